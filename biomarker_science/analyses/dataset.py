@@ -1,0 +1,28 @@
+"""What an analysis is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table, and what its reader should know about it.
+
+    table: numbers are floats; other cells are text, dates or None. Why a value in column X is
+        missing stands in an optional column `X_reason`. A message names a row by its index.
+    notes: shown at the top of the report (simulated data, an open round).
+    excluded: how many rows were left out before the analysis, by reason.
+    case_control: whether people were enrolled by outcome; None when that is not known.
+    labels: display names of columns.
+    """
+
+    table: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    excluded: Mapping[str, int] = field(default_factory=dict)
+    case_control: bool | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    def label(self, column: str) -> str:
+        return self.labels.get(column, column)

@@ -1,0 +1,61 @@
+"""The analyses on offer. Light enough for a web process: a module loads only when it is run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal
+
+from biomarker_science.analyses.settings import AccuracySettings, AgreementSettings, Settings
+
+if TYPE_CHECKING:
+    from biomarker_science.analyses.dataset import Dataset
+    from biomarker_science.executor import Executor
+    from biomarker_science.report import Report
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The module `biomarker_science.analyses.<name>`, and the table that it takes.
+
+    shape "samples": a row per sample, with participant, site, visit, outcome, the study's fields
+        and a column per analyte.
+    shape "results": a row per result, with sample, lab, marker, result, and optionally
+        participant and result_reason.
+    """
+
+    name: str
+    title: str
+    description: str
+    settings: type[Settings]
+    shape: Literal["samples", "results"]
+    needs_outcomes: bool
+
+    def run(self, data: Dataset, settings: Settings, executor: Executor) -> Report:
+        """`executor` must have been seeded with `settings.seed`."""
+        return import_module(f"{__package__}.{self.name}").run(data, settings, executor)
+
+
+ANALYSES: dict[str, Analysis] = {
+    analysis.name: analysis
+    for analysis in [
+        Analysis(
+            name="accuracy",
+            title="Accuracy",
+            description="How well a marker tells cases from controls: the 2×2 table, sensitivity, "
+            "specificity, predictive values, AUC and the SS/PV-ROC plot.",
+            settings=AccuracySettings,
+            shape="samples",
+            needs_outcomes=True,
+        ),
+        Analysis(
+            name="agreement",
+            title="Agreement between labs",
+            description="How often labs make the same call on the same sample, and how much of "
+            "that chance explains. Totals only, so it is safe to read while blind.",
+            settings=AgreementSettings,
+            shape="results",
+            needs_outcomes=False,
+        ),
+    ]
+}

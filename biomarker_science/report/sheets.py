@@ -1,0 +1,36 @@
+"""A report's tables as spreadsheets, with their numbers unrounded."""
+
+import re
+from collections.abc import Sequence
+
+from biomarker_science.formats.export import write_csv, write_xlsx
+from biomarker_science.report.model import Cell, Report, Table
+
+SHEET_NAME_LENGTH = 31  # Excel's limit
+
+
+def to_csv(table: Table) -> bytes:
+    return write_csv(*_grid(table))
+
+
+def to_xlsx(report: Report) -> bytes:
+    """A sheet of the report's words, one of its summary, then one for each table."""
+    words: list[list[Cell]] = [
+        ["Title", report.title],
+        ["Answer", report.answer],
+        *(["Note", note] for note in report.notes),
+        *([table.title, table.note] for table in report.tables if table.note),
+        ["Methods", report.methods],
+    ]
+    sheets: dict[str, tuple[Sequence[str], Sequence[Sequence[Cell]]]] = {
+        "Report": (["Part", "Text"], words),
+        "Summary": (["Name", "Value"], list(report.summary.items())),
+    }
+    for position, table in enumerate(report.tables, 1):
+        title = re.sub(r"[\[\]:*?/\\'\s]+", " ", table.title)
+        sheets[f"{position} {title}"[:SHEET_NAME_LENGTH].strip()] = _grid(table)
+    return write_xlsx(sheets)
+
+
+def _grid(table: Table) -> tuple[list[str], list[list[Cell]]]:
+    return [column.title for column in table.columns], table.rows
