@@ -1,0 +1,1 @@
+"""Starting and stopping what the portal runs on. Nothing here imports Django."""

@@ -1,0 +1,150 @@
+"""A Postgres and a Redis that belong to one data directory and listen on Unix sockets only."""
+
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from biomarker_portal.services.account import Account
+from biomarker_portal.services.binaries import installed_binaries
+from biomarker_portal.services.data_directory import DataDirectory
+from biomarker_portal.services.supervisor import Program, Supervisor
+
+URL_VARIABLES = ("DATABASE_URL", "REDIS_URL")
+SOCKETS_PREFIX = "biomarker-portal-sockets-"
+
+
+def private_urls(data: DataDirectory) -> dict[str, str]:
+    sockets = data.sockets.readlink()
+    return {
+        "DATABASE_URL": f"postgres://portal@:5432/postgres?host={sockets}",
+        "REDIS_URL": f"unix://{sockets}/redis",
+    }
+
+
+class PrivateServices:
+    """Entering fixes `environment`, the two URLs; `start` then runs the servers behind them.
+
+    The caller holds the data directory. With `durable` off, a power cut may ruin the database.
+    """
+
+    def __init__(self, data: DataDirectory, *, durable: bool = True) -> None:
+        self.data = data
+        self.durable = durable
+        self.account = Account.for_cluster(data.cluster)
+        self.supervisor = Supervisor(data.processes)
+
+    def __enter__(self) -> Self:
+        self._remove_sockets()
+        # A socket's path has about 100 bytes, too few for a data directory or macOS's TMPDIR.
+        self.sockets = Path(tempfile.mkdtemp(prefix=SOCKETS_PREFIX, dir="/tmp"))
+        self.account.give(self.sockets)
+        self.data.sockets.symlink_to(self.sockets)
+        self.environment = private_urls(self.data)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.supervisor.stop()
+        self._remove_sockets()
+
+    def start(self, variables: Collection[str] = URL_VARIABLES) -> None:
+        """Start the servers that these variables name, and return when they answer."""
+        binaries = installed_binaries()
+        if "REDIS_URL" in variables:
+            self.supervisor.start(self._redis(binaries))
+            self.supervisor.wait_until(self._redis_answers)
+        if "DATABASE_URL" in variables:
+            if not self.data.cluster.exists():
+                self._create_cluster(binaries)
+            self.supervisor.start(self._postgres(binaries))
+            self.supervisor.wait_until(lambda: self._postgres_answers(binaries))
+
+    def _remove_sockets(self) -> None:
+        if self.data.sockets.is_symlink():
+            old = self.data.sockets.readlink()
+            # Since a reboot, anyone may have taken the old name.
+            ours = old.is_dir() and old.lstat().st_uid == self.account.uid
+            if ours and old.name.startswith(SOCKETS_PREFIX):
+                shutil.rmtree(old)
+            self.data.sockets.unlink()
+
+    def _create_cluster(self, binaries: Path) -> None:
+        # Made aside and renamed, so that an interrupted first start leaves no half a database.
+        draft = self.data.cluster.with_suffix(".new")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        self.account.give(draft)
+        command: list[str | Path] = [
+            *(binaries / "initdb", "--pgdata", draft, "--username=portal", "--encoding=UTF8"),
+            *("--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"),
+            # Only the owner of the socket's directory can reach it.
+            *("--auth-local=trust", "--auth-host=reject", "--data-checksums"),
+            *([] if self.durable else ["--no-sync"]),
+        ]
+        log = self.data.path / "postgres.log"
+        self.supervisor.run(Program("initdb", command, self.account.process_options, log=log))
+        draft.rename(self.data.cluster)
+
+    def _postgres(self, binaries: Path) -> Program:
+        settings = {
+            "listen_addresses": "",
+            "unix_socket_directories": self.sockets,
+            "max_connections": 200,
+            "log_checkpoints": "off",
+            # A failed statement and its detail would copy study data into the log.
+            "log_min_error_statement": "panic",
+            "log_error_verbosity": "terse",
+            "fsync": "on" if self.durable else "off",
+        }
+        return Program(
+            "Postgres",
+            [binaries / "postgres", "-D", self.data.cluster]
+            + [f"--{name}={value}" for name, value in settings.items()],
+            self.account.process_options,
+            # SIGTERM would wait for every client to leave.
+            stop_signal=signal.SIGINT,
+            grace_seconds=60,
+            log=self.data.path / "postgres.log",
+        )
+
+    def _redis(self, binaries: Path) -> Program:
+        # Nothing is saved: the sweeper sends again whatever an emptied Redis has lost.
+        return Program(
+            "Redis",
+            [
+                *(binaries / "redis-server", "--port", "0", "--unixsocket", self.sockets / "redis"),
+                *("--dir", self.sockets, "--save", "", "--loglevel", "warning"),
+            ],
+            self.account.process_options,
+            log=self.data.path / "redis.log",
+        )
+
+    def _postgres_answers(self, binaries: Path) -> bool:
+        check = [str(binaries / "pg_isready"), "--dbname", self.environment["DATABASE_URL"]]
+        return subprocess.run(check, capture_output=True, env={}).returncode == 0
+
+    def _redis_answers(self) -> bool:
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self.sockets / "redis")) == 0
+
+
+@contextmanager
+def temporary_services(*, durable: bool = True, start: bool = True) -> Iterator[PrivateServices]:
+    """An empty Postgres and Redis that vanish afterwards, for tests and benchmarks.
+
+    with temporary_services() as services:
+        os.environ.update(services.environment)
+        django.setup()
+    """
+    # Not TMPDIR, which may be closed to the account that root's Postgres runs as.
+    with tempfile.TemporaryDirectory(prefix="biomarker-portal-", dir="/tmp") as path:
+        data = DataDirectory(Path(path), "serve")
+        with data.held(), PrivateServices(data, durable=durable) as services:
+            if start:
+                services.start()
+            yield services

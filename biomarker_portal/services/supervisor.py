@@ -1,0 +1,185 @@
+"""Child processes: started, restarted when they die, and stopped together."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+
+from biomarker_science.refusal import Refusal
+
+POLL_SECONDS = 0.05
+LONGEST_RESTART_DELAY = 30
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: Sequence[str | Path]
+    # Passed on to `subprocess.Popen`.
+    options: Mapping[str, Any] = field(default_factory=dict)
+    stop_signal: int = signal.SIGTERM
+    grace_seconds: float = 10
+    # Takes the program's output; otherwise that goes to our standard error.
+    log: Path | None = None
+
+
+@dataclass
+class _Child:
+    program: Program
+    process: psutil.Popen
+    started: float
+    delay: float = 0
+    restart_at: float | None = None
+
+
+class Supervisor:
+    """A context manager. `record` is a directory where a later run can find what this one left."""
+
+    def __init__(self, record: Path | None = None) -> None:
+        self._record = record
+        self._children: list[_Child] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def start(self, program: Program) -> None:
+        self._children.append(_Child(program, self._spawn(program), time.monotonic()))
+
+    def run(self, program: Program) -> None:
+        """Run a program to its end, keeping the others alive meanwhile."""
+        process = self._spawn(program)
+        try:
+            while process.poll() is None:
+                self._revive()
+                time.sleep(POLL_SECONDS)
+        finally:
+            self._stop([(program, process)])
+        if process.returncode:
+            raise _failure(program, f"failed (status {process.returncode})")
+
+    def wait_until(self, ready: Callable[[], bool]) -> None:
+        """Wait for start-up, during which a death is a fault and not something to retry."""
+        while not ready():
+            for child in self._children:
+                if (status := child.process.poll()) is not None:
+                    raise _failure(child.program, f"stopped while starting (status {status})")
+            time.sleep(POLL_SECONDS)
+
+    def watch(self) -> None:
+        """Keep every program alive until interrupted."""
+        while True:
+            self._revive()
+            time.sleep(0.25)
+
+    def stop(self) -> None:
+        self._stop([(child.program, child.process) for child in self._children])
+        self._children.clear()
+
+    def _spawn(self, program: Program) -> psutil.Popen:
+        output = 2
+        if program.log:
+            output = os.open(program.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        try:
+            # In a session of its own, it misses the terminal's Ctrl-C and is stopped in its turn.
+            process = psutil.Popen(
+                program.command,
+                stdin=subprocess.DEVNULL,
+                start_new_session=True,
+                **{"stdout": output, "stderr": output, **program.options},
+            )
+        finally:
+            if program.log:
+                os.close(output)
+        if self._record:
+            self._record.mkdir(mode=0o700, exist_ok=True)
+            entry = [process.create_time(), program.stop_signal, program.grace_seconds]
+            draft = self._record / "new"
+            draft.write_text(json.dumps(entry))
+            draft.replace(self._record / f"{process.pid}.json")
+        return process
+
+    def _revive(self) -> None:
+        now = time.monotonic()
+        for child in self._children:
+            if child.restart_at is None and (status := child.process.poll()) is not None:
+                self._stop([(child.program, child.process)])
+                steady = now - child.started > LONGEST_RESTART_DELAY
+                child.delay = 0.5 if steady else min(child.delay * 2 or 0.5, LONGEST_RESTART_DELAY)
+                child.restart_at = now + child.delay
+                say(f"{child.program.name} stopped (status {status}); starting it again.")
+            elif child.restart_at is not None and now >= child.restart_at:
+                child.process = self._spawn(child.program)
+                child.started, child.restart_at = now, None
+
+    def _stop(self, running: list[tuple[Program, psutil.Popen]]) -> None:
+        _end([(process, each.stop_signal, each.grace_seconds) for each, process in running])
+        for _, process in running:
+            process.poll()
+            if self._record:
+                (self._record / f"{process.pid}.json").unlink(missing_ok=True)
+
+
+def stop_leftovers(record: Path) -> None:
+    """Stop what a killed supervisor left. An ID may have been reused, so its age is checked."""
+    files = sorted(record.glob("*.json"))
+    found = []
+    for file in files:
+        # A power cut can leave an entry empty; it leaves no process either.
+        with suppress(psutil.NoSuchProcess, json.JSONDecodeError):
+            created, stop_signal, grace = json.loads(file.read_text())
+            process = psutil.Process(int(file.stem))
+            if abs(process.create_time() - created) <= 1 and _alive(process):
+                found.append((process, stop_signal, grace))
+    if found:
+        say("Stopping processes left by a run that was killed ...")
+        _end(found)
+    for file in files:
+        file.unlink()
+
+
+def say(message: str) -> None:
+    # After a hang-up there is no terminal to write to, and shutting down must go on.
+    with suppress(OSError):
+        print(message, file=sys.stderr, flush=True)
+
+
+def _end(running: Sequence[tuple[psutil.Process, int, float]]) -> None:
+    """Ask each process to stop; after its grace, kill it and whatever remains of its group."""
+    asked = time.monotonic()
+    for process, stop_signal, _ in running:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(stop_signal)
+    for process, _, grace in running:
+        while _alive(process) and time.monotonic() < asked + grace:
+            time.sleep(POLL_SECONDS)
+        # macOS answers "not permitted" for a group that holds only zombies.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        while _alive(process):
+            time.sleep(POLL_SECONDS)
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def _failure(program: Program, what: str) -> Refusal:
+    if not program.log:
+        return Refusal(f"{program.name} {what}. The cause is in the lines above.")
+    last = program.log.read_text(errors="replace").splitlines()[-8:]
+    return Refusal("\n".join([f"{program.name} {what}. The end of {program.log}:", *last]))

@@ -1,0 +1,95 @@
+"""Every run has a Postgres and a Redis of its own, started when a test first needs them."""
+
+import os
+import signal
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from biomarker_portal.services.private import PrivateServices, temporary_services
+
+SCIENCE = Path(__file__).parent / "science"
+SERVICES = pytest.StashKey[PrivateServices]()
+DEVELOPER_SETTINGS = [
+    *("PUBLIC_URL", "PROXY_COUNT", "EMAIL_URL", "EMAIL_FROM", "WEB_PROCESSES"),
+    *("UPLOAD_WORKERS", "ANALYSIS_WORKERS", "MAX_FILE_BYTES", "MAX_UPLOAD_BYTES"),
+    *("MAX_UPLOAD_FILES", "MAX_TABLE_ROWS"),
+]
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    chosen = [(config.invocation_params.dir / arg.split("::")[0]).resolve() for arg in config.args]
+    if all(path.is_relative_to(SCIENCE) for path in chosen):
+        return
+
+    # A run that is told to stop still stops its servers.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+    temporary = temporary_services(durable=False, start=False)
+    config.stash[SERVICES] = temporary.__enter__()
+    config.add_cleanup(lambda: temporary.__exit__(None, None, None))
+
+    for name in DEVELOPER_SETTINGS:
+        os.environ.pop(name, None)
+    os.environ.update(
+        config.stash[SERVICES].environment,
+        DJANGO_SETTINGS_MODULE="biomarker_portal.settings",
+        SECRET_KEY="for tests only",
+    )
+
+    from django.conf import settings
+
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture(scope="session")
+def services(pytestconfig):
+    """Postgres and Redis, running. Tests that use the database get them without asking."""
+    pytestconfig.stash[SERVICES].start()
+    return pytestconfig.stash[SERVICES]
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(services):
+    """pytest-django asks for this before it creates the test database."""
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache(request):
+    """Rate limits live in the cache, and must not carry from one test to the next."""
+    if "services" in request.fixturenames or request.node.get_closest_marker("django_db"):
+        import redis
+        from django.conf import settings
+
+        request.getfixturevalue("services")
+        with redis.Redis.from_url(settings.REDIS_URL) as client:
+            for key in client.scan_iter(f"{settings.CACHES['default']['KEY_PREFIX']}:*"):
+                client.delete(key)
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    if not os.environ.get("PUBLIC_DATA_DIR"):
+        pytest.skip("PUBLIC_DATA_DIR is not set")
+    return Path(os.environ["PUBLIC_DATA_DIR"]).resolve()
+
+
+def _fail_if_skipped_in_ci(report):
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped in CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped_in_ci((yield))

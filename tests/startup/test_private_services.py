@@ -1,0 +1,23 @@
+import psutil
+import pytest
+from django.core.cache import cache
+from django.db import connection
+
+
+@pytest.mark.django_db
+def test_the_database_is_utf8_and_folds_case_beyond_ascii():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT current_setting('server_encoding'), lower('ÅSE')")
+        assert cursor.fetchone() == ("UTF8", "åse")
+
+
+def test_the_cache_works(services):
+    cache.set("answer", 42)
+    assert cache.get("answer") == 42
+
+
+def test_the_servers_are_unprivileged_and_open_no_port(services):
+    servers = [psutil.Process(int(file.stem)) for file in services.data.processes.iterdir()]
+    assert sorted(server.name() for server in servers) == ["postgres", "redis-server"]
+    assert all(server.uids().effective != 0 for server in servers)
+    assert services.sockets.stat().st_mode & 0o777 == 0o700
