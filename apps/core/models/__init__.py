@@ -1,5 +1,18 @@
 from apps.core.models.audit import AuditEntry
 from apps.core.models.base import Record, append_only
+from apps.core.models.files import FileChunk, StoredFile
+from apps.core.models.jobs import Job, JobMap, JobPart, MapChunk
 from apps.core.models.user import User
 
-__all__ = ["AuditEntry", "Record", "User", "append_only"]
+__all__ = [
+    "AuditEntry",
+    "FileChunk",
+    "Job",
+    "JobMap",
+    "JobPart",
+    "MapChunk",
+    "Record",
+    "StoredFile",
+    "User",
+    "append_only",
+]

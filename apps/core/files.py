@@ -1,0 +1,81 @@
+"""Files kept in Postgres: compressed, in chunks, addressed by SHA-256, never changed."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from django.conf import settings
+from django.db import transaction
+
+from apps.core.models import FileChunk, StoredFile
+from apps.core.models.files import Chunk
+from biomarker_science.refusal import Refusal
+
+CHUNK_BYTES = 2 * 2**20
+
+
+class DamagedFile(Exception):
+    """What the database holds is not what was stored."""
+
+    def __init__(self, file: StoredFile) -> None:
+        super().__init__(f"Stored file {file.sha256} does not match its hash.")
+
+
+def store(chunks: Iterable[bytes] | bytes) -> StoredFile:
+    """Keep these bytes, or find them already kept."""
+    digest = hashlib.sha256()
+    # The hash is the key, so the bytes wait on disk until it is known.
+    with SpooledTemporaryFile(CHUNK_BYTES) as spool:
+        for piece in [chunks] if isinstance(chunks, bytes) else chunks:
+            if spool.tell() + len(piece) > settings.MAX_FILE_BYTES:
+                raise Refusal(
+                    f"The file is larger than {settings.MAX_FILE_BYTES / 2**20:,g} MB "
+                    "(MAX_FILE_BYTES). Split it, or ask the administrator to raise the limit."
+                )
+            digest.update(piece)
+            spool.write(piece)
+        with transaction.atomic():
+            # A rival with the same bytes waits on the primary key, then finds the file whole.
+            file, is_new = StoredFile.objects.get_or_create(
+                sha256=digest.hexdigest(), defaults={"size": spool.tell()}
+            )
+            if is_new:
+                spool.seek(0)
+                write_chunks(spool, FileChunk, file=file)
+    return file
+
+
+def stream(file: StoredFile) -> Iterator[bytes]:
+    """The bytes, a chunk at a time. A damaged file raises before its last chunk is given."""
+    digest = hashlib.sha256()
+    last = b""
+    for chunk_id in file.chunks.order_by("position").values_list("pk", flat=True):
+        if last:
+            yield last
+        try:
+            last = expand(FileChunk.objects.get(pk=chunk_id))
+        except OSError as error:
+            raise DamagedFile(file) from error
+        digest.update(last)
+    if digest.hexdigest() != file.sha256:
+        raise DamagedFile(file)
+    yield last
+
+
+def read(file: StoredFile) -> bytes:
+    return b"".join(stream(file))
+
+
+def write_chunks(source: IO[bytes], model: type[Chunk], **owner: Any) -> None:
+    import pyarrow  # Slow to load, and most commands touch no file.
+
+    for position, raw in enumerate(iter(lambda: source.read(CHUNK_BYTES), b"")):
+        data = pyarrow.compress(raw, "zstd", asbytes=True)
+        model(position=position, size=len(raw), data=data, **owner).save()
+
+
+def expand(chunk: Chunk) -> bytes:
+    import pyarrow
+
+    return pyarrow.decompress(chunk.data, chunk.size, "zstd", asbytes=True)
