@@ -1,0 +1,25 @@
+"""Microsatellite analysis, as the portal sees it."""
+
+from biomarker_science.assay_kind import AssayKind
+from biomarker_science.formats.fragments import read_fragments
+from biomarker_science.msa.calls import call
+from biomarker_science.msa.covers import covers
+from biomarker_science.msa.settings import BLOOD, SCORE, URINE, MsaLabSettings, MsaSettings
+from biomarker_science.msa.words import STATUSES
+
+MSA = AssayKind(
+    name="msa",
+    title="Microsatellite analysis (MSA)",
+    settings=MsaSettings,
+    lab_settings=MsaLabSettings,
+    score=SCORE,
+    score_label="Positive markers",
+    positive_from=1,
+    statuses=STATUSES,
+    tubes=lambda settings: {BLOOD: settings.reference_specimen, URINE: settings.test_specimen},
+    groups=lambda settings: settings.multiplexes,
+    analytes=lambda settings: [marker.name for marker in settings.markers],
+    read=read_fragments,
+    covers=covers,
+    call=call,
+)
