@@ -1,12 +1,12 @@
 """Every run has a Postgres and a Redis of its own, started when a test first needs them."""
 
 import os
-import signal
 from pathlib import Path
 
 import hypothesis
 import pytest
 
+from biomarker_portal.services.interrupts import interrupt_on_stop_signals
 from biomarker_portal.services.private import PrivateServices, temporary_services
 
 SCIENCE = Path(__file__).parent / "science"
@@ -26,9 +26,7 @@ def pytest_configure(config):
     if all(path.is_relative_to(SCIENCE) for path in chosen):
         return
 
-    # A run that is told to stop still stops its servers.
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)
+    interrupt_on_stop_signals()
     temporary = temporary_services(durable=False, start=False)
     config.stash[SERVICES] = temporary.__enter__()
     config.add_cleanup(lambda: temporary.__exit__(None, None, None))

@@ -1,1 +1,1 @@
-"""Starting and stopping what the portal runs on. Nothing here imports Django."""
+"""Starting and stopping the portal, and the Postgres and Redis that it runs on."""

@@ -26,6 +26,7 @@ class DataDirectory:
         self.cluster = self.path / "postgres"
         self.processes = self.path / "processes"
         self.sockets = self.path / "sockets"
+        self.key_file = self.path / "secret-key"
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -56,16 +57,15 @@ class DataDirectory:
             Account.for_cluster(self.cluster).require_access(above)
 
     def secret_key(self) -> str:
-        file = self.path / "secret-key"
-        if not file.exists():
-            draft = file.with_suffix(".new")
+        if not self.key_file.exists():
+            draft = self.key_file.with_suffix(".new")
             draft.touch(mode=0o600)
             with draft.open("w") as stream:
                 stream.write(secrets.token_urlsafe(50))
                 stream.flush()
                 os.fsync(stream.fileno())
-            draft.replace(file)
-        return file.read_text()
+            draft.replace(self.key_file)
+        return self.key_file.read_text()
 
     def _claim(self) -> None:
         with readable_by_all():

@@ -13,6 +13,7 @@ from typing import Self
 from biomarker_portal.services.account import Account
 from biomarker_portal.services.binaries import installed_binaries
 from biomarker_portal.services.data_directory import DataDirectory
+from biomarker_portal.services.interrupts import uninterrupted
 from biomarker_portal.services.supervisor import Program, Supervisor
 
 URL_VARIABLES = ("DATABASE_URL", "REDIS_URL")
@@ -33,8 +34,15 @@ class PrivateServices:
     The caller holds the data directory. With `durable` off, a power cut may ruin the database.
     """
 
-    def __init__(self, data: DataDirectory, *, durable: bool = True) -> None:
+    def __init__(
+        self,
+        data: DataDirectory,
+        *,
+        variables: Collection[str] = URL_VARIABLES,
+        durable: bool = True,
+    ) -> None:
         self.data = data
+        self.variables = variables
         self.durable = durable
         self.account = Account.for_cluster(data.cluster)
         self.supervisor = Supervisor(data.processes)
@@ -45,20 +53,24 @@ class PrivateServices:
         self.sockets = Path(tempfile.mkdtemp(prefix=SOCKETS_PREFIX, dir="/tmp"))
         self.account.give(self.sockets)
         self.data.sockets.symlink_to(self.sockets)
-        self.environment = private_urls(self.data)
+        self.environment = {name: private_urls(self.data)[name] for name in self.variables}
         return self
 
+    @uninterrupted()
     def __exit__(self, *_: object) -> None:
         self.supervisor.stop()
         self._remove_sockets()
 
-    def start(self, variables: Collection[str] = URL_VARIABLES) -> None:
-        """Start the servers that these variables name, and return when they answer."""
+    def start(self) -> None:
+        """Start a server for each of `variables`, and return when they answer."""
+        if not self.variables:
+            return
         binaries = installed_binaries()
-        if "REDIS_URL" in variables:
+        self.account.require_access(self.data.path)
+        if "REDIS_URL" in self.variables:
             self.supervisor.start(self._redis(binaries))
             self.supervisor.wait_until(self._redis_answers)
-        if "DATABASE_URL" in variables:
+        if "DATABASE_URL" in self.variables:
             if not self.data.cluster.exists():
                 self._create_cluster(binaries)
             self.supervisor.start(self._postgres(binaries))

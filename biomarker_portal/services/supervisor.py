@@ -14,6 +14,7 @@ from typing import Any, Self
 
 import psutil
 
+from biomarker_portal.services.interrupts import uninterrupted
 from biomarker_science.refusal import Refusal
 
 POLL_SECONDS = 0.05
@@ -42,9 +43,13 @@ class _Child:
 
 
 class Supervisor:
-    """A context manager. `record` is a directory where a later run can find what this one left."""
+    """A context manager. `record` is a directory where a later run can find what this one left.
 
-    def __init__(self, record: Path | None = None) -> None:
+    The programs of `beside` are kept alive along with our own, but not stopped with them.
+    """
+
+    def __init__(self, record: Path | None = None, beside: "Supervisor | None" = None) -> None:
+        self._beside = beside
         self._record = record
         self._children: list[_Child] = []
 
@@ -54,18 +59,18 @@ class Supervisor:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    @uninterrupted()
     def start(self, program: Program) -> None:
         self._children.append(_Child(program, self._spawn(program), time.monotonic()))
 
     def run(self, program: Program) -> None:
         """Run a program to its end, keeping the others alive meanwhile."""
-        process = self._spawn(program)
-        try:
+        with Supervisor(self._record) as once:
+            once.start(program)
+            process = once._children[0].process
             while process.poll() is None:
                 self._revive()
                 time.sleep(POLL_SECONDS)
-        finally:
-            self._stop([(program, process)])
         if process.returncode:
             raise _failure(program, f"failed (status {process.returncode})")
 
@@ -75,7 +80,7 @@ class Supervisor:
             for child in self._children:
                 if (status := child.process.poll()) is not None:
                     raise _failure(child.program, f"stopped while starting (status {status})")
-            time.sleep(POLL_SECONDS)
+            time.sleep(2 * POLL_SECONDS)
 
     def watch(self) -> None:
         """Keep every program alive until interrupted."""
@@ -83,8 +88,10 @@ class Supervisor:
             self._revive()
             time.sleep(0.25)
 
+    @uninterrupted()
     def stop(self) -> None:
-        self._stop([(child.program, child.process) for child in self._children])
+        # One that awaits its restart is gone already, and its ID may be another's by now.
+        self._stop([child for child in self._children if child.restart_at is None])
         self._children.clear()
 
     def _spawn(self, program: Program) -> psutil.Popen:
@@ -110,11 +117,14 @@ class Supervisor:
             draft.replace(self._record / f"{process.pid}.json")
         return process
 
+    @uninterrupted()
     def _revive(self) -> None:
+        if self._beside:
+            self._beside._revive()
         now = time.monotonic()
         for child in self._children:
             if child.restart_at is None and (status := child.process.poll()) is not None:
-                self._stop([(child.program, child.process)])
+                self._stop([child])
                 steady = now - child.started > LONGEST_RESTART_DELAY
                 child.delay = 0.5 if steady else min(child.delay * 2 or 0.5, LONGEST_RESTART_DELAY)
                 child.restart_at = now + child.delay
@@ -123,12 +133,12 @@ class Supervisor:
                 child.process = self._spawn(child.program)
                 child.started, child.restart_at = now, None
 
-    def _stop(self, running: list[tuple[Program, psutil.Popen]]) -> None:
-        _end([(process, each.stop_signal, each.grace_seconds) for each, process in running])
-        for _, process in running:
-            process.poll()
+    def _stop(self, children: list[_Child]) -> None:
+        _end([(c.process, c.program.stop_signal, c.program.grace_seconds) for c in children])
+        for child in children:
+            child.process.poll()
             if self._record:
-                (self._record / f"{process.pid}.json").unlink(missing_ok=True)
+                (self._record / f"{child.process.pid}.json").unlink(missing_ok=True)
 
 
 def stop_leftovers(record: Path) -> None:

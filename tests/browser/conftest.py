@@ -1,0 +1,24 @@
+import os
+import shutil
+
+import pytest
+
+PROGRAMS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The system's Chromium, or the one that the variable CHROMIUM names.
+
+    Playwright runs an event loop while this lasts, and Django refuses queries beside one. So it
+    lasts for one module, whose tests reach the portal through its pages and API.
+    """
+    from playwright.sync_api import sync_playwright
+
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, PROGRAMS)), None)
+    if not path:
+        pytest.skip("No Chromium on PATH, and CHROMIUM is not set")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path)
+        yield chromium
+        chromium.close()
