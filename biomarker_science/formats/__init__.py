@@ -1,0 +1,1 @@
+"""Bytes in, typed tables out, and back again."""

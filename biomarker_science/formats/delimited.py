@@ -1,0 +1,167 @@
+"""Delimited text: decoding, the delimiter, and each row's line number."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Set
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+from charset_normalizer import from_bytes
+
+from biomarker_science.formats.grid import (
+    HEADER_SEARCH_ROWS,
+    Grid,
+    check_extent,
+    find_header,
+)
+from biomarker_science.refusal import Problem, Refusal
+
+# A spreadsheet would run a cell that starts like this. An apostrophe before it keeps it text;
+# export.py adds that and this module takes it off. Apostrophes already there get one more.
+FORMULA_START = r"'*[ \t\r\n]*[=+\-@]"
+
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SEP_LINE = re.compile(rb'"?sep=([\t ,;:|])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*"')
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)|%PDF-|\{\\rtf", re.IGNORECASE)
+# Stands in as the delimiter of a table with one column, whose cells may hold commas.
+_NO_DELIMITER = "\x1f"
+_UNCLOSED = 'A quotation mark (") opens a cell and does not close it. Remove it, or close it.'
+
+
+def read_delimited(data: bytes, expected: Set[str]) -> Grid:
+    text = _decode(data).encode()
+    declared = _SEP_LINE.match(text)
+    start = declared.end() if declared else 0
+
+    def delimiter_of(line: re.Match[bytes]) -> str:
+        return declared[1].decode() if declared else _delimiter(line[0].decode())
+
+    top = list(islice(_LINE.finditer(text, start), HEADER_SEARCH_ROWS))
+    place = find_header((_split(line[0].decode(), delimiter_of(line)) for line in top), expected)
+    if place is None:
+        raise Refusal("The file is empty.")
+    delimiter = delimiter_of(top[place])
+    first_line = place + 1 + bool(declared)
+    # Some exports end each row, but not the header, with a delimiter.
+    width = 1 + max(line[0].count(delimiter.encode()) for line in top[place : place + 5])
+    columns, lines = _parse(text[top[place].start() :], delimiter, width, first_line)
+    header = [column[0].as_py() or "" for column in columns]
+    return Grid(header, first_line, [column[1:] for column in columns], lines[1:], delimiter)
+
+
+def _decode(data: bytes) -> str:
+    # Tables are mostly digits and punctuation, which the default threshold takes for noise.
+    match = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in (text := str(match)) or _MARKUP.match(text):
+        raise Refusal(
+            "This is not a table. Save or export it as CSV, tab-separated text or an Excel "
+            "workbook (.xlsx)."
+        )
+    return text
+
+
+def _delimiter(line: str) -> str:
+    bare = _QUOTED.sub("", line)
+    if "\t" in bare:
+        return "\t"
+    # In `Weight, kg;Height, cm` the commas are punctuation.
+    best = max(";,|", key=lambda mark: (bare.count(mark) - bare.count(mark + " "), mark in bare))
+    return best if best in bare else _NO_DELIMITER
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=delimiter), [])
+    except csv.Error:
+        return [line]
+
+
+def _parse(
+    text: bytes, delimiter: str, width: int, first_line: int
+) -> tuple[list[pa.Array], np.ndarray]:
+    """Every row from the header on, and the line on which each starts."""
+    text = text.rstrip(b"\r\n") + b"\n"
+    line_count = _count_lines(text)
+    quotes = text.count(b'"') if b'"' in text else 0
+    if quotes and (spaced := f'{delimiter} "'.encode()) in _LINE.findall(text[:65536])[0]:
+        text = text.replace(spaced, f'{delimiter}"'.encode())
+    check_extent(line_count, width, stored=len(text))
+
+    longer: list[int] = []
+
+    def note_longer(row: arrow_csv.InvalidRow) -> str:
+        longer.append(row.actual_columns)
+        return "skip"
+
+    names = [str(number) for number in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=bool(quotes),
+                ignore_empty_lines=False,
+                pad_short_rows=True,
+                invalid_row_handler=note_longer,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        list(_row_starts(text, delimiter, first_line))
+        raise Refusal("This cannot be read as a table. Export it again as CSV.") from None
+    if longer:
+        return _parse(text, delimiter, max(longer), first_line)
+
+    if table.num_rows == line_count and quotes % 2 == 0:
+        lines = np.arange(first_line, first_line + line_count)
+    else:
+        lines = np.fromiter(_row_starts(text, delimiter, first_line), dtype=np.int64)
+    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+    if b"'" in text:
+        guard = f"^'({FORMULA_START})"
+        columns = [pc.replace_substring_regex(column, guard, r"\1") for column in columns]
+    return columns, lines
+
+
+def _count_lines(text: bytes) -> int:
+    codes = np.frombuffer(text, dtype=np.uint8)
+    ends = codes == ord("\n")
+    if b"\r" in text:
+        bare_returns = codes == ord("\r")
+        bare_returns[:-1] &= ~ends[1:]
+        ends |= bare_returns
+    return int(np.count_nonzero(ends))
+
+
+def _row_starts(text: bytes, delimiter: str, first_line: int) -> Iterator[int]:
+    """Line numbers where cells hold line breaks. Arrow would let a stray quote swallow rows."""
+    reader = csv.reader(io.StringIO(text.decode(), newline=""), delimiter=delimiter, strict=True)
+    line = first_line
+    try:
+        for row in reader:
+            following = first_line + reader.line_num
+            if following > line + 1 and any(_swallowed(cell, delimiter, len(row)) for cell in row):
+                raise Refusal([Problem(_UNCLOSED, line)])
+            yield line
+            line = following
+    except csv.Error:
+        raise Refusal([Problem(_UNCLOSED, line)]) from None
+
+
+def _swallowed(cell: str, delimiter: str, width: int) -> bool:
+    """Ditto marks on two rows pair up as quotes, around one row's worth of delimiters."""
+    edges = (delimiter, "\r", "\n")
+    return cell.startswith(edges) and cell.endswith(edges) and cell.count(delimiter) >= width - 1

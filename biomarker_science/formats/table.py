@@ -1,0 +1,212 @@
+"""The one reader for delimited text and spreadsheets."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from biomarker_science.formats.cells import MISSING, Cells
+from biomarker_science.formats.dates import ORDERS, date_orders, parse_datetimes
+from biomarker_science.formats.delimited import read_delimited
+from biomarker_science.formats.grid import SPACES, Grid, check_row_count, filled, normalize, strip
+from biomarker_science.formats.numbers import POINT, decimal_marks, parse_numbers
+from biomarker_science.formats.spreadsheet import is_workbook, read_workbook
+from biomarker_science.refusal import Problem, Refusal
+
+__all__ = ["Table", "normalize", "read_table"]
+
+BOOLEANS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0"], False),
+}
+# No number and no date, but among yes and no a dash could mean either no or unknown.
+DASHES = ["-", "--", "–", "—"]
+
+
+def read_table(data: bytes, name: str, *, expected: Collection[str] = ()) -> "Table":
+    """Read a file by its content; `name` is for messages.
+
+    `expected` are column names that help to find the header row and the sheet. None is required.
+    """
+    with naming(name):
+        read = read_workbook if is_workbook(data) else read_delimited
+        return Table(name, read(data, {normalize(column) for column in expected} - {""}))
+
+
+@contextmanager
+def naming(source: str) -> Iterator[None]:
+    """Put a file's name on a refusal, and its problems in the file's order."""
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.source = source
+        refusal.problems.sort(key=lambda problem: problem.row or 0)
+        raise
+
+
+class Table:
+    """Rows of text under named columns. A method takes a column by any spelling of its header.
+
+    headers: as written. A column that has cells but no header is called "Column 3".
+    columns: the normalized headers, in the same order.
+    lines: each row's line in the file, or row in the sheet. Empty rows are left out.
+    """
+
+    def __init__(self, name: str, grid: Grid) -> None:
+        self.name = name
+        self._grid = grid
+        rows = _data_rows(grid)
+        check_row_count(len(rows))
+        self._rows = None if len(rows) == len(grid.lines) else rows
+        self.lines = grid.lines[rows]
+        headers = _headers(grid)
+        self.headers = list(headers.values())
+        self.columns = [normalize(header) or header for header in self.headers]
+        self._places = dict(zip(self.columns, headers, strict=True))
+        self._written = headers
+        if len(self._places) < len(self.columns):
+            counts = Counter(self.columns)
+            raise Refusal(
+                Problem(
+                    "Two columns have this name. Rename or delete one.", grid.header_line, None, h
+                )
+                for h, column in zip(self.headers, self.columns, strict=True)
+                if counts[column] > 1
+            )
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, column: str) -> bool:
+        return (normalize(column) or column) in self._places
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """Stripped text, "" where empty, under the normalized headers, indexed by line."""
+        text = {column: pd.array(self.text(column), dtype="str") for column in self.columns}
+        return pd.DataFrame(text, index=self._index)
+
+    def header(self, column: str) -> str:
+        return self._written[self._place(column)]
+
+    def text(self, column: str) -> pa.Array:
+        return strip(self._raw(self._place(column))).fill_null("")
+
+    def cells(self, *columns: str) -> Cells:
+        """The cells that hold a value, column after column. NA and its like hold none."""
+        places = [self._place(column) for column in columns]
+        arrays = [self._raw(place) for place in places]
+        used = [i for i, array in enumerate(arrays) if array.null_count < len(array)]
+        stacked = pa.concat_arrays([arrays[i] for i in used] or [pa.array([], pa.string())])
+        at = np.flatnonzero(stacked.is_valid().to_numpy(zero_copy_only=False))
+        nth, row = np.divmod(at, max(len(self), 1))
+        typed = np.zeros(len(at), dtype=bool)
+        if self._grid.typed and used:
+            rows = slice(None) if self._rows is None else self._rows
+            typed = np.concatenate([self._grid.typed[places[i]][rows] for i in used])[at]
+        headers = [self._written[place] for place in places]
+        column = np.array(used, dtype=np.int64)[nth]
+        cells = Cells(strip(stacked.take(at)), row, column, typed, self.lines, headers)
+        return cells.where(~cells.among(MISSING))
+
+    def values(self, *columns: str) -> Cells:
+        """The cells that should each hold a number or a date."""
+        cells = self.cells(*columns)
+        return cells.where(~cells.among(DASHES))
+
+    def numbers(self, column: str) -> pd.Series:
+        """float64; NaN where missing."""
+        cells = self.values(column)
+        with naming(self.name):
+            return self._series(cells, parse_numbers(cells, lambda: self._decimal_marks), "float64")
+
+    def datetimes(self, column: str) -> pd.Series:
+        """datetime objects, naive unless a zone is written; None where missing."""
+        cells = self.values(column)
+        with naming(self.name):
+            return self._series(cells, parse_datetimes(cells, lambda: self._date_orders), "object")
+
+    def dates(self, column: str) -> pd.Series:
+        """date objects, as written whatever time follows; None where missing."""
+        days = [moment and moment.date() for moment in self.datetimes(column)]
+        return pd.Series(days, index=self._index, dtype="object")
+
+    def booleans(self, column: str) -> pd.Series:
+        """pandas' nullable booleans."""
+        cells = self.cells(column)
+        texts, codes = cells.distinct
+        values = [BOOLEANS.get(text.lower()) for text in texts]
+        unknown = np.array([value is None for value in values], dtype=bool)[codes]
+        if problems := cells.problems(unknown, "Write yes or no, or leave it empty."):
+            raise Refusal(problems, source=self.name)
+        return self._series(cells, np.array(values, dtype=bool)[codes], "boolean")
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.lines, name="line")
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        marks = set().union(*(decimal_marks(self.values(column)) for column in self.columns))
+        # Where decimals take a comma, a spreadsheet does not put commas between cells.
+        return marks or ({POINT} if self._grid.delimiter == "," else set())
+
+    @cached_property
+    def _date_orders(self) -> frozenset[str]:
+        return ORDERS.intersection(*(date_orders(self.values(column)) for column in self.columns))
+
+    def _place(self, column: str) -> int:
+        if column not in self:
+            raise Refusal("This column is missing. Add it.", field=column, source=self.name)
+        return self._places[normalize(column) or column]
+
+    def _raw(self, place: int) -> pa.Array:
+        column = self._grid.columns[place]
+        return column if self._rows is None else column.take(self._rows)
+
+    def _series(self, cells: Cells, values: Sequence[object] | np.ndarray, dtype: str) -> pd.Series:
+        full = np.full(len(self), np.nan if dtype == "float64" else None)
+        full[cells.row] = values
+        return pd.Series(full, index=self._index, dtype=dtype)
+
+
+def _data_rows(grid: Grid) -> np.ndarray:
+    """Leaves out empty rows, and the header where it comes again in joined or paged exports."""
+    empty = again = np.arange(len(grid.lines))
+    if sum(map(bool, grid.header)) < 2:
+        again = again[:0]
+    for header, column in zip(grid.header, grid.columns, strict=True):
+        if not len(empty) and not len(again):
+            break
+        empty = empty[~filled(column.take(empty))]
+        same = pc.equal(strip(column.take(again)).fill_null(""), header.strip(SPACES))
+        again = again[same.to_numpy(zero_copy_only=False)]
+    return np.delete(np.arange(len(grid.lines)), np.concatenate([empty, again]))
+
+
+def _headers(grid: Grid) -> dict[int, str]:
+    """The header of each column that is kept, by its place in the grid."""
+    written = [header.strip(SPACES) for header in grid.header]
+    last = max((place for place, header in enumerate(written) if header), default=-1)
+    headers = {}
+    overflow: dict[int, str] = {}
+    for place, (header, column) in enumerate(zip(written, grid.columns, strict=True)):
+        if header:
+            headers[place] = header
+        elif (used := filled(column)).any():
+            headers[place] = f"Column {place + 1}"
+            if place > last and grid.delimiter:
+                found = zip(grid.lines[used].tolist(), column.filter(used).to_pylist(), strict=True)
+                overflow = dict(found) | overflow
+    if overflow:
+        message = (
+            "This row has more cells than the header has names. Put quotes around any cell that "
+            "contains the delimiter, or name the extra column."
+        )
+        raise Refusal(Problem(message, line, None, text[:80]) for line, text in overflow.items())
+    return headers
