@@ -1,7 +1,13 @@
-"""Whether every part of the portal is up. Open to anyone, so it says nothing more."""
+"""Whether every part of the portal is up. Open to anyone, so it says nothing more.
 
+`python -m biomarker_portal.health PART...` is the same check for a container with no web server.
+"""
+
+import os
+import sys
 from contextlib import suppress
 
+import django
 import redis
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -10,10 +16,10 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from apps.core.jobs import health as jobs
-
 
 def parts() -> dict[str, bool]:
+    from apps.core.jobs import health as jobs  # needs Django set up, which __main__ does late
+
     up = {"postgres": False, "redis": False}
     with suppress(DatabaseError), connection.cursor() as cursor:
         cursor.execute("SELECT 1")
@@ -23,8 +29,7 @@ def parts() -> dict[str, bool]:
         redis.Redis.from_url(settings.REDIS_URL, socket_timeout=2) as client,
     ):
         up["redis"] = bool(client.ping())
-    # Workers are seen through these two, so without them there is nothing to ask.
-    return up | jobs.status() if all(up.values()) else up
+    return up | jobs.status()
 
 
 @never_cache
@@ -32,3 +37,11 @@ def parts() -> dict[str, bool]:
 def healthz(request: HttpRequest) -> JsonResponse:
     up = parts()
     return JsonResponse(up, status=200 if all(up.values()) else 503)
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "biomarker_portal.settings"
+    django.setup()
+    found = parts()
+    down = [name for name in sys.argv[1:] or found if not found[name]]
+    sys.exit(f"Down: {', '.join(down)}" if down else 0)
