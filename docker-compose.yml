@@ -24,6 +24,7 @@ x-portal: &portal
     MAX_FILE_BYTES:
     MAX_UPLOAD_BYTES:
     MAX_UPLOAD_FILES:
+    MAX_TABLE_ROWS:
 
 x-check: &check
   interval: 30s

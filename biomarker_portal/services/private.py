@@ -113,10 +113,10 @@ class PrivateServices:
             "log_error_verbosity": "terse",
             "fsync": "on" if self.durable else "off",
         }
+        options = [f"--{name}={value}" for name, value in settings.items()]
         return Program(
             "Postgres",
-            [binaries / "postgres", "-D", self.data.cluster]
-            + [f"--{name}={value}" for name, value in settings.items()],
+            [binaries / "postgres", "-D", self.data.cluster, *options],
             self.account.process_options,
             # SIGTERM would wait for every client to leave.
             stop_signal=signal.SIGINT,
