@@ -22,6 +22,8 @@ class Alleles:
     # Urine's tallest peak that blood lacks, and its tallest that blood has but not as an allele.
     foreign: np.ndarray
     shared: np.ndarray
+    # Every urine peak that blood lacks, of all loci.
+    all_foreign: np.ndarray
 
 
 def find_alleles(traces: Traces, settings: MsaSettings) -> Alleles:
@@ -38,10 +40,12 @@ def find_alleles(traces: Traces, settings: MsaSettings) -> Alleles:
     tolerance = round(settings.size_tolerance * BASE)
     # One urine peak never stands for both alleles, however wide the tolerance.
     gap = np.where(second >= 0, np.abs(position[first] - position[second]), SPAN)
-    reach = np.minimum(tolerance, (gap - 1) // 2)
-    urine = _tallest_near(axis, height, blood, SPAN, reach)
-    blood_shoulder = _tallest_near(axis, height, blood, 0, SHOULDER - 1, but=blood)
-    urine_shoulder = _tallest_near(axis, height, blood, SPAN, SHOULDER - 1, but=urine)
+    inward, outward = np.minimum(tolerance, (gap - 1) // 2), np.full(loci, tolerance)
+    reach = np.array([outward, inward])
+    urine = _tallest_near(axis, height, blood, SPAN - reach, SPAN + reach[::-1])
+    near = SHOULDER - 1
+    blood_shoulder = _tallest_near(axis, height, blood, -near, near, but=blood)
+    urine_shoulder = _tallest_near(axis, height, blood, SPAN - near, SPAN + near, but=urine)
 
     extra = np.flatnonzero(possible & in_urine & (height >= settings.min_height))
     locus = peaks.trace[extra] // 2
@@ -52,19 +56,21 @@ def find_alleles(traces: Traces, settings: MsaSettings) -> Alleles:
     keep = ~beside & (first[locus] >= 0) & (share * SLACK >= settings.new_allele_fraction)
     extra, locus, share = extra[keep], locus[keep], share[keep]
 
-    twin = _tallest_near(axis, height, extra, -SPAN, tolerance)
+    twin = _tallest_near(axis, height, extra, -SPAN - tolerance, -SPAN + tolerance)
     twin_share = height[twin] / height[first[locus]]
     on_stutter = peaks.artefact[twin] == Artefact.STUTTER
     shared = (twin >= 0) & ~on_stutter & (twin_share * SLACK >= settings.trace_fraction)
     stutter_too = on_stutter & (share <= settings.stutter_excess * twin_share * SLACK)
+    foreign = extra[~shared & ~stutter_too]
     return Alleles(
         blood=blood,
         urine=urine,
         blood_shoulder=blood_shoulder,
         urine_shoulder=urine_shoulder,
         third=third,
-        foreign=_tallest(peaks, extra[~shared & ~stutter_too], loci, 1)[0],
+        foreign=_tallest(peaks, foreign, loci, 1)[0],
         shared=_tallest(peaks, extra[shared], loci, 1)[0],
+        all_foreign=foreign,
     )
 
 
@@ -83,13 +89,13 @@ def _tallest_near(
     axis: np.ndarray,
     height: np.ndarray,
     peak: np.ndarray,
-    shift: int,
-    reach: np.ndarray | int,
+    start: np.ndarray | int,
+    stop: np.ndarray | int,
     but: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The tallest peak within reach of each `peak`'s size, in the trace `shift` along the axis."""
-    at = np.searchsorted(axis, axis[peak] + shift - reach)
-    end = np.minimum(np.searchsorted(axis, axis[peak] + shift + reach, "right"), len(axis) - 1)
+    """The tallest peak from `start` to `stop` past each `peak`; SPAN further is the next trace."""
+    at = np.searchsorted(axis, axis[peak] + start)
+    end = np.minimum(np.searchsorted(axis, axis[peak] + stop, "right"), len(axis) - 1)
     best = np.full(peak.shape, -1)
     searching = np.nonzero((peak >= 0) & (at < end))
     while len(searching[0]):

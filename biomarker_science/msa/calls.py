@@ -38,7 +38,7 @@ def call(
     arrays: pd.DataFrame, uses: pd.DataFrame, settings: MsaSettings, lab_settings: MsaLabSettings
 ) -> pd.DataFrame:
     """A row per sample and marker, each sample's `loh_count` last. See `AssayKind.call`."""
-    traces = gather(arrays, uses, settings)
+    traces = gather(arrays, uses, settings, lab_settings.ceiling)
     alleles = find_alleles(traces, settings)
     peaks = traces.peaks
     shape = len(traces.samples), len(settings.markers)
@@ -99,7 +99,8 @@ def call(
     sample_flags = {
         Flag.NEW_ALLELE: new_alleles > 0,
         Flag.MIXTURE: new_alleles >= max(2, settings.mismatch_markers),
-        Flag.UNREAD: (count(~traces.read.all(axis=1)) > 0) & ~samples.are("incomplete"),
+        Flag.UNREAD: (count(~(traces.read[:, 0] & traces.read[:, 1])) > 0)
+        & ~samples.are("incomplete"),
     }
     per_sample = {
         "value": np.where(samples.are("negative", *POSITIVE), positives, np.nan),
@@ -183,8 +184,11 @@ def _ratio_rules(
     split = (shoulders > settings.split_fraction * pairs * SLACK) & (shoulders >= floor)
     in_doubt = split.any(axis=(0, 1)) & (loh != judge(*(pairs + shoulders))[1])
     bounded = (pairs[1] < floor).any(axis=0)
+    retained = np.where(ratio > 1, *alleles.urine)
+    inflated = traces.peaks.artefact[retained] == Artefact.PULL_UP
     rules: list[Rule] = [
         (in_doubt, "non_evaluable", Reason.SPLIT),
+        (inflated & loh, "non_evaluable", Reason.INFLATED),
         (bounded & loh, "loh", Reason.ALLELE_LOST),
         (bounded, "non_evaluable", Reason.LOSS_UNPROVEN),
         (loh, "loh", Reason.OUTSIDE),

@@ -62,7 +62,9 @@ class Traces:
     truncated: np.ndarray
 
 
-def gather(arrays: pd.DataFrame, uses: pd.DataFrame, settings: MsaSettings) -> Traces:
+def gather(
+    arrays: pd.DataFrame, uses: pd.DataFrame, settings: MsaSettings, ceiling: float
+) -> Traces:
     samples, readings = _readings(uses, settings)
     count = len(readings)
     sizes = arrays["size"].to_numpy(dtype=float)
@@ -95,7 +97,7 @@ def gather(arrays: pd.DataFrame, uses: pd.DataFrame, settings: MsaSettings) -> T
     artefact = _stutter_and_plus_a(
         trace[keep] * SPAN + position[keep], heights[rows], marker[keep], settings
     )
-    artefact[_pull_up(arrays, sizes, heights, settings)[rows]] = Artefact.PULL_UP
+    artefact[_pull_up(arrays, sizes, heights, settings, ceiling)[rows]] = Artefact.PULL_UP
     artefact[~inside[keep]] = Artefact.OUT_OF_RANGE
     peaks = Peaks(
         trace=np.append(trace[keep], count),
@@ -225,7 +227,11 @@ def _stutter_and_plus_a(
 
 
 def _pull_up(
-    arrays: pd.DataFrame, sizes: np.ndarray, heights: np.ndarray, settings: MsaSettings
+    arrays: pd.DataFrame,
+    sizes: np.ndarray,
+    heights: np.ndarray,
+    settings: MsaSettings,
+    ceiling: float,
 ) -> np.ndarray:
     """For each row: does it lie under a far taller peak of another dye, of any marker?"""
     dye, dyes = pd.factorize(arrays["dye"])
@@ -234,9 +240,11 @@ def _pull_up(
     axis = arrays["reading"].to_numpy(dtype=np.int64)[rows] * SPAN + position[rows]
     order = np.argsort(axis)
     rows = rows[order]
+    # A clipped peak is taller than it reads, so any smaller peak under it may be its pull-up.
+    clipped = arrays["off_scale"].to_numpy(dtype=bool) | (heights >= ceiling)
+    cast = heights * np.where(clipped, 1 / SLACK, settings.pull_up_fraction * SLACK)
     found = np.zeros(len(arrays), dtype=bool)
     for left, right in _neighbours(axis[order], round(settings.pull_up_tolerance * BASE)):
         for a, b in (rows[left], rows[right]), (rows[right], rows[left]):
-            small = heights[a] <= settings.pull_up_fraction * heights[b] * SLACK
-            found[a[small & (dye[a] != dye[b])]] = True
+            found[a[(heights[a] <= cast[b]) & (dye[a] != dye[b])]] = True
     return found

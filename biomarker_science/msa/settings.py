@@ -268,7 +268,7 @@ class MsaSettings(_Checked):
         ge=0,
         lt=1,
         title="Trace in blood",
-        description="A urine peak is not new if blood has it at this fraction of its taller allele.",
+        description="A urine peak is not new if blood has it at this fraction of its top allele.",
     )
     stutter_excess: float = Field(
         2,

@@ -33,6 +33,7 @@ class Reason(StrEnum):
     STRAY_PEAK = "Urine has only a weak peak that blood lacks"
     ABSENT = "Blood's alleles are under the floor in urine"
     SPLIT = "A split or shifted peak changes the call"
+    INFLATED = "Pull-up may have raised the retained urine allele"
     LOSS_UNPROVEN = "One urine allele under the floor; loss not shown"
     NEW_ALLELE = "Urine has an allele that blood lacks"
     HOMOZYGOUS = "Homozygous blood"
