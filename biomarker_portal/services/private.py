@@ -1,5 +1,6 @@
 """A Postgres and a Redis that belong to one data directory and listen on Unix sockets only."""
 
+import hashlib
 import shutil
 import signal
 import socket
@@ -17,7 +18,6 @@ from biomarker_portal.services.interrupts import uninterrupted
 from biomarker_portal.services.supervisor import Program, Supervisor
 
 URL_VARIABLES = ("DATABASE_URL", "REDIS_URL")
-SOCKETS_PREFIX = "biomarker-portal-sockets-"
 
 
 def private_urls(data: DataDirectory) -> dict[str, str]:
@@ -46,11 +46,13 @@ class PrivateServices:
         self.durable = durable
         self.account = Account.for_cluster(data.cluster)
         self.supervisor = Supervisor(data.processes)
+        # Named for the directory, so that a copy of it cannot remove the original's sockets.
+        self._prefix = f"biomarker-portal-{hashlib.sha256(bytes(data.path)).hexdigest()[:8]}-"
 
     def __enter__(self) -> Self:
         self._remove_sockets()
         # A socket's path has about 100 bytes, too few for a data directory or macOS's TMPDIR.
-        self.sockets = Path(tempfile.mkdtemp(prefix=SOCKETS_PREFIX, dir="/tmp"))
+        self.sockets = Path(tempfile.mkdtemp(prefix=self._prefix, dir="/tmp"))
         self.account.give(self.sockets)
         self.data.sockets.symlink_to(self.sockets)
         self.environment = {name: private_urls(self.data)[name] for name in self.variables}
@@ -81,7 +83,7 @@ class PrivateServices:
             old = self.data.sockets.readlink()
             # Since a reboot, anyone may have taken the old name.
             ours = old.is_dir() and old.lstat().st_uid == self.account.uid
-            if ours and old.name.startswith(SOCKETS_PREFIX):
+            if ours and old.name.startswith(self._prefix):
                 shutil.rmtree(old)
             self.data.sockets.unlink()
 

@@ -10,18 +10,21 @@ from django.conf import settings
 from biomarker_portal.services.supervisor import Program
 
 # -P keeps the working directory's files from standing in for installed modules.
-PYTHON = (sys.executable, "-P", "-m")
+PYTHON = (sys.executable, "-P")
+# Celery's advice, to pass it --uid, is nothing that our user can do; `serve` gives its own.
+QUIET_ABOUT_ROOT = "-Wignore:You're running the worker with superuser privileges"
 
 
 def django_command(*arguments: str, **options: Any) -> Program:
-    return Program(f"`manage {arguments[0]}`", [*PYTHON, "django", *arguments], options)
+    return Program(f"`manage {arguments[0]}`", [*PYTHON, "-m", "django", *arguments], options)
 
 
 def web(listener: socket.socket) -> Program:
     return Program(
         "The web server",
         [
-            *(*PYTHON, "gunicorn", "biomarker_portal.wsgi", f"--bind=fd://{listener.fileno()}"),
+            *(*PYTHON, "-m", "gunicorn", "biomarker_portal.wsgi"),
+            f"--bind=fd://{listener.fileno()}",
             # With threads, the timeout watches the process and not a request, so an upload may
             # take as long as it needs.
             *("--worker-class=gthread", "--threads=8", f"--workers={settings.WEB_PROCESSES}"),
@@ -43,8 +46,8 @@ def workers() -> list[Program]:
         Program(
             f"The {queue} worker",
             [
-                *(*PYTHON, "celery", "--app=biomarker_portal.celery", "--quiet", "worker"),
-                *(f"--queues={queue}", f"--concurrency={size}", "--loglevel=WARNING"),
+                *(*PYTHON, QUIET_ABOUT_ROOT, "-m", "celery", "--app=biomarker_portal.celery"),
+                *("--quiet", "worker", f"--queues={queue}", f"--concurrency={size}"),
                 *(f"--hostname={queue}-{os.getpid()}@%h", "--without-mingle", "--without-gossip"),
             ],
         )

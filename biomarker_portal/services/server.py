@@ -15,6 +15,7 @@ from django.conf import settings
 from django.db import OperationalError, connection
 
 from biomarker_portal.services import environment, programs
+from biomarker_portal.services.account import is_root
 from biomarker_portal.services.data_directory import DataDirectory
 from biomarker_portal.services.interrupts import interrupt_on_stop_signals
 from biomarker_portal.services.supervisor import Supervisor, say
@@ -41,6 +42,8 @@ def _run_portal(data: DataDirectory, host: str, port: int, *, whole: bool) -> No
         services = stack.enter_context(environment.own(data))
         listener = stack.enter_context(_listen(host, port))
         say(f"Starting, with its data in {data.path} ...")
+        if is_root():
+            say("Running as root. A real study's portal should have an ordinary user of its own.")
         services.start()
         # Entered last, so that the portal stops before the database under it.
         supervisor = stack.enter_context(Supervisor(data.processes, beside=services.supervisor))
@@ -129,8 +132,10 @@ def _require_services() -> None:
 
 def _migrate(supervisor: Supervisor) -> None:
     # Web servers that start together take turns. Closing the connection frees the lock.
-    with closing(connection), connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+    with closing(connection):
+        connection.ensure_connection()
+        # The driver's cursor, since this process never loads Django's apps.
+        connection.connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         supervisor.run(programs.django_command("migrate", "--no-input", "--verbosity=0"))
 
 

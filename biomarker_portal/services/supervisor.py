@@ -111,7 +111,7 @@ class Supervisor:
                 os.close(output)
         if self._record:
             self._record.mkdir(mode=0o700, exist_ok=True)
-            entry = [process.create_time(), program.stop_signal, program.grace_seconds]
+            entry = [os.getpid(), process.create_time(), program.stop_signal, program.grace_seconds]
             draft = self._record / "new"
             draft.write_text(json.dumps(entry))
             draft.replace(self._record / f"{process.pid}.json")
@@ -148,13 +148,17 @@ def stop_leftovers(record: Path) -> None:
     for file in files:
         # A power cut can leave an entry empty; it leaves no process either.
         with suppress(psutil.NoSuchProcess, json.JSONDecodeError):
-            created, stop_signal, grace = json.loads(file.read_text())
+            supervisor, created, stop_signal, grace = json.loads(file.read_text())
             process = psutil.Process(int(file.stem))
-            if abs(process.create_time() - created) <= 1 and _alive(process):
+            same = abs(process.create_time() - created) <= 1
+            # In a copy of a running portal's directory, the entries are that portal's.
+            if same and process.ppid() != supervisor and _alive(process):
                 found.append((process, stop_signal, grace))
     if found:
         say("Stopping processes left by a run that was killed ...")
-        _end(found)
+    # Newest first, because a worker is slow to stop once Redis has gone.
+    for leftover in sorted(found, key=lambda entry: entry[0].create_time(), reverse=True):
+        _end([leftover])
     for file in files:
         file.unlink()
 

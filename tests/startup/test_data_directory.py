@@ -40,12 +40,17 @@ def test_a_directory_of_other_files_is_left_as_it_is(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["thesis.txt"]
 
 
-@pytest.mark.parametrize(("seconds_older", "stopped"), [(0, True), (60, False)])
-def test_a_recorded_process_is_stopped_only_if_it_is_the_same_one(tmp_path, seconds_older, stopped):
+@pytest.mark.parametrize(
+    ("seconds_older", "orphan", "stopped"),
+    [(0, True, True), (60, True, False), (0, False, False)],
+    ids=["left by a killed run", "another with the same ID", "still supervised"],
+)
+def test_only_a_true_leftover_is_stopped(tmp_path, seconds_older, orphan, stopped):
     use(tmp_path)
     (tmp_path / "processes").mkdir()
     with subprocess.Popen(["sleep", "60"], start_new_session=True) as process:
-        entry = [psutil.Process(process.pid).create_time() - seconds_older, signal.SIGTERM, 5]
+        created = psutil.Process(process.pid).create_time() - seconds_older
+        entry = [-1 if orphan else os.getpid(), created, signal.SIGTERM, 5]
         (tmp_path / f"processes/{process.pid}.json").write_text(json.dumps(entry))
         use(tmp_path)
         assert (process.poll() is not None) == stopped

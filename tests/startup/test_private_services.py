@@ -1,5 +1,6 @@
 import psutil
 import pytest
+import redis
 from django.core.cache import cache
 from django.db import connection
 
@@ -16,7 +17,14 @@ def test_the_cache_works(services):
     assert cache.get("answer") == 42
 
 
-def test_the_servers_are_unprivileged_and_open_no_port(services):
+def test_the_servers_open_no_port(db, settings):
+    with connection.cursor() as cursor, redis.Redis.from_url(settings.REDIS_URL) as client:
+        cursor.execute("SHOW listen_addresses")
+        assert cursor.fetchone() == ("",)
+        assert client.config_get("port") == {"port": "0"}
+
+
+def test_the_servers_are_unprivileged_and_their_sockets_closed_to_others(services):
     servers = [psutil.Process(int(file.stem)) for file in services.data.processes.iterdir()]
     assert sorted(server.name() for server in servers) == ["postgres", "redis-server"]
     assert all(server.uids().effective != 0 for server in servers)
