@@ -13,7 +13,6 @@ import pyarrow.csv as arrow_csv
 from charset_normalizer import from_bytes
 
 from biomarker_science.formats.grid import (
-    HEADER_SEARCH_ROWS,
     Grid,
     check_extent,
     find_header,
@@ -38,27 +37,41 @@ def read_delimited(data: bytes, expected: Set[str]) -> Grid:
     declared = _SEP_LINE.match(text)
     start = declared.end() if declared else 0
 
-    def delimiter_of(line: re.Match[bytes]) -> str:
-        return declared[1].decode() if declared else _delimiter(line[0].decode())
+    delimiters: list[str] = []
 
-    top = list(islice(_LINE.finditer(text, start), HEADER_SEARCH_ROWS))
-    place = find_header((_split(line[0].decode(), delimiter_of(line)) for line in top), expected)
+    def top_rows() -> Iterator[list[str]]:
+        width = 0
+        for match in _LINE.finditer(text, start):
+            line = match[0].decode()
+            # A line that fits under the one above is split as that was, whatever else it holds.
+            if "\t" not in line and width > 1 and len(_split(line, delimiters[-1])) == width:
+                delimiters.append(delimiters[-1])
+            else:
+                delimiters.append(declared[1].decode() if declared else _delimiter(line))
+            cells = _split(line, delimiters[-1])
+            width = len(cells)
+            yield cells
+
+    place = find_header(top_rows(), expected)
     if place is None:
         raise Refusal("The file is empty.")
-    delimiter = delimiter_of(top[place])
+    opening = list(islice(_LINE.finditer(text, start), place, place + 5))
+    delimiter = delimiters[place]
     first_line = place + 1 + bool(declared)
     # Some exports end each row, but not the header, with a delimiter.
-    width = 1 + max(line[0].count(delimiter.encode()) for line in top[place : place + 5])
-    columns, lines = _parse(text[top[place].start() :], delimiter, width, first_line)
+    width = 1 + max(line[0].count(delimiter.encode()) for line in opening)
+    columns, lines = _parse(text[opening[0].start() :], delimiter, width, first_line)
     header = [column[0].as_py() or "" for column in columns]
     return Grid(header, first_line, [column[1:] for column in columns], lines[1:], delimiter)
 
 
 def _decode(data: bytes) -> str:
     # Tables are mostly digits and punctuation, which the default threshold takes for noise.
-    match = from_bytes(
+    matches = from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
+    )
+    # Not best(): UTF-8 with a few symbols in it can score better as garbled cp1252.
+    match = min(matches, key=lambda found: found.encoding == "cp1252", default=None)
     if match is None or "\0" in (text := str(match)) or _MARKUP.match(text):
         raise Refusal(
             "This is not a table. Save or export it as CSV, tab-separated text or an Excel "
@@ -87,11 +100,12 @@ def _parse(
     text: bytes, delimiter: str, width: int, first_line: int
 ) -> tuple[list[pa.Array], np.ndarray]:
     """Every row from the header on, and the line on which each starts."""
-    text = text.rstrip(b"\r\n") + b"\n"
-    line_count = _count_lines(text)
-    quotes = text.count(b'"') if b'"' in text else 0
-    if quotes and (spaced := f'{delimiter} "'.encode()) in _LINE.findall(text[:65536])[0]:
+    quotes = _count(text, b'"')
+    if quotes and re.match(rb"[^\r\n]*%b" % re.escape(spaced := f'{delimiter} "'.encode()), text):
         text = text.replace(spaced, f'{delimiter}"'.encode())
+    if not text.endswith((b"\r", b"\n")):
+        text += b"\n"
+    line_count = max(_count(text, b"\n"), _count(text, b"\r"))
     check_extent(line_count, width, stored=len(text))
 
     longer: list[int] = []
@@ -125,10 +139,10 @@ def _parse(
     if longer:
         return _parse(text, delimiter, max(longer), first_line)
 
-    if table.num_rows == line_count and quotes % 2 == 0:
-        lines = np.arange(first_line, first_line + line_count)
-    else:
+    if quotes and (quotes % 2 or table.num_rows != _exact_line_count(text)):
         lines = np.fromiter(_row_starts(text, delimiter, first_line), dtype=np.int64)
+    else:
+        lines = np.arange(first_line, first_line + table.num_rows)
     columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
     if b"'" in text:
         guard = f"^'({FORMULA_START})"
@@ -136,14 +150,14 @@ def _parse(
     return columns, lines
 
 
-def _count_lines(text: bytes) -> int:
-    codes = np.frombuffer(text, dtype=np.uint8)
-    ends = codes == ord("\n")
-    if b"\r" in text:
-        bare_returns = codes == ord("\r")
-        bare_returns[:-1] &= ~ends[1:]
-        ends |= bare_returns
-    return int(np.count_nonzero(ends))
+def _count(text: bytes, byte: bytes) -> int:
+    """Several times quicker than bytes.count."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte))) if byte in text else 0
+
+
+def _exact_line_count(text: bytes) -> int:
+    returns = _count(text, b"\r")
+    return _count(text, b"\n") + (returns and returns - text.count(b"\r\n"))
 
 
 def _row_starts(text: bytes, delimiter: str, first_line: int) -> Iterator[int]:

@@ -25,6 +25,14 @@ _NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\'\x00-\x1f]")
 # A spreadsheet keeps 15 digits, and counts days wrongly before March 1900.
 _LARGEST_EXACT = 10**15
 _FIRST_SAFE_YEAR = 1901
+_TEXT_FORMAT = 49  # built into Excel
+
+
+class _Unrounded(float):
+    """XlsxWriter formats numbers with 16 digits, one fewer than a float can need."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(self)
 
 
 def write_csv(headers: Sequence[str], rows: Rows) -> bytes:
@@ -39,7 +47,10 @@ def write_xlsx(
     """`text_columns` are headers whose columns keep what is typed later, such as 007 or 1-2."""
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        bold, as_text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
+        bold, as_text = (
+            book.add_format({"bold": True}),
+            book.add_format({"num_format": _TEXT_FORMAT}),
+        )
         formats = {
             date: book.add_format({"num_format": "yyyy-mm-dd"}),
             datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
@@ -60,6 +71,8 @@ def write_xlsx(
                     if place in textual or not _fits_a_cell(value):
                         style = as_text if place in textual else None
                         _check(_write_text(sheet, number, place, text, style))
+                    elif isinstance(value, float):
+                        _check(sheet.write_number(number, place, _Unrounded(value)))
                     else:
                         _check(sheet.write(number, place, value, formats.get(type(value))))
             for place, width in widths.items():

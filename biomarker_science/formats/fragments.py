@@ -1,5 +1,6 @@
 """Fragment analysis exports, with a row per marker (wide) or per peak (long), as one RunFile."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from biomarker_science.assay_kind import RunFile
-from biomarker_science.formats.cells import Cells
+from biomarker_science.formats.cells import EMPTY, MISSING, Cells
 from biomarker_science.formats.fragment_columns import (
     DYES,
     EXPECTED,
@@ -25,6 +26,7 @@ from biomarker_science.formats.table import Table, naming, read_table
 from biomarker_science.refusal import Problem, Refusal
 
 FLAGS = ("off_scale", "edited", "truncated")
+_REPEATS = re.compile(r"(\d+)[.,](?:([1-9])0*|0+)")
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,10 @@ class _Words:
     def text(self, places: np.ndarray) -> pa.Array:
         return self.values.take(self.codes[places])
 
-    def categorical(self, places: np.ndarray | slice) -> pd.Categorical:
+    def categorical(self, places: np.ndarray | None = None) -> pd.Categorical:
+        codes = self.codes if places is None else self.codes.take(places)
         categories = pd.Index(pd.array(self.values, dtype="str"))
-        return pd.Categorical.from_codes(self.codes[places], categories, validate=False)
+        return pd.Categorical.from_codes(codes, categories, validate=False)
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,10 @@ def _run_file(table: Table, columns: Columns) -> RunFile:
         message = "This row names no sample. Fill it in, or delete the row."
         raise Refusal(Problem(message, line, header) for line in table.lines[nameless].tolist())
 
-    run = combine(*(words.codes for words in (*sample.values(), panel)))
     track = np.where(marker.codes > 0, marker.codes + len(DYES), dye)
+    if columns.wide or not track.any():
+        _check_placed(table, peaks, track)
+    run = combine(*(words.codes for words in (*sample.values(), panel)))
     if columns.wide:
         reading = split_marker_rows(run, track)
     else:
@@ -114,14 +119,14 @@ def _run_file(table: Table, columns: Columns) -> RunFile:
     )
     arrays = pd.DataFrame(
         {
-            "reading": reading.astype(np.int32)[peaks.row],
+            "reading": reading.astype(np.int32).take(peaks.row),
             "marker": marker.categorical(peaks.row),
             "dye": _Words(pa.array(DYES), dye).categorical(peaks.row),
-            "label": peaks.label.categorical(slice(None)),
+            "label": peaks.label.categorical(),
             "size": peaks.size,
             "height": peaks.height,
             "data_point": peaks.data_point,
-            **{flag: _flags(table, columns, flag)[peaks.row] for flag in FLAGS},
+            **{flag: _flags(table, columns, flag).take(peaks.row) for flag in FLAGS},
         },
         copy=False,
     )
@@ -140,9 +145,8 @@ def _run_file(table: Table, columns: Columns) -> RunFile:
 def _words(table: Table, columns: Columns, fact: str) -> _Words:
     if fact not in columns.row:
         return _Words(pa.array([""]), np.zeros(len(table), dtype=np.int32))
-    if fact == "name":  # a sample may be called NA
-        return _Words.of(table.text(columns.row[fact]), np.arange(len(table)), len(table))
-    cells = table.cells(columns.row[fact])
+    # A sample may be called NA.
+    cells = table.cells(columns.row[fact], missing=EMPTY if fact == "name" else MISSING)
     return _Words.of(cells.text, cells.row, len(table))
 
 
@@ -156,14 +160,14 @@ def _peaks(table: Table, columns: Columns) -> _Peaks:
     slots = sorted({slot for found in columns.peak.values() for slot in found})
     places = {
         fact: found.row * len(slots)
-        + np.searchsorted(slots, list(columns.peak[fact]))[found.column]
+        + np.searchsorted(slots, list(columns.peak[fact])).take(found.column)
         for fact, found in cells.items()
     }
     occupied = np.zeros(len(table) * len(slots), dtype=bool)
     occupied[places["height"]] = True
     for fact in ("size", "label"):
         problems += cells[fact].problems(
-            ~occupied[places[fact]], "This peak has no height. Export the table again in full."
+            ~occupied.take(places[fact]), "This peak has no height. Export the table again in full."
         )
     if problems:
         raise Refusal(problems)
@@ -173,17 +177,27 @@ def _peaks(table: Table, columns: Columns) -> _Peaks:
     without_peaks = np.bincount(heights.row, minlength=len(table)) == 0
     occupied[np.flatnonzero(without_peaks) * len(slots)] = True
     taken = np.flatnonzero(occupied)
-    entry = np.empty(len(occupied), dtype=np.int32)
+    entry = np.empty(len(occupied), dtype=np.intp)
     entry[taken] = np.arange(len(taken))
 
     def spread(fact: str) -> np.ndarray:
         values = np.full(len(taken), np.nan)
-        values[entry[places[fact]]] = numbers[fact]
+        values[entry.take(places[fact])] = numbers[fact]
         return values
 
-    label = _Words.of(cells["label"].text, entry[places["label"]], len(taken))
+    label = _plain_labels(_Words.of(cells["label"].text, entry.take(places["label"]), len(taken)))
     row = taken // len(slots)
     return _Peaks(row, label, spread("size"), spread("height"), spread("data_point"))
+
+
+def _plain_labels(written: _Words) -> _Words:
+    """Without sizes, alleles are matched by label: a spreadsheet's 9,3 and 20.0 are 9.3 and 20."""
+    labels = [
+        ".".join(filter(None, match.groups())) if (match := _REPEATS.fullmatch(label)) else label
+        for label in written.values.to_pylist()
+    ]
+    plain = pa.array(labels).dictionary_encode()
+    return _Words(plain.dictionary, plain.indices.to_numpy().take(written.codes))
 
 
 def _numbers(cells: dict[str, Cells]) -> dict[str, np.ndarray]:
@@ -227,6 +241,16 @@ def _dyes(table: Table, columns: Columns, unnamed: np.ndarray) -> tuple[np.ndarr
     return dye, number
 
 
+def _check_placed(table: Table, peaks: _Peaks, track: np.ndarray) -> None:
+    """Catches a row of totals, too."""
+    if track.all():
+        return
+    rows = np.unique(peaks.row[(track[peaks.row] == 0) & ~np.isnan(peaks.height)])
+    message = "These peaks have neither a marker nor a dye. Export the table with Marker and Dye."
+    if len(rows):
+        raise Refusal(Problem(message, line) for line in table.lines[rows].tolist())
+
+
 def _positions(peaks: _Peaks, peak_number: np.ndarray) -> np.ndarray:
     """What identifies a peak in a long table: its number, or else its size, or its allele."""
     for position in (peak_number, peaks.size):
@@ -247,5 +271,5 @@ def _flags(table: Table, columns: Columns, flag: str) -> np.ndarray:
         unknown = {text: message for text, on in zip(texts, parsed, strict=True) if on is None}
         if unknown:
             raise Refusal(cells.problems_by_text(unknown))
-        flags[cells.row] = np.array(parsed, dtype=bool)[codes]
+        flags[cells.row] = np.array(parsed, dtype=bool).take(codes)
     return flags

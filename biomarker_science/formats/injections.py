@@ -13,9 +13,11 @@ def combine(*codes: np.ndarray) -> np.ndarray:
     """Number the distinct combinations of several codes in order of first appearance."""
     combined = np.zeros(len(codes[0]), dtype=np.int64)
     for code in codes:
-        if top := int(code.max(initial=0)):
-            combined = pd.factorize(combined * (top + 1) + code)[0]
-    return combined
+        size = int(code.max(initial=0)) + 1
+        if (int(combined.max(initial=0)) + 1) * size >= 2**63:
+            combined = pd.factorize(combined)[0]
+        combined = combined * size + code
+    return pd.factorize(combined)[0]
 
 
 def split_marker_rows(run: np.ndarray, track: np.ndarray) -> np.ndarray:

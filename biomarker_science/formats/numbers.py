@@ -85,8 +85,12 @@ def parse_numbers(cells: Cells, marks_elsewhere: Callable[[], set[str]]) -> np.n
 
 
 def _point_is_certain(cells: Cells) -> bool:
-    """No cell has a point, or one has it where a thousands mark could not stand."""
-    point = pc.find_substring(cells.text, POINT).to_numpy()
-    written = (point >= 0) & ~cells.typed
-    digits_after = pc.binary_length(cells.text).to_numpy() - point - 1
-    return not written.any() or bool((digits_after[written] != 3).any())
+    """One cell has a point where a thousands mark could not stand, or none has a point."""
+    text = cells.where(~cells.typed).text
+    if not len(text) or POINT.encode() not in text.buffers()[2].to_pybytes():
+        return True
+    # The first few cells nearly always settle it.
+    return any(
+        pc.any(pc.match_substring_regex(part, r"\.(\d{0,2}|\d{4,})$")).as_py()
+        for part in (text[:100], text)
+    )

@@ -8,7 +8,7 @@ _CONTROL = r"(control|ctrl|ctl|cntrl|con|ktr|kontrolle)"
 
 
 def _anywhere(words: str) -> str:
-    return rf"(^|[^a-z0-9])\d*({words})\d*($|[^a-z0-9])"
+    return rf"(^|[^a-z0-9])({words})\d*($|[^a-z0-9])"
 
 
 def _alone(words: str) -> str:
@@ -34,6 +34,8 @@ def roles(names: pa.Array, sample_types: pa.Array) -> np.ndarray:
     """A role for each name. Instruments call everything "Sample" by default, so names count too."""
     found = np.full(len(names), "sample", dtype=object)
     for texts in (names, sample_types):
+        if not pc.max(pc.binary_length(texts)).as_py():
+            continue
         lowered = pc.ascii_lower(texts)
         special = np.flatnonzero(_matches(lowered, _ANY))
         for role, pattern in _PATTERNS.items() if len(special) else ():

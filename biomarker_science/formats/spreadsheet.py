@@ -48,15 +48,16 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((_ZIP, _OLE))
 
 
-def read_workbook(data: bytes, expected: Set[str]) -> Grid:
+def read_workbook(data: bytes, expected: Set[str], wanted: str | None) -> Grid:
     with _refusing_damage():
         if data.startswith(_ZIP):
             _check_declared_extents(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         sheets = [
-            book.get_sheet_by_name(about.name, load_merged_cells=False)
-            for about in book.sheets_metadata
-            if about.typ == SheetTypeEnum.WorkSheet
+            book.get_sheet_by_name(name, load_merged_cells=False)
+            for name in names
+            if name == wanted or wanted not in names
         ]
         chosen = _choose([found for sheet in sheets if (found := _survey(sheet, expected))])
         header, *body = _rows(chosen.sheet)[chosen.place :]

@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from biomarker_science.formats.cells import MISSING, Cells
+from biomarker_science.formats.cells import MISSING, MISSING_OR_DASH, Cells, stack
 from biomarker_science.formats.dates import ORDERS, date_orders, parse_datetimes
 from biomarker_science.formats.delimited import read_delimited
 from biomarker_science.formats.grid import SPACES, Grid, check_row_count, filled, normalize, strip
-from biomarker_science.formats.numbers import POINT, decimal_marks, parse_numbers
+from biomarker_science.formats.numbers import COMMA, POINT, decimal_marks, parse_numbers
 from biomarker_science.formats.spreadsheet import is_workbook, read_workbook
 from biomarker_science.refusal import Problem, Refusal
 
@@ -24,18 +24,21 @@ BOOLEANS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0"], False),
 }
-# No number and no date, but among yes and no a dash could mean either no or unknown.
-DASHES = ["-", "--", "–", "—"]
 
 
-def read_table(data: bytes, name: str, *, expected: Collection[str] = ()) -> "Table":
+def read_table(
+    data: bytes, name: str, *, expected: Collection[str] = (), sheet: str | None = None
+) -> "Table":
     """Read a file by its content; `name` is for messages.
 
     `expected` are column names that help to find the header row and the sheet. None is required.
+    `sheet` is the one to read if the workbook has it, for instruments that write several alike.
     """
     with naming(name):
-        read = read_workbook if is_workbook(data) else read_delimited
-        return Table(name, read(data, {normalize(column) for column in expected} - {""}))
+        names = {normalize(column) for column in expected} - {""}
+        if is_workbook(data):
+            return Table(name, read_workbook(data, names, sheet))
+        return Table(name, read_delimited(data, names))
 
 
 @contextmanager
@@ -97,33 +100,32 @@ class Table:
     def text(self, column: str) -> pa.Array:
         return strip(self._raw(self._place(column))).fill_null("")
 
-    def cells(self, *columns: str) -> Cells:
+    def cells(self, *columns: str, missing: pa.Array = MISSING) -> Cells:
         """The cells that hold a value, column after column. NA and its like hold none."""
         places = [self._place(column) for column in columns]
-        arrays = [self._raw(place) for place in places]
-        used = [i for i, array in enumerate(arrays) if array.null_count < len(array)]
-        stacked = pa.concat_arrays([arrays[i] for i in used] or [pa.array([], pa.string())])
-        at = np.flatnonzero(stacked.is_valid().to_numpy(zero_copy_only=False))
-        nth, row = np.divmod(at, max(len(self), 1))
+        used = [p for p in places if self._grid.columns[p].null_count < len(self._grid.lines)]
+        text, at = stack([self._raw(place) for place in used], missing)
+        starts = np.arange(len(used) + 1) * len(self)
+        counts = np.diff(np.searchsorted(at, starts))
+        column = np.array([places.index(place) for place in used], dtype=np.intp).repeat(counts)
         typed = np.zeros(len(at), dtype=bool)
         if self._grid.typed and used:
             rows = slice(None) if self._rows is None else self._rows
-            typed = np.concatenate([self._grid.typed[places[i]][rows] for i in used])[at]
+            typed = np.concatenate([self._grid.typed[place][rows] for place in used])[at]
         headers = [self._written[place] for place in places]
-        column = np.array(used, dtype=np.int64)[nth]
-        cells = Cells(strip(stacked.take(at)), row, column, typed, self.lines, headers)
-        return cells.where(~cells.among(MISSING))
+        return Cells(text, at - starts[:-1].repeat(counts), column, typed, self.lines, headers)
 
     def values(self, *columns: str) -> Cells:
         """The cells that should each hold a number or a date."""
-        cells = self.cells(*columns)
-        return cells.where(~cells.among(DASHES))
+        return self.cells(*columns, missing=MISSING_OR_DASH)
 
     def numbers(self, column: str) -> pd.Series:
         """float64; NaN where missing."""
         cells = self.values(column)
         with naming(self.name):
-            return self._series(cells, parse_numbers(cells, lambda: self._decimal_marks), "float64")
+            return self._series(
+                cells, parse_numbers(cells, partial(self._marks_for, cells)), "float64"
+            )
 
     def datetimes(self, column: str) -> pd.Series:
         """datetime objects, naive unless a zone is written; None where missing."""
@@ -152,13 +154,18 @@ class Table:
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        marks = set().union(*(decimal_marks(self.values(column)) for column in self.columns))
-        # Where decimals take a comma, a spreadsheet does not put commas between cells.
-        return marks or ({POINT} if self._grid.delimiter == "," else set())
+        return set().union(*(decimal_marks(self.values(column)) for column in self.columns))
 
     @cached_property
     def _date_orders(self) -> frozenset[str]:
         return ORDERS.intersection(*(date_orders(self.values(column)) for column in self.columns))
+
+    def _marks_for(self, cells: Cells) -> set[str]:
+        if self._decimal_marks or self._grid.delimiter != COMMA:
+            return self._decimal_marks
+        # Where decimals take a comma, commas do not go between cells. Yet "1,234" in quotes
+        # may have been typed either way.
+        return set() if any(COMMA in text for text in cells.distinct[0]) else {POINT}
 
     def _place(self, column: str) -> int:
         if column not in self:
@@ -177,16 +184,22 @@ class Table:
 
 def _data_rows(grid: Grid) -> np.ndarray:
     """Leaves out empty rows, and the header where it comes again in joined or paged exports."""
-    empty = again = np.arange(len(grid.lines))
-    if sum(map(bool, grid.header)) < 2:
-        again = again[:0]
-    for header, column in zip(grid.header, grid.columns, strict=True):
-        if not len(empty) and not len(again):
-            break
-        empty = empty[~filled(column.take(empty))]
-        same = pc.equal(strip(column.take(again)).fill_null(""), header.strip(SPACES))
-        again = again[same.to_numpy(zero_copy_only=False)]
-    return np.delete(np.arange(len(grid.lines)), np.concatenate([empty, again]))
+    first = strip(grid.columns[0])
+    named = sum(map(bool, grid.header))
+    keep = np.ones(len(first), dtype=bool)
+    for unwanted in ([""] * len(grid.header), *([grid.header] if named > 1 else [])):
+        rows = np.flatnonzero(_equal(first, unwanted[0]))
+        for text, column in zip(unwanted, grid.columns, strict=True):
+            if not len(rows):
+                break
+            rows = rows[_equal(strip(column.take(rows)), text)]
+        keep[rows] = False
+    return np.flatnonzero(keep)
+
+
+def _equal(cells: pa.Array, text: str) -> np.ndarray:
+    text = text.strip(SPACES)
+    return pc.equal(cells, text).fill_null(not text).to_numpy(zero_copy_only=False)
 
 
 def _headers(grid: Grid) -> dict[int, str]:
