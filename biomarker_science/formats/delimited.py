@@ -13,8 +13,10 @@ import pyarrow.csv as arrow_csv
 from charset_normalizer import from_bytes
 
 from biomarker_science.formats.grid import (
+    HEADER_SEARCH_ROWS,
     Grid,
     check_extent,
+    check_row_count,
     find_header,
 )
 from biomarker_science.refusal import Problem, Refusal
@@ -106,6 +108,7 @@ def _parse(
     if not text.endswith((b"\r", b"\n")):
         text += b"\n"
     line_count = max(_count(text, b"\n"), _count(text, b"\r"))
+    check_row_count(line_count - HEADER_SEARCH_ROWS)
     check_extent(line_count, width, stored=len(text))
 
     longer: list[int] = []

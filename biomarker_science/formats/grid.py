@@ -71,7 +71,6 @@ def check_row_count(rows: int) -> None:
 
 def check_extent(rows: int, columns: int, *, stored: int) -> None:
     """Refuse, before it is built, a grid far larger than the `stored` bytes could fill."""
-    check_row_count(rows - HEADER_SEARCH_ROWS)
     if rows * columns > stored + MAX_PADDING_CELLS:
         raise Refusal(
             f"The table spans {rows:,} rows by {columns:,} columns, nearly all empty. "

@@ -26,6 +26,7 @@ from biomarker_science.formats.grid import (
     HEADER_SEARCH_ROWS,
     Grid,
     check_extent,
+    check_row_count,
     find_header,
     hits,
 )
@@ -107,6 +108,7 @@ def _survey(sheet: CalamineSheet, expected: Set[str]) -> _Candidate | None:
     if sheet.end is None:
         return None
     last_row, last_column = sheet.end
+    check_row_count(last_row - HEADER_SEARCH_ROWS)
     check_extent(last_row + 1, last_column + 1, stored=sheet.height * sheet.width)
     top = [[_text(cell) for cell in row] for row in _rows(sheet, HEADER_SEARCH_ROWS)]
     place = find_header(top, expected)

@@ -143,6 +143,15 @@ def test_a_stray_far_cell_is_refused_before_it_fills_memory():
     assert "stray" in str(refusal("a,b\n" + "1,2\n" * 10_000 + "," * 100_000))
 
 
+def test_formatting_far_below_the_data_is_not_rows():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["a", 1])
+        sheet.write_blank(1_048_575, 5, None, book.add_format({"border": 1}))
+    assert len(read_table(file.getvalue(), "t")) == 1
+
+
 def test_spreadsheet_cells_become_text_on_their_own_rows():
     rows = {
         1: ["Enrolment"],
