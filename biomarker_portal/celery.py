@@ -29,7 +29,12 @@ app.conf.update(
     broker_url=settings.BROKER_URL,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    broker_transport_options={"visibility_timeout": 2 * worker.TIME_LIMIT_SECONDS},
+    broker_transport_options={
+        # Acknowledge in memory only. An acknowledgement that fails to reach Redis takes up the
+        # worker's slot for good, and the sweeper already resends what a dead worker held.
+        "ack_emulation": False,
+        "visibility_timeout": 2 * worker.TIME_LIMIT_SECONDS,
+    },
     task_soft_time_limit=worker.TIME_LIMIT_SECONDS,
     task_time_limit=worker.TIME_LIMIT_SECONDS + 60,
     task_queues={queue: {"routing_key": queue} for queue in Job.Queue.values},

@@ -6,11 +6,13 @@ from apps.core.jobs.worker import run_job, run_part
 
 def run_next():
     """Run the oldest due part or job; False if there is none."""
-    for due, run in [(lifecycle.due_parts(), run_part), (lifecycle.due_jobs(), run_job)]:
-        if work := due.order_by("created_at").first():
-            run(work.pk)
-            return True
-    return False
+    if part := lifecycle.due_parts().order_by("created_at", "start").first():
+        run_part(part.pk)
+    elif job := lifecycle.due_jobs().order_by("created_at").first():
+        run_job(job.pk)
+    else:
+        return False
+    return True
 
 
 def drain():

@@ -57,7 +57,7 @@ def unpack(packed: bytes) -> Any:
             case ["array", dtype, shape, order]:
                 array = np.empty(shape, dtype, order)
                 # A view as bytes refuses a dtype that holds objects.
-                source.readinto(array.ravel(order).view(np.uint8))
+                source.readinto(array.ravel(order).view(np.uint8).data)
                 return array
         raise ValueError("These bytes are not packed data.")
 
