@@ -24,5 +24,9 @@ class Dataset:
     case_control: bool | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if not self.table.index.is_unique:
+            object.__setattr__(self, "table", self.table.reset_index(drop=True))
+
     def label(self, column: str) -> str:
         return self.labels.get(column, column)

@@ -50,7 +50,7 @@ class Settings(BaseModel):
         default=None,
         title="Participant column",
         description="Says which rows are one person's. By default, a column named participant, "
-        "patient, subject or id.",
+        "patient, subject, id or sample.",
         json_schema_extra={"choose": "column"},
     )
     where: list[str] = Field(

@@ -1,12 +1,9 @@
 """A report's tables as spreadsheets, with their numbers unrounded."""
 
-import re
 from collections.abc import Sequence
 
 from biomarker_science.formats.export import write_csv, write_xlsx
 from biomarker_science.report.model import Cell, Report, Table
-
-SHEET_NAME_LENGTH = 31  # Excel's limit
 
 
 def to_csv(table: Table) -> bytes:
@@ -27,8 +24,7 @@ def to_xlsx(report: Report) -> bytes:
         "Summary": (["Name", "Value"], list(report.summary.items())),
     }
     for position, table in enumerate(report.tables, 1):
-        title = re.sub(r"[\[\]:*?/\\'\s]+", " ", table.title)
-        sheets[f"{position} {title}"[:SHEET_NAME_LENGTH].strip()] = _grid(table)
+        sheets[f"{position} {table.title}"] = _grid(table)
     return write_xlsx(sheets)
 
 

@@ -1,0 +1,22 @@
+"""How well one marker tells cases from controls."""
+
+from biomarker_science.analyses.accuracy import tables, words
+from biomarker_science.analyses.accuracy.findings import find
+from biomarker_science.analyses.accuracy.plot import ss_pv_roc
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.settings import AccuracySettings
+from biomarker_science.executor import Executor
+from biomarker_science.report import Report
+
+
+def run(data: Dataset, settings: AccuracySettings, executor: Executor) -> Report:
+    found = find(data, settings, executor)
+    return Report(
+        title=f"Accuracy of {found.marker}",
+        answer=words.answer(found),
+        notes=words.notes(found),
+        summary=found.summary(),
+        figures=[ss_pv_roc(found, found.curve)] if found.curve else [],
+        tables=tables.all_of(found),
+        methods=words.methods(found),
+    )

@@ -1,0 +1,90 @@
+"""The cases and controls that an analysis's settings pick out of a dataset."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from biomarker_science.analyses import columns
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.filters import filtered
+from biomarker_science.analyses.settings import OutcomeSettings
+from biomarker_science.refusal import Refusal
+from biomarker_science.report.measures import listed
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`data` holds only the chosen rows, and counts the rest. The arrays run along those rows."""
+
+    data: Dataset
+    case: np.ndarray
+    group: np.ndarray
+    participant: np.ndarray
+    participant_column: str | None
+    site: np.ndarray | None
+
+    @property
+    def participants(self) -> int:
+        return int(self.participant.max()) + 1
+
+    @property
+    def repeated(self) -> bool:
+        return self.participants < len(self.participant)
+
+    def group_names(self, *, case: bool) -> list[str]:
+        return sorted(set(self.group[self.case == case]))
+
+
+def select(data: Dataset, settings: OutcomeSettings) -> Cohort:
+    outcome = columns.column(data, settings.outcome, "outcome")
+    passed = filtered(data, settings.where)
+    # Groups are checked against the whole table: a filter may rightly leave one empty.
+    group = columns.groups(data.table[outcome])
+    known = {columns.key(name): name for name in sorted(group.unique()) if name}
+    if isinstance(kind := data.table[outcome].dtype, pd.CategoricalDtype):
+        known = {columns.key(str(name)): str(name) for name in kind.categories} | known
+    cases = _named(settings.case, known, "case")
+    controls = _named(settings.control, known, "control")
+    if both := cases & controls:
+        raise Refusal(
+            f'"{known[min(both)]}" is among the cases too. Take it out of one.', field="control"
+        )
+    pending = (columns.placeholders(known) | {"pending"}) - cases - controls
+    controls = controls or set(known) - cases - pending
+
+    group = group.loc[passed.table.index]
+    keys = group.map(columns.key)
+    chosen = keys.isin(cases | controls)
+    excluded = Counter(passed.excluded)
+    excluded.update(
+        "outcome pending" if columns.key(name) in pending else f"{name}, neither case nor control"
+        for name in group[~chosen]
+    )
+    if not chosen.any():
+        raise Refusal("No row is a case or a control. Loosen the filters or name other groups.")
+
+    data = replace(data, table=passed.table[chosen], excluded=excluded)
+    person = columns.participant_column(data, settings.participant)
+    site = (
+        columns.column(data, settings.site, "site")
+        if settings.site
+        else columns.first_column(data, "site")
+    )
+    return Cohort(
+        data,
+        case=keys[chosen].isin(cases).to_numpy(),
+        group=group[chosen].to_numpy(),
+        participant=columns.identities(data, person) if person else np.arange(chosen.sum()),
+        participant_column=person,
+        site=columns.groups(data.table[site]).to_numpy() if site else None,
+    )
+
+
+def _named(names: list[str], known: dict[str, str], setting: str) -> set[str]:
+    for name in names:
+        if columns.key(name) not in known:
+            found = f"The outcomes are {listed(known.values())}." if known else "All are pending."
+            raise Refusal(f'No row has the outcome "{name}". {found}', field=setting)
+    return set(map(columns.key, names))

@@ -1,0 +1,112 @@
+"""A dataset's columns, read alike whether the portal typed them or they came from a file."""
+
+import datetime
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.formats.cells import MISSING
+from biomarker_science.formats.table import DASHES, normalize
+from biomarker_science.refusal import Problem, Refusal
+from biomarker_science.report import display
+from biomarker_science.report.measures import listed
+
+PARTICIPANT_COLUMNS = [
+    *(name + end for name in ("participant", "patient", "subject") for end in ("", " id")),
+    *("id", "sample", "sample id"),
+]
+# What statistics packages and people write for "no value".
+PLACEHOLDERS = {*map(str.casefold, MISSING.to_pylist()), "missing", "unknown", "?"}
+
+
+def first_column(data: Dataset, *names: str) -> str | None:
+    """The column of the first of these names that has one, whatever its case or spacing."""
+    columns = {normalize(column): column for column in data.table.columns}
+    for name in names:
+        if found := name if name in data.table.columns else columns.get(normalize(name)):
+            return found
+    return None
+
+
+def column(data: Dataset, name: str, setting: str | None = None) -> str:
+    if found := first_column(data, name):
+        return found
+    columns = listed(data.label(column) for column in data.table.columns)
+    raise Refusal(f'The table has no column "{name}". It has {columns}.', field=setting)
+
+
+def texts(values: pd.Series) -> pd.Series:
+    """Each cell as text, "" if missing. The number 3.0 is "3", as it would be in a file."""
+    codes, distinct = pd.factorize(values)
+    return pd.Series(np.array([*map(_text, distinct), ""], dtype=object)[codes], values.index)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return display.number(value)
+    if isinstance(value, datetime.date):
+        return f"{value:%Y-%m-%d}"
+    return " ".join(str(value).split())
+
+
+def key(text: str) -> str:
+    """What spellings of one group share: Cancer and cancer, 1 and 1.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(text.split()).casefold())
+
+
+def groups(values: pd.Series) -> pd.Series:
+    """Each cell as text, with all spellings of a group made its commonest."""
+    text = texts(values)
+    spelling: dict[str, str] = {}
+    for name in map(str, text.value_counts().index):
+        spelling.setdefault(key(name), name)
+    return text.map({name: spelling[key(name)] for name in text.unique()})
+
+
+def placeholders(keys: Iterable[str]) -> set[str]:
+    """The words for "no value" in a column with these keys. A dash is one, unless set against +."""
+    return PLACEHOLDERS if "+" in keys else PLACEHOLDERS | set(DASHES)
+
+
+def numbers(data: Dataset, name: str) -> pd.Series:
+    """Floats, NaN where blank."""
+    values = data.table[name]
+    text = texts(values)
+    found = pd.to_numeric(values, errors="coerce").astype(float)
+    refuse_cells(data, name, text[(text != "") & ~np.isfinite(found)], "This is not a number.")
+    return found
+
+
+def refuse_cells(data: Dataset, name: str, cells: pd.Series, message: str) -> None:
+    if len(cells):
+        field = data.label(name)
+        raise Refusal(
+            Problem(message, row if isinstance(row, int) else None, field, cell or None)
+            for row, cell in cells.items()
+        )
+
+
+def participant_column(data: Dataset, setting: str | None) -> str | None:
+    """Found by its name unless set, since counting one person twice overstates the evidence."""
+    if setting:
+        return column(data, setting, "participant")
+    filled = [
+        name
+        for name in filter(None, (first_column(data, name) for name in PARTICIPANT_COLUMNS))
+        if texts(data.table[name]).ne("").any()
+    ]
+    return filled[0] if filled else None
+
+
+def required(data: Dataset, name: str, text: pd.Series) -> pd.Series:
+    refuse_cells(data, name, text[text == ""], "This is blank. Every row needs one.")
+    return text
+
+
+def identities(data: Dataset, name: str) -> np.ndarray:
+    """An ID column as whole numbers from 0, which do not depend on the order of the rows."""
+    return pd.factorize(required(data, name, texts(data.table[name])), sort=True)[0]

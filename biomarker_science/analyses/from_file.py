@@ -1,0 +1,38 @@
+"""A dataset from a CSV file or a workbook."""
+
+from biomarker_science.analyses import filters
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.registry import Analysis
+from biomarker_science.analyses.settings import Settings
+from biomarker_science.formats.table import normalize, read_table
+
+
+def read_dataset(content: bytes, name: str, analysis: Analysis, settings: Settings) -> Dataset:
+    """Only the columns that the settings use as numbers or dates are typed.
+
+    The rest stay as written, so that the IDs 007 and 7 remain two people.
+    """
+    where = [filters.parse(text) for text in settings.where]
+    numeric = [f.column for f in where if f.comparison in filters.ORDERINGS and not f.day]
+    dated = [f.column for f in where if f.day]
+    if analysis.shape == "samples":
+        numeric += _chosen(settings, "marker")
+        named = _chosen(settings, "column")
+    else:
+        named = ["sample", "lab", "result"]
+
+    table = read_table(content, name, expected=[*named, *numeric, *dated])
+    frame = table.frame.copy()
+    for names, typed in ((numeric, table.numbers), (dated, table.dates)):
+        for column in names:
+            if column in table:  # the analysis refuses an absent one, naming the setting
+                frame[normalize(column) or column] = typed(column)
+    return Dataset(frame, labels=dict(zip(table.columns, table.headers, strict=True)))
+
+
+def _chosen(settings: Settings, choose: str) -> list[str]:
+    names: list[str] = []
+    for name, field in type(settings).model_fields.items():
+        if field.json_schema_extra == {"choose": choose} and (value := getattr(settings, name)):
+            names += value if isinstance(value, list) else [value]
+    return names

@@ -1,0 +1,157 @@
+"""The sensitivity-specificity and predictive-value ROC curves, and the area under the first."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from biomarker_science.executor import Executor
+from biomarker_science.stats.estimate import Estimate
+from biomarker_science.stats.predictive import NO_CASE, NO_CONTROL, posterior
+from biomarker_science.stats.proportions import normal_quantile
+from biomarker_science.stats.resampling import draws, resample
+
+Direction = Literal["higher", "lower"]
+
+
+def sign_of(direction: Direction) -> int:
+    return 1 if direction == "higher" else -1
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A point for each threshold, from the strictest (nobody is positive) to the most lenient.
+
+    A result at or beyond a threshold is positive. The first threshold is infinite; the others are
+    the values observed. `fewest` is the number of participants in a point's emptiest cell.
+    """
+
+    sign: int
+    thresholds: np.ndarray
+    tp: np.ndarray
+    fp: np.ndarray
+    fewest: np.ndarray
+
+    @property
+    def cases(self) -> int:
+        return int(self.tp[-1])
+
+    @property
+    def controls(self) -> int:
+        return int(self.fp[-1])
+
+    @property
+    def sensitivity(self) -> np.ndarray:
+        return self.tp / self.cases
+
+    @property
+    def false_positive_rate(self) -> np.ndarray:
+        return self.fp / self.controls
+
+    def ppv(self, prevalence: float) -> np.ndarray:
+        """NaN where nobody is positive."""
+        return posterior(prevalence, self.sensitivity, self.false_positive_rate)
+
+    def npv(self, prevalence: float) -> np.ndarray:
+        """NaN where nobody is negative."""
+        return posterior(1 - prevalence, 1 - self.false_positive_rate, 1 - self.sensitivity)
+
+    def point(self, threshold: float) -> int:
+        """The point that any threshold gives, observed or not."""
+        return int(np.count_nonzero(self.sign * self.thresholds >= self.sign * threshold)) - 1
+
+
+def curve(
+    value: np.ndarray, case: np.ndarray, participant: np.ndarray, direction: Direction
+) -> Curve:
+    """Needs a case and a control. `participant` holds whole numbers from 0."""
+    sign = sign_of(direction)
+    ordered, level = np.unique(-sign * value, return_inverse=True)
+    points = len(ordered) + 1
+
+    def reached(levels: np.ndarray) -> np.ndarray:
+        return np.bincount(levels + 1, minlength=points).cumsum()
+
+    people = []
+    for rows in (case, ~case):
+        # A person is among the positives from their first level on, and the negatives to their last.
+        first = np.full(participant.max() + 1, points)
+        last = np.full(participant.max() + 1, -1)
+        np.minimum.at(first, participant[rows], level[rows])
+        np.maximum.at(last, participant[rows], level[rows])
+        present = last >= 0
+        people += [reached(first[present]), present.sum() - reached(last[present])]
+    return Curve(
+        sign,
+        thresholds=np.concatenate([[sign * np.inf], -sign * ordered]),
+        tp=reached(level[case]),
+        fp=reached(level[~case]),
+        fewest=np.min(people, axis=0),
+    )
+
+
+def auc(
+    score: np.ndarray,
+    case: np.ndarray,
+    participant: np.ndarray,
+    *,
+    confidence: float,
+    resamples: int,
+    executor: Executor,
+    name: str,
+) -> Estimate:
+    """The chance that a case scores above a control, a tie counting half.
+
+    The interval is DeLong's, or the percentiles of resampled participants if any has several rows.
+    """
+    if not case.any() or case.all():
+        return Estimate(why=NO_CONTROL if case.any() else NO_CASE)
+    levels, level = np.unique(score, return_inverse=True)
+    cases, controls = (np.bincount(level[rows], minlength=len(levels)) for rows in (case, ~case))
+    area = _area(cases, controls)
+
+    if min(len(np.unique(participant[rows])) for rows in (case, ~case)) < 2:
+        return Estimate(area, why="An interval needs two participants in each class.")
+    if len(levels) == 1:
+        return Estimate(area, why="Every result is the same, so there is no interval.")
+    if area in (0, 1):
+        why = "Cases and controls do not overlap, which leaves no variance to give an interval."
+        return Estimate(area, why=why)
+
+    people, person = np.unique(participant, return_inverse=True)
+    if len(people) < len(participant):
+        shared = {"person": person, "slot": level + len(levels) * ~case, "levels": len(levels)}
+        areas = resample(executor, name, _resampled_areas, shared, resamples)
+        low, high = np.nanquantile(areas, [(1 - confidence) / 2, (1 + confidence) / 2])
+        if low == high:
+            return Estimate(area, why="Too few participants differ to give an interval.")
+        return Estimate(area, float(low), float(high))
+
+    # DeLong: each sample's share of the other class that lies below it.
+    variance = sum(
+        (_below(others)[level[rows]] / others.sum()).var(ddof=1) / rows.sum()
+        for rows, others in ((case, controls), (~case, cases))
+    )
+    reach = normal_quantile(confidence) * math.sqrt(variance)
+    return Estimate(area, max(area - reach, 0.0), min(area + reach, 1.0))
+
+
+def _below(counts: np.ndarray) -> np.ndarray:
+    return counts.cumsum() - counts / 2
+
+
+def _area(cases: np.ndarray, controls: np.ndarray) -> float:
+    pairs = cases.sum() * controls.sum()
+    return float(cases @ _below(controls) / pairs) if pairs else math.nan
+
+
+def _resampled_areas(shared: dict, resamples: int, rng: np.random.Generator) -> np.ndarray:
+    """Sorted once; a resample is then a vector of counts over the sorted scores."""
+    person, slot, levels = shared["person"], shared["slot"], shared["levels"]
+    return np.array(
+        [
+            _area(*np.bincount(slot, drawn[person], minlength=2 * levels).reshape(2, -1))
+            for drawn in draws(person.max() + 1, resamples, rng)
+        ]
+    )
