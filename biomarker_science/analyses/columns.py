@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from biomarker_science.analyses.dataset import Dataset
-from biomarker_science.formats.cells import MISSING
-from biomarker_science.formats.table import DASHES, normalize
+from biomarker_science.formats.cells import MISSING, MISSING_OR_DASH
+from biomarker_science.formats.table import normalize
 from biomarker_science.refusal import Problem, Refusal
 from biomarker_science.report import display
 from biomarker_science.report.measures import listed
@@ -19,8 +19,6 @@ PARTICIPANT_COLUMNS = [
     *(name + end for name in ("participant", "patient", "subject") for end in ("", " id")),
     *("id", "sample", "sample id"),
 ]
-# What statistics packages and people write for "no value".
-PLACEHOLDERS = {*map(str.casefold, MISSING.to_pylist()), "missing", "unknown", "?"}
 
 
 def first_column(data: Dataset, *names: str) -> str | None:
@@ -69,7 +67,8 @@ def groups(values: pd.Series) -> pd.Series:
 
 def placeholders(keys: Iterable[str]) -> set[str]:
     """The words for "no value" in a column with these keys. A dash is one, unless set against +."""
-    return PLACEHOLDERS if "+" in keys else PLACEHOLDERS | set(DASHES)
+    written = MISSING if "+" in keys else MISSING_OR_DASH
+    return {*map(key, written.to_pylist()), "missing", "unknown", "?"}
 
 
 def numbers(data: Dataset, name: str) -> pd.Series:

@@ -62,7 +62,8 @@ def posterior(prior: float, if_so: np.ndarray | float, if_not: np.ndarray | floa
 
 def _predictive(right: Estimate, wrong: Estimate, prior: float, why: str) -> Estimate:
     """It rises with the likelihood ratio right / wrong, so that ratio's limits give its own."""
-    assert right.value is not None and wrong.value is not None
+    assert right.value is not None
+    assert wrong.value is not None
     if right.value == wrong.value == 0:
         return Estimate(why=why)
     return Estimate(

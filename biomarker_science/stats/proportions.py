@@ -36,8 +36,8 @@ def ratio_floor(top: Estimate, bottom: Estimate) -> float:
     It is the r at which top - r * bottom reaches zero, with each variance recovered from the
     distance to the limit on that side. Unlike a log interval it holds when a count is zero.
     """
-    assert top.value is not None and top.low is not None
-    assert bottom.value is not None and bottom.high is not None
+    if top.value is None or top.low is None or bottom.value is None or bottom.high is None:
+        raise ValueError("both proportions need their limits")
     if top.low == 0:
         return 0.0
     constant = top.low * (2 * top.value - top.low)

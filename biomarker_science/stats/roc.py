@@ -75,7 +75,7 @@ def curve(
 
     people = []
     for rows in (case, ~case):
-        # A person is among the positives from their first level on, and the negatives to their last.
+        # A person is among the positives from their first level, and the negatives to their last.
         first = np.full(participant.max() + 1, points)
         last = np.full(participant.max() + 1, -1)
         np.minimum.at(first, participant[rows], level[rows])

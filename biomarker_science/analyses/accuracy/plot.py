@@ -13,13 +13,18 @@ from biomarker_science.stats import thresholds
 from biomarker_science.stats.roc import Curve
 
 HANDFUL = 5
-LABELLED = 7
+LABELLED = 9
 MOST_POINTS = 2000
 SIDE = 540
 MARGIN = {"l": 70, "r": 20, "t": 16, "b": 124}
 # A little room beyond 0 and 1, where a good test's points lie.
 PAD = 0.02
-LABEL_SPACING = 13
+MARK_SPACING = 15
+
+DIAGONAL = {"color": look.GREY, "width": 1, "dash": "6px,4px"}
+DIAMOND = {"symbol": "diamond", "size": 8, "color": look.GREY}
+RING = {"symbol": "circle-open", "size": 17, "color": look.INK, "line": {"width": 1.5}}
+DOTTED = {"color": look.BLUE, "width": 1.2, "dash": "2px,3px"}
 
 Json = dict[str, Any]
 
@@ -40,8 +45,10 @@ class Series:
         return points[np.isfinite(self.xy[points]).all(1)]
 
     def trace(self, points: Any, **style: Any) -> Json:
-        x, y = self.xy[np.asarray(points, dtype=int)].T
-        return {"x": x, "y": y, "showlegend": False, "hoverinfo": "skip", **style}
+        return _trace(*self.xy[np.asarray(points, dtype=int)].T, **style)
+
+    def line(self) -> Json:
+        return {"color": self.colour, "width": 2}
 
     def marker(self, **style: Any) -> Json:
         edge = {"color": self.colour, "width": 1.3}
@@ -53,7 +60,7 @@ def ss_pv_roc(found: Findings, curve: Curve) -> Figure:
     prevalence = found.prevalence
     assert prevalence is not None
     ss = Series(
-        "SS-ROC: sensitivity against 1 − specificity",
+        "SS-ROC: sensitivity, 1 − specificity",
         np.column_stack([curve.false_positive_rate, curve.sensitivity]),
         look.BROWN,
         "square",
@@ -61,7 +68,7 @@ def ss_pv_roc(found: Findings, curve: Curve) -> Figure:
         hover="Sensitivity %{y:.1%}<br>1 − specificity %{x:.1%}",
     )
     pv = Series(
-        "PV-ROC: PPV against 1 − NPV",
+        "PV-ROC: PPV, 1 − NPV",
         np.column_stack([1 - curve.npv(prevalence), curve.ppv(prevalence)]),
         look.BLUE,
         "triangle-up",
@@ -69,90 +76,75 @@ def ss_pv_roc(found: Findings, curve: Curve) -> Figure:
         hover="PPV %{y:.1%}<br>1 − NPV %{x:.1%}",
     )
     marks = {curve.point(threshold): threshold for threshold in thresholds.spread(curve, LABELLED)}
+    chosen = []
     if found.at:
-        marks[curve.point(found.at.threshold)] = found.at.threshold
-    # A stretch with too many points to draw is thinned, but passes through every mark.
+        chosen = [curve.point(found.at.threshold)]
+        marks[chosen[0]] = found.at.threshold
+    # A curve with too many points to draw is thinned, but passes through every mark.
     drawn = np.union1d(np.linspace(0, len(curve.tp) - 1, MOST_POINTS).round(), list(marks))
     few = curve.fewest < HANDFUL
 
-    traces = [
-        *_guides(prevalence),
-        *_pv_line(pv, pv.defined(drawn), few),
-        ss.trace(drawn, mode="lines", line={"color": ss.colour, "width": 2, "simplify": False}),
-        *(_hover(series, series.defined(drawn), curve, found.beyond) for series in (ss, pv)),
-        ss.trace(list(marks), mode="markers", marker=ss.marker()),
-        pv.trace(
-            pv_marks := pv.defined(list(marks)),
-            mode="markers",
-            marker=pv.marker(color=np.where(few[pv_marks], "white", pv.colour)),
-        ),
-        *(_set_threshold(found.at, ss, pv, curve) if found.at else []),
-    ]
     canvas = Canvas(SIDE)
-    for trace in traces:
-        _occupy(canvas, trace)
-    annotations = [_facts(found, canvas), *_labels(found, curve, [ss, pv], marks, canvas)]
+    canvas.line(_pixels([[0, 0], [1, 1]]))
+    canvas.box(_pixels([prevalence, prevalence]), 8, 8)
+    for series in (ss, pv):
+        canvas.line(_pixels(series.xy[series.defined(drawn)]))
+    annotations = [_facts(found, canvas)]
+    on_ss, on_pv = (_spaced(series, marks, chosen, canvas) for series in (ss, pv))
+    for series, points in ((ss, on_ss), (pv, on_pv)):
+        labels = {p: _label(series, p, marks[p], p in chosen, canvas) for p in points}
+        annotations += filter(None, labels.values())
+        if not thresholds.is_discrete(curve):  # a round number means nothing without its label
+            points[:] = [point for point in points if labels[point] or point in chosen]
 
+    traces = [
+        *(_intervals(found.at, ss, pv, chosen[0]) if found.at else []),
+        _trace([0, 1], [0, 1], mode="lines", line=DIAGONAL),
+        _trace([prevalence], [prevalence], mode="markers", marker=DIAMOND),
+        *_pv_line(pv, pv.defined(drawn), few),
+        ss.trace(drawn, mode="lines", line=ss.line()),
+        *(_hover(series, series.defined(drawn), curve, found.beyond) for series in (ss, pv)),
+        ss.trace(on_ss, mode="markers", marker=ss.marker()),
+        pv.trace(
+            on_pv,
+            mode="markers",
+            marker=pv.marker(color=["white" if few[point] else pv.colour for point in on_pv]),
+        ),
+        *(s.trace(s.defined(chosen), mode="markers", marker=RING) for s in (ss, pv)),
+        *_legend(found, ss, pv, few[pv.defined(drawn)].any()),
+    ]
     scale = {"range": [-PAD, 1 + PAD], "dtick": 0.2, "tickformat": ".1f", "constrain": "domain"}
     return Figure(
         title="SS/PV-ROC plot",
         caption=_caption(found),
         plotly=look.figure(
-            [*traces, *_legend(found, ss, pv, few[pv.defined(drawn)].any())],
+            traces,
             height=SIDE + MARGIN["t"] + MARGIN["b"],
             margin=MARGIN,
-            xaxis=look.axis(_both("1 − specificity", "1 − NPV"), **scale),
-            yaxis=look.axis(_both("Sensitivity", "PPV"), scaleanchor="x", **scale),
+            xaxis=look.axis("1 − specificity (■) or 1 − NPV (▲)", **scale),
+            yaxis=look.axis("Sensitivity (■) or PPV (▲)", scaleanchor="x", **scale),
             annotations=annotations,
         ),
     )
-
-
-def _both(of_ss: str, of_pv: str) -> str:
-    return f"■ {of_ss}      ▲ {of_pv}"
 
 
 def _pixels(xy: Any) -> np.ndarray:
     return (np.asarray(xy, dtype=float) + PAD) / (1 + 2 * PAD) * SIDE
 
 
-def _occupy(canvas: Canvas, trace: Json) -> None:
-    points = _pixels(np.column_stack([trace["x"], trace["y"]]))
-    if trace["mode"] == "lines":
-        for stretch in np.split(points, np.flatnonzero(np.isnan(points[:, 0]))):
-            canvas.line(stretch[~np.isnan(stretch[:, 0])])
-    elif trace["hoverinfo"] == "skip":
-        for point in points:
-            canvas.box(point, *[trace["marker"]["size"] * 0.8] * 2)
-
-
-def _plain_line(x: Any, y: Any, **line: Any) -> Json:
-    return {"x": x, "y": y, "mode": "lines", "line": line, "showlegend": False, "hoverinfo": "skip"}
-
-
-def _no_information() -> Json:
-    return {"symbol": "diamond", "size": 8, "color": look.GREY}
-
-
-def _guides(prevalence: float) -> list[Json]:
-    diagonal = _plain_line([0, 1], [0, 1], color=look.GREY, width=1, dash="6px,4px")
-    point = {"x": [prevalence], "y": [prevalence], "mode": "markers", "marker": _no_information()}
-    return [diagonal, point | {"showlegend": False, "hoverinfo": "skip"}]
-
-
-def _faint(pv: Series) -> Json:
-    return {"color": pv.colour, "width": 1.3, "dash": "2px,2px"}
+def _trace(x: Any, y: Any, **style: Any) -> Json:
+    return {"x": x, "y": y, "showlegend": False, "hoverinfo": "skip", **style}
 
 
 def _pv_line(pv: Series, points: np.ndarray, few: np.ndarray) -> list[Json]:
-    """In threshold order, never sorted by x. A step is faint if either end rests on a handful."""
+    """In threshold order, never sorted by x. A step is dotted if either end rests on a handful."""
     weak = few[points[:-1]] | few[points[1:]]
     stretches = np.split(np.arange(len(weak)), np.flatnonzero(np.diff(weak)) + 1)
     return [
         pv.trace(
             points[steps[0] : steps[-1] + 2],
             mode="lines",
-            line=_faint(pv) if weak[steps[0]] else {"color": pv.colour, "width": 2},
+            line=DOTTED if weak[steps[0]] else pv.line(),
         )
         for steps in stretches
         if len(steps)
@@ -177,30 +169,18 @@ def _hover(series: Series, points: np.ndarray, curve: Curve, beyond: str) -> Jso
     )
 
 
-def _ring() -> Json:
-    return {"symbol": "circle-open", "size": 17, "color": look.INK, "line": {"width": 1.5}}
-
-
-def _set_threshold(at: AtThreshold, ss: Series, pv: Series, curve: Curve) -> list[Json]:
-    """A ring on each curve, with its two intervals as a cross."""
+def _intervals(at: AtThreshold, ss: Series, pv: Series, point: int) -> list[Json]:
+    """A pale cross under the set threshold's point on each curve."""
     traces = []
-    point = curve.point(at.threshold)
     for series, across, up in (
         (ss, at.stated.specificity, at.stated.sensitivity),
         (pv, at.stated.npv, at.stated.ppv),
     ):
-        if across.low is None or across.high is None or up.low is None:
-            continue
-        x, y = series.xy[point]
-        traces += [
-            _plain_line(
-                [1 - across.high, 1 - across.low, np.nan, x, x],
-                [y, y, np.nan, up.low, up.high],
-                color=look.INK,
-                width=0.8,
-            ),
-            series.trace([point], mode="markers", marker=_ring()),
-        ]
+        if across.low is not None and across.high is not None and up.low is not None:
+            x, y = series.xy[point]
+            cross = [1 - across.high, 1 - across.low, None, x, x], [y, y, None, up.low, up.high]
+            line = {"color": series.colour, "width": 5}
+            traces.append(_trace(*cross, mode="lines", line=line, opacity=0.22))
     return traces
 
 
@@ -215,7 +195,7 @@ def _facts(found: Findings, canvas: Canvas) -> Json:
     )
     unit = " sample" * found.cohort.repeated
     lines = [
-        f"Thresholds: {marker} {found.beyond} label",
+        f"Positive if {marker} {found.beyond} threshold",
         f"AUC {with_interval(found.auc, settings.confidence, display.decimal)}",
         f"Prevalence {prevalence}",
         f"{display.counted(found.cases, f'case{unit}')}, "
@@ -238,63 +218,59 @@ def _facts(found: Findings, canvas: Canvas) -> Json:
     }
 
 
-def _labels(
-    found: Findings, curve: Curve, both: list[Series], marks: dict[int, float], canvas: Canvas
-) -> list[Json]:
-    """The set threshold first; then each mark that has room and is not on top of a labelled one."""
-    chosen = curve.point(found.at.threshold) if found.at else None
-    wanted = [(point, series) for series in both for point in series.defined(list(marks))]
-    wanted.sort(key=lambda mark: (mark[0] != chosen, -mark[0]))
-    labelled: dict[str, list[np.ndarray]] = {series.name: [] for series in both}
-    annotations = []
-    for point, series in wanted:
+def _spaced(
+    series: Series, marks: dict[int, float], chosen: list[int], canvas: Canvas
+) -> list[int]:
+    """The set threshold first; then each mark that does not crowd one already taken."""
+    taken: list[int] = []
+    for point in series.defined([*chosen, *sorted(marks, reverse=True)]).tolist():
         at = _pixels(series.xy[point])
-        if any(np.hypot(*(at - other)) < LABEL_SPACING for other in labelled[series.name]):
-            continue
-        text = display.number(marks[point])
-        gaps = (11, 15, 20, 28) if point == chosen else (7, 10)
-        if (offset := canvas.place(text, at, series.label_side, gaps)) is None:
-            continue
-        labelled[series.name].append(at)
-        annotations.append(
-            {
-                "x": series.xy[point, 0],
-                "y": series.xy[point, 1],
-                "xshift": offset[0],
-                "yshift": offset[1],
-                "xanchor": "center",
-                "yanchor": "middle",
-                "text": f"<b>{text}</b>" if point == chosen else text,
-                "showarrow": False,
-                "font": {"size": 12, "color": series.colour},
-            }
-        )
-    return annotations
+        if (np.hypot(*(_pixels(series.xy[taken]) - at).T) >= MARK_SPACING).all():
+            taken.append(point)
+            canvas.box(at, *[14 if point in chosen else 7] * 2)
+    return taken
+
+
+def _label(
+    series: Series, point: int, threshold: float, chosen: bool, canvas: Canvas
+) -> Json | None:
+    text = display.number(threshold)
+    gaps = (11, 15, 20, 28, 40) if chosen else (7, 10)
+    offset = canvas.place(text, _pixels(series.xy[point]), series.label_side, gaps)
+    if offset is None:
+        return None
+    return {
+        "x": series.xy[point, 0],
+        "y": series.xy[point, 1],
+        "xshift": offset[0],
+        "yshift": offset[1],
+        "xanchor": "center",
+        "yanchor": "middle",
+        "text": f"<b>{text}</b>" if chosen else text,
+        "showarrow": False,
+        "font": {"size": 12, "color": series.colour},
+    }
 
 
 def _legend(found: Findings, ss: Series, pv: Series, any_few: bool) -> list[Json]:
-    keys: list[Json] = [
-        {"name": s.name, "marker": s.marker(), "line": {"color": s.colour, "width": 2}}
-        for s in (ss, pv)
-    ]
+    keys: list[Json] = [{"name": s.name, "marker": s.marker(), "line": s.line()} for s in (ss, pv)]
+    keys.append({"name": "A test with no information", "marker": DIAMOND, "line": DIAGONAL})
+    if any_few:
+        name = f"Fewer than {HANDFUL} people in a cell"
+        keys.append({"name": name, "marker": pv.marker(color="white"), "line": DOTTED})
     if found.at:
         level = display.stated_percent(found.settings.confidence)
         name = f"Threshold {display.number(found.at.threshold)}, with {level} intervals"
-        keys.append({"name": name, "mode": "markers", "marker": _ring() | {"size": 13}})
-    if any_few:
-        name = f"A cell of fewer than {HANDFUL} people"
-        keys.append({"name": name, "marker": pv.marker(color="white"), "line": _faint(pv)})
-    line = {"color": look.GREY, "width": 1, "dash": "6px,4px"}
-    keys.append({"name": "A test with no information", "marker": _no_information(), "line": line})
+        bar = {"color": "#d5d9de", "width": 5}
+        keys.append({"name": name, "marker": RING | {"size": 13}, "line": bar})
     return [{"x": [None], "y": [None], "mode": "lines+markers", **key} for key in keys]
 
 
 def _caption(found: Findings) -> str:
     return (
-        f"Numbers along the curves are thresholds of {found.marker}; a result "
-        f"{'at or above' if found.beyond == '≥' else 'at or below'} one is positive. Both curves "
-        f"are best at the top left. The PV-ROC curve is at {found.prevalence_text}, is joined in "
-        "threshold order and has no AUC. It is dotted where a cell of the 2×2 table holds fewer "
-        f"than {HANDFUL} people, since one person can turn it there. A test with no information "
-        "lies on the diagonal (SS) and at the diamond (PV)."
+        f"Numbers along the curves are thresholds of {found.marker}. Both curves are best at the "
+        f"top left. The PV-ROC curve is at {found.prevalence_text}, is joined in threshold order "
+        "and has no AUC. It is dotted where a cell of the 2×2 table holds fewer than "
+        f"{HANDFUL} people, since one person can turn it there. A test with no information lies "
+        "on the diagonal (SS) and at the diamond (PV)."
     )

@@ -93,9 +93,9 @@ def _prevalence(found: Findings) -> str:
 
 def methods(found: Findings) -> str:
     cohort, settings = found.cohort, found.settings
-    cases, controls = (listed(cohort.group_names(case=case)) or "absent" for case in (True, False))
+    cases, controls = (listed(cohort.group_names(case=case)) or "none" for case in (True, False))
     said = [
-        f"Cases were {cases}; controls were {controls}.",
+        f"Outcomes counted as cases: {cases}. As controls: {controls}.",
         f"{settings.direction.capitalize()} values of {found.marker} were declared to point to a "
         "case, and a result exactly on a threshold is positive.",
         "Indeterminate results are counted, and left out of all but the worst case.",

@@ -94,18 +94,15 @@ class Findings:
 def find(data: Dataset, settings: AgreementSettings, executor: Executor) -> Findings:
     calls = read(data, settings)
     pairs: list[Pair] = []
+    others: list[Pair] = []
     for marker, table in calls.table.groupby("marker"):
         wide = table.pivot(index=["participant", "sample"], columns="lab", values="call")
         for labs in combinations(sorted(wide.columns), 2):
             if len(shared := wide[list(labs)].dropna().astype(int)):
-                name = f"Comparison {len(pairs) + 1}"
-                pairs.append(_pair(str(marker), labs, shared, settings, executor, name))
-    return Findings(
-        settings,
-        calls,
-        pairs=[pair for pair in pairs if pair.marker == calls.headline],
-        other_markers=[pair for pair in pairs if pair.marker != calls.headline],
-    )
+                name = f"Comparison {len(pairs) + len(others) + 1}"
+                pair = _pair(data.label(str(marker)), labs, shared, settings, executor, name)
+                (pairs if marker == calls.headline else others).append(pair)
+    return Findings(settings, calls, pairs, others)
 
 
 def _pair(

@@ -96,7 +96,7 @@ def _one_sided(pairs: list[Pair]) -> list[str]:
 
 def methods(found: Findings) -> str:
     settings = found.settings
-    of = f" of {found.calls.headline}" if found.calls.headline else ""
+    of = f" of {found.calls.data.label(found.calls.headline)}" if found.calls.headline else ""
     said = [
         f"Each pair of labs' calls{of} were compared on the samples that both called.",
         f"With replicates, {REPLICATE_RULES[settings.replicates]}; one with no call has no say.",
