@@ -10,10 +10,10 @@ from contextlib import suppress
 import django
 import redis
 from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
 from django.db import Error as DatabaseError
 from django.db import connection
 from django.http import HttpRequest, JsonResponse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 
@@ -32,7 +32,7 @@ def parts() -> dict[str, bool]:
     return up | jobs.status()
 
 
-@never_cache
+@login_not_required
 @require_safe
 def healthz(request: HttpRequest) -> JsonResponse:
     up = parts()

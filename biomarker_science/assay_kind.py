@@ -44,7 +44,11 @@ class AssayKind:
         sample, analyte, value (NaN: none), qualifier ("", "<" or ">"), status (the kind's word),
         positive (nullable boolean; null: no call), reason, flags ("; " between, or ""), and any
         further columns, which are stored as the result's detail.
-    score: the analyte that sums a sample up. Its value is NaN unless the sample has a call.
+    score: the analyte that sums a sample up. Its value is NaN unless the sample has a call, and
+        its status is "incomplete" while a tube has no reading.
+    details: the names of those further columns.
+    signal(arrays): how strong each reading is, by `reading`; shown when reruns are compared.
+    figure(arrays, uses, analyte, result, settings, lab_settings): a Plotly figure of one call.
     """
 
     name: str
@@ -61,3 +65,7 @@ class AssayKind:
     read: Callable[[bytes, str], RunFile]
     covers: Callable[[RunFile, Sequence[str], Any], list[tuple[str, ...] | None]]
     call: Callable[[pd.DataFrame, pd.DataFrame, Any, Any], pd.DataFrame]
+    details: Sequence[str]
+    signal: Callable[[pd.DataFrame], "pd.Series[float]"]
+    signal_label: str
+    figure: Callable[..., dict[str, Any]]

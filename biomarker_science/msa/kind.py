@@ -4,6 +4,7 @@ from biomarker_science.assay_kind import AssayKind
 from biomarker_science.formats.fragments import read_fragments
 from biomarker_science.msa.calls import call
 from biomarker_science.msa.covers import covers
+from biomarker_science.msa.figure import locus_figure
 from biomarker_science.msa.settings import BLOOD, SCORE, URINE, MsaLabSettings, MsaSettings
 from biomarker_science.msa.words import STATUSES
 
@@ -22,4 +23,11 @@ MSA = AssayKind(
     read=read_fragments,
     covers=covers,
     call=call,
+    details=[
+        *(f"{name}_{n}" for name in ("size", "reference_height", "test_height") for n in (1, 2)),
+        *("new_allele_size", "called", "informative"),
+    ],
+    signal=lambda arrays: arrays.groupby("reading")["height"].max(),
+    signal_label="Tallest peak (RFU)",
+    figure=locus_figure,
 )

@@ -17,7 +17,11 @@ def append_only() -> list[pgtrigger.Trigger]:
     """Triggers under which the database itself refuses to change or remove a row."""
     return [
         pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete),
-        pgtrigger.Protect(
-            name="no_truncate", operation=pgtrigger.Truncate, level=pgtrigger.Statement
+        pgtrigger.Trigger(
+            name="no_truncate",
+            when=pgtrigger.Before,
+            operation=pgtrigger.Truncate,
+            level=pgtrigger.Statement,
+            func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
         ),
     ]

@@ -1,0 +1,145 @@
+from collections.abc import Mapping
+from functools import partial, update_wrapper
+from typing import Any
+
+from apps.analyses import dataset, schemas, selectors, services
+from apps.analyses.models import Analysis
+from apps.core.downloads import Attachment, spreadsheet
+from apps.core.inputs.forms import Choices, named
+from apps.core.inputs.schema import describe
+from apps.core.listing import ID, Column
+from apps.core.models import Job
+from apps.randomization.models import Round
+from apps.randomization.selectors import labs_in
+from apps.studies import selectors as design
+from apps.studies.endpoints import Action, Button, Detail, Download, Listing
+from apps.studies.models import Member
+from apps.studies.roles import Permission
+from apps.studies.schemas import Nothing
+from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.refusal import Refusal
+from biomarker_science.report import Report
+from biomarker_science.report.html import render_page
+from biomarker_science.report.sheets import to_xlsx
+
+
+def _detail(analysis: Analysis, by: Member) -> dict[str, Any]:
+    return {
+        "analysis": analysis,
+        "is_stale": selectors.is_stale(analysis),
+        "title": ANALYSES[analysis.name].title + (f" at {analysis.lab}" if analysis.lab else ""),
+    }
+
+
+def _choices(name: str, round: Round, by: Member) -> Choices:
+    method = round.method
+    visits = dataset.visits_of(round, selectors.latest_revision(round))
+    analytes = method.analytes(round.assay_version.rules)
+    numeric = list(visits.dropna(axis=1, how="all").select_dtypes("number"))
+    more = numeric if ANALYSES[name].shape == "samples" else []
+    offered = {
+        "marker": {method.score: method.score_label, **named([*analytes, *more])},
+        "group": named(sorted(visits["outcome"].dropna().unique())),
+    }
+    specs = describe(ANALYSES[name].settings)
+    chosen = {s.name: offered[s.hints["choose"]] for s in specs if s.hints.get("choose") in offered}
+    return {**chosen, "lab": design.names(labs_in(round, by))}
+
+
+def starting(name: str) -> Action:
+    method = ANALYSES[name]
+    return Action(
+        method.title,
+        update_wrapper(partial(services.start, name=name), services.start),
+        schemas.new_analysis(name),
+        then="analysis",
+        to_result=True,
+        intro=method.description,
+        button="Run the analysis",
+        reply=schemas.AnalysisReply,
+        choices=partial(_choices, name),
+        initial=lambda round, by: services.usual_settings(name, round),
+        # The portal's own table has these columns under their usual names.
+        hide=lambda round, by: ["outcome", "participant", "site"],
+        ready=selectors.require_revealed,
+    )
+
+
+def _export(analysis: Analysis, by: Member, query: Mapping[str, str]) -> Attachment:
+    if not analysis.report:
+        raise Refusal("This analysis has no report.")
+    report, kind = Report.model_validate(analysis.report), query.get("export", "html")
+    facts = [f"{analysis.round.study}: {analysis}."]
+    if analysis.revision:
+        facts.append(f"Revision {analysis.revision.number}, SHA-256 {analysis.revision.hash}.")
+    if selectors.is_stale(analysis):
+        facts.append("Stale: the round's data have changed since this analysis ran.")
+    report = report.model_copy(update={"notes": [" ".join(facts), *report.notes]})
+    if kind == "html":
+        return Attachment(f"{analysis}.html", render_page(report).encode())
+    if kind == "xlsx":
+        return Attachment(f"{analysis}.xlsx", to_xlsx(report))
+    raise Refusal("This should be html or xlsx.", field="export")
+
+
+def _table(round: Round, by: Member, query: Mapping[str, str]) -> Attachment:
+    selectors.require_revealed(round, by)
+    table = dataset.build(round, "samples", selectors.latest_revision(round)).table
+    cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    return spreadsheet(f"{round} - dataset", query.get("export", "csv"), list(table.columns), cells)
+
+
+ANALYSIS_LIST = Listing(
+    "Analyses",
+    Permission.VIEW_ANALYSES,
+    rows=selectors.of_round,
+    columns=[
+        Column(
+            "name", "Analysis", labels={n: a.title for n, a in ANALYSES.items()}, link="analysis"
+        ),
+        Column("lab", path="lab__name"),
+        Column("marker", path="settings__marker"),
+        Column("state", path="job__state", labels=dict(Job.State.choices)),
+        Column("is_standard", "Part of the report", type="boolean"),
+        Column("revision", path="revision__number", type="integer"),
+        Column("by", path="by__user__name"),
+        Column("created_at", "Started", type="date-time"),
+        ID,
+    ],
+    ordering=["-created_at"],
+    intro="Every analysis of this round stays listed, so that none can be quietly dropped.",
+    empty="The statistician runs analyses here.",
+    buttons=[Button(a.title, f"new-{name}", Permission.ANALYSE) for name, a in ANALYSES.items()],
+)
+ANALYSIS = Detail(
+    "Analysis", Permission.VIEW_ANALYSES, _detail, schemas.AnalysisDetail, "analyses/analysis.html"
+)
+EXPORT = Download("An analysis as html or xlsx", Permission.VIEW_ANALYSES, _export, ["export"])
+CANCEL = Action(
+    "Cancel the analysis", services.cancel, Nothing, "analysis", reply=schemas.AnalysisReply
+)
+REPORT = Detail(
+    "Report",
+    Permission.VIEW_ANALYSES,
+    lambda round, by: {"parts": [_detail(a, by) for a in selectors.standard(round, by)]},
+    schemas.RoundReport,
+    "analyses/report.html",
+)
+REMAKE_REPORT = Action(
+    "Make the report",
+    services.remake_report,
+    Nothing,
+    then="report",
+    button="Make the report",
+    ready=selectors.require_revealed,
+)
+AGREEMENT = Detail(
+    "Agreement between labs",
+    Permission.VIEW_TOTALS,
+    selectors.agreement_so_far,
+    Report,
+    "analyses/agreement.html",
+)
+DATASET = Download(
+    "Outcomes beside results, a row for each code", Permission.VIEW_ANALYSES, _table, ["export"]
+)

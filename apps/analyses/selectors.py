@@ -1,0 +1,65 @@
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+
+from apps.analyses import dataset
+from apps.analyses.models import Analysis, Revision
+from apps.assays.selectors import current_results
+from apps.randomization.models import Round
+from apps.studies.access import looks_up
+from apps.studies.models import Member
+from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.local_executor import LocalExecutor
+from biomarker_science.refusal import Refusal
+from biomarker_science.report import Report
+
+
+def require_revealed(round: Round, by: Member) -> None:
+    if not (by.at_center and round.is_revealed):
+        raise PermissionDenied("Outcomes and results stay apart until this round is unblinded.")
+
+
+@looks_up("analysis")
+def analyses(by: Member) -> QuerySet[Analysis]:
+    rows = Analysis.objects.filter(round__study=by.study, round__state__in=Round.REVEALED)
+    related = rows.select_related("job", "lab", "revision", "round__assay_version__assay")
+    return related if by.at_center else related.none()
+
+
+def of_round(round: Round, by: Member) -> QuerySet[Analysis]:
+    require_revealed(round, by)
+    return analyses(by).filter(round=round)
+
+
+def latest_revision(round: Round) -> Revision | None:
+    return round.revisions.order_by("number").last()
+
+
+def standard(round: Round, by: Member) -> list[Analysis]:
+    """The parts of the round's report: the newest standard run of each analysis and lab."""
+    newest = of_round(round, by).filter(is_standard=True).order_by("name", "lab", "-created_at")
+    return sorted(newest.distinct("name", "lab"), key=lambda a: (a.name, str(a.lab)))
+
+
+def is_stale(analysis: Analysis) -> bool:
+    """Whether its round's data have changed since: by an amendment or, in an open round, at all."""
+    if analysis.revision:
+        return analysis.revision != latest_revision(analysis.round)
+    if not analysis.input_hash:
+        return False
+    now = dataset.build(analysis.round, ANALYSES[analysis.name].shape, lab=analysis.lab)
+    return dataset.digest(now) != analysis.input_hash
+
+
+def agreement_so_far(round: Round, by: Member) -> Report:
+    """Pooled totals, which the center and the QC reviewer may read while the round is blind."""
+    least = round.study.smallest_wave_group
+    too_few = Refusal(f"Agreement is shown once two labs have both called {least} samples.")
+    if not current_results(round).exists():
+        raise too_few
+    data = dataset.build(round, "results", latest_revision(round))
+    scores = data.table[data.table["marker"] == round.method.score].dropna(subset="result")
+    if (scores.groupby("sample")["lab"].nunique() > 1).sum() < least:
+        raise too_few
+    agreement = ANALYSES["agreement"]
+    settings = agreement.settings.model_validate({"marker": round.method.score})
+    return agreement.run(data, settings, LocalExecutor(settings.seed, workers=1))

@@ -1,0 +1,90 @@
+from typing import Any
+from uuid import uuid4
+
+from pydantic import BaseModel
+
+from apps.analyses import dataset, selectors
+from apps.analyses.models import Analysis
+from apps.core import audit, jobs
+from apps.core.inputs.schema import validate
+from apps.randomization.models import Round
+from apps.randomization.selectors import labs_in
+from apps.studies import selectors as design
+from apps.studies.access import service
+from apps.studies.models import Lab, Member, OutcomeGroup
+from apps.studies.roles import Permission
+from apps.studies.schemas import Nothing
+from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.refusal import Refusal
+
+
+def usual_settings(name: str, round: Round) -> dict[str, Any]:
+    """What the study declared before anyone saw a result: its groups, and the assay's own rule."""
+    visits = dataset.visits_of(round, selectors.latest_revision(round))
+
+    def groups(kind: OutcomeGroup.Kind) -> list[str]:
+        return sorted(visits.loc[visits["outcome_kind"] == kind.value, "outcome"].unique())
+
+    usual = {
+        "marker": round.method.score,
+        "threshold": round.method.positive_from,
+        "case": groups(OutcomeGroup.Kind.CASE),
+        "control": groups(OutcomeGroup.Kind.CONTROL),
+    }
+    return {key: v for key, v in usual.items() if key in ANALYSES[name].settings.model_fields}
+
+
+def _queue(
+    round: Round, name: str, settings: dict[str, Any], lab: Lab | None, by: Member, standard: bool
+) -> Analysis:
+    pk = uuid4()
+    analysis = Analysis.objects.create(
+        id=pk,
+        round=round,
+        revision=selectors.latest_revision(round),
+        lab=lab,
+        name=name,
+        settings=settings,
+        is_standard=standard,
+        by=by,
+        job=jobs.enqueue("analyses.run", queue="analyses", analysis=pk),
+    )
+    audit.record("analysis.started", analysis, by=by, new=settings)
+    return analysis
+
+
+@service(Permission.ANALYSE)
+def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
+    selectors.require_revealed(round, by)
+    given = data.model_dump(mode="json")
+    lab = None
+    if ANALYSES[name].shape == "samples":
+        labs, named = labs_in(round, by), given.pop("lab")
+        lab = design.by_name(labs if named else labs.filter(kind=Lab.Kind.TESTING), named, "lab")
+    settings = validate(ANALYSES[name].settings, given).model_dump(mode="json")
+    return _queue(round, name, settings, lab, by, standard=False)
+
+
+def queue_report(round: Round, by: Member) -> None:
+    """Accuracy at each testing lab and, with several labs, their agreement."""
+    labs = list(labs_in(round, by))
+    for lab in labs:
+        if lab.kind == Lab.Kind.TESTING:
+            _queue(round, "accuracy", usual_settings("accuracy", round), lab, by, standard=True)
+    if len(labs) > 1:
+        _queue(round, "agreement", usual_settings("agreement", round), None, by, standard=True)
+
+
+@service(Permission.ANALYSE)
+def remake_report(round: Round, data: Nothing, *, by: Member) -> None:
+    selectors.require_revealed(round, by)
+    if not round.aliquots.exists():
+        raise Refusal("The round has no samples yet.")
+    queue_report(round, by)
+
+
+@service(Permission.ANALYSE)
+def cancel(analysis: Analysis, data: Nothing, *, by: Member) -> None:
+    if not jobs.cancel(analysis.job):
+        raise Refusal("This analysis has already ended.")
+    audit.record("analysis.cancelled", analysis, by=by)

@@ -1,0 +1,29 @@
+from importlib.metadata import version
+
+from apps.analyses import dataset
+from apps.analyses.models import Analysis
+from apps.core.inputs.schema import validate
+from apps.core.jobs import Attempt, register
+from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.refusal import Refusal
+
+LIBRARIES = ["biomarker-portal", "numpy", "pandas", "scipy"]
+
+
+@register("analyses.run")
+def run_analysis(attempt: Attempt, analysis: str) -> None:
+    stored = Analysis.objects.get(pk=analysis)
+    method = ANALYSES[stored.name]
+    for side in ("case", "control"):
+        # To an analysis no controls means all the others, who here may count as neither.
+        if stored.is_standard and stored.settings.get(side) == []:
+            raise Refusal(f"Nobody in this round has an outcome that counts as a {side}.")
+    settings = validate(method.settings, stored.settings)
+    data = dataset.build(stored.round, method.shape, stored.revision, stored.lab)
+    report = method.run(data, settings, attempt.executor(settings.seed))
+    with attempt.commit():
+        stored.settings = settings.model_dump(mode="json")
+        stored.report = report.model_dump(mode="json")
+        stored.input_hash = dataset.digest(data)
+        stored.versions = {name: version(name) for name in LIBRARIES}
+        stored.save(update_fields=["settings", "report", "input_hash", "versions"])

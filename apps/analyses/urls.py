@@ -1,0 +1,18 @@
+from apps.analyses import actions
+from apps.randomization.urls import ROUND
+from apps.studies.endpoints.routing import Routes
+from biomarker_science.analyses.registry import ANALYSES
+
+ANALYSIS = "analyses/<uuid:analysis>/"
+
+routes = Routes()
+routes.both(f"{ROUND}agreement/", "agreement", actions.AGREEMENT)
+routes.both(f"{ROUND}report/", "report", actions.REPORT, post=actions.REMAKE_REPORT)
+routes.page(f"{ROUND}report/make/", "remake-report", actions.REMAKE_REPORT)
+routes.both(f"{ROUND}dataset/", "dataset", actions.DATASET)
+routes.both(f"{ROUND}analyses/", "analyses", actions.ANALYSIS_LIST)
+for name in ANALYSES:
+    routes.both(f"{ROUND}analyses/{name}/", f"new-{name}", actions.starting(name))
+routes.both(ANALYSIS, "analysis", actions.ANALYSIS)
+routes.both(f"{ANALYSIS}export/", "export-analysis", actions.EXPORT)
+routes.both(f"{ANALYSIS}cancel/", "cancel-analysis", actions.CANCEL)

@@ -1,0 +1,158 @@
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel, Field, create_model
+
+from apps.assays import schemas, selectors
+from apps.assays.models import Run, Upload
+from apps.assays.review import Review, Seen, review
+from apps.assays.services import runs, uploads
+from apps.core import files
+from apps.core.downloads import Attachment
+from apps.core.inputs.schema import Text, describe
+from apps.randomization.models import Round
+from apps.studies import selectors as design
+from apps.studies.endpoints import Action, Detail, Download
+from apps.studies.models import Member
+from apps.studies.roles import Permission
+from apps.studies.schemas import Nothing
+from biomarker_science.design.codes import tube_label
+from biomarker_science.formats.export import write_xlsx
+from biomarker_science.kinds import KINDS
+
+
+def _lab_choices(round: Round, by: Member) -> dict[str, dict[str, str]]:
+    return {"lab": design.names(uploads.own_labs(round, by))}
+
+
+def _only_lab(round: Round, by: Member) -> list[str]:
+    return ["lab"] if uploads.own_labs(round, by).count() <= 1 else []
+
+
+def _received(upload: Upload) -> str:
+    if upload.repeated:
+        return f"Already uploaded, so no second run was made: {', '.join(upload.repeated)}."
+    return ""
+
+
+def _noted(pairs: list[tuple[Seen, str]]) -> list[dict[str, Any]]:
+    return [{"reading": seen, "note": note} for seen, note in pairs]
+
+
+def _shown(found: Review) -> dict[str, Any]:
+    matched = [
+        (seen, tube_label(*target)) for target, offers in found.offers.items() for seen, _ in offers
+    ]
+    return {
+        **vars(found),
+        "counts": found.counts,
+        "matched": _noted(sorted(matched)),
+        **{name: _noted(getattr(found, name)) for name in ("set_aside", "unmatched", "renamed")},
+        "reruns": [
+            {
+                "label": rerun.label,
+                "analytes": rerun.analytes,
+                "options": [{"id": name, "reading": seen} for name, seen in rerun.options.items()],
+            }
+            for rerun in found.reruns
+        ],
+    }
+
+
+def upload_detail(upload: Upload, by: Member) -> dict[str, Any]:
+    return {
+        "upload": upload,
+        "runs": list(upload.runs.all()),
+        "review": _shown(review(upload)) if upload.state == Upload.State.REVIEW else None,
+        "calls_pending": selectors.pending_calls(upload.round, by).filter(lab=upload.lab).exists(),
+    }
+
+
+def _sheet_to_fill_in(upload: Upload, by: Member, query: Any) -> Attachment:
+    columns = [spec.name for spec in describe(schemas.SheetRow)]
+    rows = [[line[c] for c in ("sample", "code", "tube", "group", "role")] for line in upload.sheet]
+    if upload.state == Upload.State.REVIEW:
+        named = {row[0] for row in rows}
+        unmatched = dict.fromkeys(seen.source or seen.name for seen, _ in review(upload).unmatched)
+        rows += [[name, "", "", "", ""] for name in unmatched if name not in named]
+    sheet = write_xlsx({"Sample sheet": (columns, rows)}, text_columns=columns)
+    return Attachment("sample sheet.xlsx", sheet)
+
+
+def _original(run: Run, by: Member, query: Any) -> Attachment:
+    return Attachment(run.name, files.stream(run.file))
+
+
+@cache
+def _with_lab(settings: type[BaseModel]) -> type[BaseModel]:
+    lab = Field("", title="Lab", description="In an open round: the lab that this is about.")
+    return create_model(f"{settings.__name__}Input", __base__=settings, lab=(Text, lab))
+
+
+def _stated(round: Round, by: Member) -> dict[str, Any]:
+    labs = list(uploads.own_labs(round, by))
+    return selectors.lab_settings(round, labs[0]).model_dump() if len(labs) == 1 else {}
+
+
+UPLOAD_FILES = Action(
+    "Upload instrument files",
+    uploads.upload_files,
+    schemas.NewUpload,
+    then="upload",
+    to_result=True,
+    intro="Drop the exports as the instrument's software wrote them. You see what was read and "
+    "matched before anything counts.",
+    button="Upload",
+    done=_received,
+    reply=schemas.UploadReply,
+    choices=_lab_choices,
+    hide=_only_lab,
+    ready=uploads.require_bench,
+)
+UPLOAD = Detail(
+    "An upload and its review", Permission.VIEW_BENCH, upload_detail, schemas.UploadDetail
+)
+CHANGE_SHEET = Action(
+    "Give a sample sheet", uploads.change_sheet, schemas.Sheet, "upload", reply=schemas.UploadReply
+)
+SHEET = Download(
+    "The sample sheet, with a row for each unmatched sample",
+    Permission.VIEW_BENCH,
+    _sheet_to_fill_in,
+)
+CONFIRM = Action(
+    "Confirm an upload", uploads.confirm, schemas.Confirmation, "upload", reply=schemas.UploadReply
+)
+DISCARD = Action("Discard an upload", uploads.discard, Nothing, "upload", reply=schemas.UploadReply)
+ORIGINAL = Download("The file as it was uploaded", Permission.VIEW_BENCH, _original)
+WITHDRAW_RUN = Action(
+    "Withdraw a run",
+    runs.withdraw_run,
+    schemas.Withdrawal,
+    then="calls",
+    intro="Its codes are called again without it. The file and your reason stay on record.",
+    button="Withdraw the run",
+    done="The run is withdrawn.",
+    reply=schemas.RunReply,
+    ready=lambda run, by: uploads.require_bench(run.round, by),
+    context=lambda run, by: {"subject": run},
+)
+RETRY_CALLS = Action(
+    "Try the calls again", runs.retry_calls, Nothing, then="round", button="Try again"
+)
+STATE_INSTRUMENT = Action(
+    "Your instrument",
+    runs.state_instrument,
+    _with_lab(KINDS["msa"].lab_settings),
+    then="round",
+    intro="Your lab's codes in this round are called again if this changes.",
+    done="The instrument's limits are saved.",
+    schema_for=lambda round, by: _with_lab(round.method.lab_settings),
+    choices=_lab_choices,
+    hide=_only_lab,
+    current=_stated,
+    ready=uploads.require_bench,
+)
+CODE = Detail(
+    "A code's results and readings", Permission.VIEW_BENCH, selectors.code_detail, schemas.CodeReply
+)

@@ -1,0 +1,148 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.core.models import Job, Record, StoredFile, append_only
+from apps.randomization.models import Aliquot, Round
+from apps.studies.models import AssayVersion, Lab, Member
+
+
+class LabSetup(models.Model):
+    """What a lab states about its own instrument. Kept by round, so that a lock covers it."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="+")
+    lab = models.ForeignKey(Lab, models.PROTECT, related_name="+")
+    settings = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("round", "lab", name="lab_setup_once")]
+
+
+class Upload(Record):
+    """Files that were dropped together, and are reviewed and confirmed together."""
+
+    class State(models.TextChoices):
+        READING = "reading", "Being read"
+        REVIEW = "review", "Waiting for confirmation"
+        CONFIRMED = "confirmed"
+        UNREADABLE = "unreadable", "Could not be read"
+        DISCARDED = "discarded"
+
+    UNSETTLED = (State.READING, State.REVIEW)
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="uploads")
+    lab = models.ForeignKey(Lab, models.PROTECT, related_name="+")
+    by = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    name = models.TextField()
+    state = models.CharField(max_length=12, choices=State, default=State.READING)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    sheet = models.JSONField(default=list)
+    # Names of files that were passed over, because the lab had sent the same bytes before.
+    repeated = models.JSONField(default=list)
+    # The review's counts as they stood when it was confirmed.
+    confirmed = models.JSONField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Run(Record):
+    """One instrument file. It is never edited: it is superseded by a rerun, or withdrawn."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        ACTIVE = "active", "In use"
+        WITHDRAWN = "withdrawn"
+        UNREADABLE = "unreadable"
+        DISCARDED = "discarded"
+
+    LIVE = (State.PENDING, State.ACTIVE)
+
+    upload = models.ForeignKey(Upload, models.PROTECT, related_name="runs")
+    round = models.ForeignKey(Round, models.PROTECT, related_name="runs")
+    lab = models.ForeignKey(Lab, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    name = models.TextField()
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=12, choices=State, default=State.PENDING)
+    reason = models.TextField(blank=True)
+    layout = models.CharField(max_length=100, blank=True)
+    summary = models.JSONField(default=dict)
+    # An Arrow table of the measurements, whose `reading` column is Reading.position.
+    arrays = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(
+                "round",
+                "lab",
+                "file",
+                name="same_bytes_once",
+                condition=Q(state__in=["pending", "active"]),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Reading(models.Model):
+    """One injection, well or spot, as the file has it."""
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="readings")
+    position = models.PositiveIntegerField()
+    line = models.PositiveIntegerField()
+    name = models.TextField()
+    source = models.TextField(blank=True)
+    group = models.TextField(blank=True)
+    role = models.CharField(max_length=20)
+    signal = models.FloatField(null=True)
+    # Equal for one injection exported twice, which is then no rerun.
+    fingerprint = models.BigIntegerField()
+
+    class Meta:
+        triggers = append_only()
+
+
+class Assignment(models.Model):
+    """A confirmed match. Of a tube's readings in runs in use, the last supplies each analyte."""
+
+    reading = models.ForeignKey(Reading, models.PROTECT, related_name="assignments")
+    aliquot = models.ForeignKey(Aliquot, models.PROTECT, related_name="assignments")
+    tube = models.CharField(max_length=4, blank=True)
+    analytes = models.JSONField()
+
+    class Meta:
+        triggers = append_only()
+
+
+class PendingCalls(models.Model):
+    """Codes whose results are out of date. While any stand, the round cannot be locked."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="pending_calls")
+    lab = models.ForeignKey(Lab, models.PROTECT, related_name="+")
+    aliquots = models.JSONField()
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+
+
+class Result(models.Model):
+    """`positive` is None where there is no call; `status` is the assay kind's own word."""
+
+    INCOMPLETE = "incomplete"
+
+    pk = models.CompositePrimaryKey("aliquot_id", "assay_version_id", "analyte")
+    aliquot = models.ForeignKey(Aliquot, models.PROTECT, related_name="results", db_index=False)
+    # Versions are append-only, so checking this key on each row would guard nothing.
+    assay_version = models.ForeignKey(
+        AssayVersion, models.PROTECT, related_name="+", db_index=False, db_constraint=False
+    )
+    analyte = models.TextField()
+    value = models.FloatField(null=True)
+    qualifier = models.CharField(max_length=1, blank=True)
+    status = models.CharField(max_length=20)
+    positive = models.BooleanField(null=True)
+    reason = models.TextField(blank=True)
+    flags = models.TextField(blank=True)
+    detail = models.JSONField()

@@ -1,0 +1,181 @@
+"""What confirming an upload would do: its matches, what is set aside, and the reruns to settle."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from apps.assays import measurements
+from apps.assays.models import Reading, Run, Upload
+from apps.randomization.models import Round
+from apps.studies.models import Lab
+from biomarker_science.design.codes import tube_label
+from biomarker_science.matching import SAMPLE, Matcher, SheetLine, Target
+
+
+class Seen(NamedTuple):
+    """A reading. `signal` lets a person judge a rerun without seeing the call that it gives."""
+
+    id: int
+    file: str
+    line: int
+    name: str
+    source: str
+    signal: float | None
+    fingerprint: int
+    is_stored: bool = False
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """Readings of one tube that measured the same analytes, oldest first."""
+
+    target: Target
+    analytes: list[str]
+    readings: list[Seen]
+
+    @property
+    def label(self) -> str:
+        return tube_label(*self.target)
+
+    @property
+    def options(self) -> dict[str, Seen]:
+        """Each has a name that holds only while these same readings compete."""
+        rivals = repr((self.target, [reading.id for reading in self.readings]))
+        prefix = hashlib.sha256(rivals.encode()).hexdigest()[:12]
+        return {f"{prefix}-{n}": reading for n, reading in enumerate(self.readings, 1)}
+
+
+@dataclass
+class Review:
+    aliquots: dict[str, str]
+    offers: dict[Target, list[tuple[Seen, tuple[str, ...]]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    set_aside: list[tuple[Seen, str]] = field(default_factory=list)
+    unmatched: list[tuple[Seen, str]] = field(default_factory=list)
+    renamed: list[tuple[Seen, str]] = field(default_factory=list)
+    reruns: list[Rerun] = field(default_factory=list)
+    repeats: int = 0
+    unused_sheet_names: list[str] = field(default_factory=list)
+    absent_analytes: list[str] = field(default_factory=list)
+    lacking_tubes: list[str] = field(default_factory=list)
+
+    @property
+    def codes(self) -> set[str]:
+        return {target.code for target in self.offers}
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "codes": len(self.codes),
+            "matched": len({seen.id for offers in self.offers.values() for seen, _ in offers}),
+            "set_aside": len(self.set_aside),
+            "unmatched": len(self.unmatched),
+            "reruns": len(self.reruns),
+            "repeats": self.repeats,
+        }
+
+
+def shipped_codes(round: Round, lab: Lab) -> dict[str, str]:
+    return dict(round.aliquots.filter(lab=lab).values_list("code", measurements.text("pk")))
+
+
+def _match_run(run: Run, round: Round, matcher: Matcher, review: Review) -> None:
+    read, rules = measurements.load(run), round.assay_version.rules
+    columns = ["id", "line", "name", "source", "signal", "fingerprint", "role"]
+    rows = list(zip(*(read.readings[column].tolist() for column in columns), strict=True))
+    matches = [matcher.match(row[2], row[3], row[6]) for row in rows]
+    covered = round.method.covers(read, [match.group for match in matches], rules)
+    for (pk, *facts, _), match, analytes in zip(rows, matches, covered, strict=True):
+        seen = Seen(pk, run.name, *facts)
+        if match.role != SAMPLE:
+            review.set_aside.append((seen, match.role))
+        elif not match.targets:
+            review.unmatched.append((seen, match.cause))
+        elif analytes is None:
+            groups = ", ".join(round.method.groups(rules))
+            cause = f"Its peaks have no marker names, so say which multiplex it is: {groups}."
+            review.unmatched.append((seen, cause))
+        elif not analytes:
+            review.unmatched.append((seen, "It holds none of the assay's markers."))
+        else:
+            for target in match.targets:
+                review.offers[target].append((seen, analytes))
+            own = match.by_sheet and matcher.match_name(seen.name, seen.source, SAMPLE).targets
+            if own and own[0] not in match.targets:
+                review.renamed.append((seen, ", ".join(tube_label(*t) for t in match.targets)))
+
+
+def _stored(review: Review) -> tuple[dict[Target, dict[str, Seen]], set[tuple[Target, int]]]:
+    """The reading in force for each tube and analyte, and every fingerprint already confirmed."""
+    codes = {review.aliquots[code]: code for code in review.codes}
+    known = measurements.assignments(codes).values_list(
+        "aliquot__code", "tube", "reading__fingerprint"
+    )
+    confirmed = {(Target(code, tube), fingerprint) for code, tube, fingerprint in known}
+    current: dict[Target, dict[str, Seen]] = defaultdict(dict)
+    if confirmed:
+        uses = measurements.in_force(codes)
+        readings = Reading.objects.filter(pk__in=uses["reading_id"].unique().tolist()).values_list(
+            "pk", "run__name", "line", "name", "source", "signal", "fingerprint"
+        )
+        seen = {row[0]: Seen(*row, is_stored=True) for row in readings}
+        for sample, tube, analyte, pk in uses[["sample", "tube", "analyte", "reading_id"]].values:
+            current[Target(codes[sample], tube)][analyte] = seen[pk]
+    return current, confirmed
+
+
+def _reruns(
+    target: Target, offers: Sequence[tuple[Seen, tuple[str, ...]]], current: dict[str, Seen]
+) -> Iterator[Rerun]:
+    offered = [analyte for _, analytes in offers for analyte in analytes]
+    if len({*offered, *current}) == len(offered) + len(current):
+        return
+    rivals = {analyte: [seen] for analyte, seen in current.items()}
+    for seen, analytes in offers:
+        for analyte in analytes:
+            rivals.setdefault(analyte, []).append(seen)
+    contested: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    for analyte, readings in rivals.items():
+        if len(readings) > 1:
+            contested[tuple(reading.id for reading in readings)].append(analyte)
+    for analytes_in_common in contested.values():
+        yield Rerun(target, analytes_in_common, rivals[analytes_in_common[0]])
+
+
+def review(upload: Upload) -> Review:
+    round, found = upload.round, Review(shipped_codes(upload.round, upload.lab))
+    tubes = round.tube_types
+    matcher = Matcher(found.aliquots, tubes, [SheetLine(**line) for line in upload.sheet])
+    for run in upload.runs.filter(state=Run.State.PENDING).select_related("arrays"):
+        _match_run(run, round, matcher, found)
+    found.unused_sheet_names = matcher.unused
+
+    current, confirmed = _stored(found)
+    measured: set[str] = set()
+    for target, offers in list(found.offers.items()):
+        fresh = []
+        for seen, analytes in offers:
+            measured.update(analytes)
+            if (target, seen.fingerprint) in confirmed:
+                found.repeats += 1
+            else:
+                confirmed.add((target, seen.fingerprint))
+                fresh.append((seen, analytes))
+        found.offers[target] = fresh
+        found.reruns += _reruns(target, fresh, current.get(target, {}))
+        if not fresh:
+            del found.offers[target]
+
+    if measured:
+        panel = round.method.analytes(round.assay_version.rules)
+        found.absent_analytes = [analyte for analyte in panel if analyte not in measured]
+    every_tube = (Target(code, tube) for code in sorted(found.codes) for tube in tubes)
+    found.lacking_tubes = [
+        tube_label(*target)
+        for target in every_tube
+        if target not in found.offers and target not in current
+    ]
+    return found

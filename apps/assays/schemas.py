@@ -1,0 +1,175 @@
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import AliasPath, Field
+
+from apps.core.inputs.schema import File, Input, Reason, Reply, Text
+
+ROLES = {
+    "sample": "Sample",
+    "ladder": "Ladder",
+    "positive_control": "Positive control",
+    "negative_control": "Negative control",
+    "ignore": "Not part of this round",
+}
+_SHEET_HELP = (
+    "Only if the sample names hold no codes: a table with the columns sample, code and tube. "
+    "A sample may stand on several rows, as when one blood serves several urines."
+)
+
+
+class SheetRow(Input):
+    sample: str = Field(
+        min_length=1,
+        max_length=300,
+        description="The sample name or the run file, as the export has it.",
+        json_schema_extra={
+            "aliases": ["sample_name", "sample_file", "sample_file_name", "name", "run", "file"]
+        },
+    )
+    code: Text = Field(
+        "",
+        description="The blind code, with or without the tube's suffix.",
+        json_schema_extra={"aliases": ["blind_code", "label", "tube_label"]},
+    )
+    tube: Text = Field(
+        "",
+        description="The suffix or the specimen type, such as U or urine.",
+        json_schema_extra={"aliases": ["type", "specimen", "specimen_type", "suffix"]},
+    )
+    multiplex: Text = Field("", description="Only for peaks that have no marker names.")
+    role: Literal[*ROLES] | Literal[""] = Field(  # type: ignore[valid-type]
+        "", description="For a reading that has no code.", json_schema_extra={"labels": ROLES}
+    )
+
+
+class NewUpload(Input):
+    files: list[File] = Field(min_length=1, title="Instrument exports")
+    sheet: File | None = Field(None, title="Sample sheet", description=_SHEET_HELP)
+    lab: Text = Field("", description="In an open round: the lab that made these runs.")
+
+
+class Sheet(Input):
+    sheet: File | None = Field(None, title="Sample sheet", description="Replaces the whole sheet.")
+    rows: list[SheetRow] = Field([], description="Replace the sheet's rows for these samples.")
+
+
+class Confirmation(Input):
+    choices: list[str] = Field([], description="For each rerun, the `id` of the reading to use.")
+    other_reruns: Literal["first", "last"] | None = Field(
+        None, description="Which reading to use for each rerun that `choices` leaves open."
+    )
+    leave_out_unmatched: bool = Field(False, description="Needed if any sample is unmatched.")
+
+
+class Withdrawal(Input):
+    reason: Reason
+
+
+class JobReply(Reply):
+    state: str
+    progress: float
+    error: str
+
+
+class RunReply(Reply):
+    id: UUID
+    name: str
+    sha256: str = Field(validation_alias="file_id")
+    state: str
+    reason: str
+    layout: str
+    summary: dict[str, Any]
+
+
+class ReadingReply(Reply):
+    file: str
+    line: int
+    name: str
+    source: str
+    signal: float | None
+    is_stored: bool
+
+
+class NotedReading(Reply):
+    reading: ReadingReply
+    note: str
+
+
+class RerunOption(Reply):
+    id: str
+    reading: ReadingReply
+
+
+class RerunReply(Reply):
+    label: str
+    analytes: list[str]
+    options: list[RerunOption]
+
+
+class ReviewReply(Reply):
+    counts: dict[str, int]
+    matched: list[NotedReading] = Field(description="The note is the tube's label.")
+    set_aside: list[NotedReading] = Field(description="The note is the role.")
+    unmatched: list[NotedReading] = Field(description="The note is the cause.")
+    renamed: list[NotedReading] = Field(description="The sheet overrules the code in the name.")
+    reruns: list[RerunReply]
+    unused_sheet_names: list[str]
+    absent_analytes: list[str]
+    lacking_tubes: list[str]
+
+
+class UploadReply(Reply):
+    id: UUID
+    name: str
+    lab: str = Field(validation_alias=AliasPath("lab", "name"))
+    state: str
+    created_at: datetime
+    job: JobReply | None
+    repeated: list[str] = Field(description="Files passed over, as their bytes were sent before.")
+    confirmed: dict[str, int] | None
+
+
+class UploadDetail(Reply):
+    upload: UploadReply
+    runs: list[RunReply]
+    review: ReviewReply | None = Field(description="While the upload waits for confirmation.")
+    calls_pending: bool
+
+
+class ResultReply(Reply):
+    analyte: str
+    value: float | None
+    qualifier: str
+    status: str
+    positive: bool | None
+    reason: str
+    flags: str
+    detail: dict[str, Any]
+
+
+class UsedReading(Reply):
+    tube: str
+    name: str
+    file: str
+    line: int
+    upload: UUID
+    analytes: list[str] = Field(description="Those that it supplies now; none, once superseded.")
+
+
+class CodeReply(Reply):
+    code: str
+    lab: str
+    position: int
+    results: list[ResultReply]
+    readings: list[UsedReading]
+
+
+class LabTotals(Reply):
+    lab: str
+    kind: str
+    codes: int
+    reported: int
+    called: int
+    uploads_waiting: int

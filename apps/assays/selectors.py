@@ -1,0 +1,94 @@
+from typing import Any
+
+from django.db.models import Count, F, Q, QuerySet
+
+from apps.assays import measurements
+from apps.assays.models import LabSetup, PendingCalls, Result, Run, Upload
+from apps.assays.schemas import LabTotals
+from apps.randomization.models import Aliquot, Round
+from apps.randomization.selectors import labs_in, of_round, on_bench
+from apps.studies.access import looks_up
+from apps.studies.models import Lab, Member
+from apps.studies.roles import Permission, Role
+
+_CONTEXT = ("lab", "round__assay_version__assay")
+
+
+@looks_up("upload")
+def uploads(by: Member) -> QuerySet[Upload]:
+    return on_bench(Upload.objects.select_related("job", *_CONTEXT), by)
+
+
+@looks_up("run")
+def runs(by: Member) -> QuerySet[Run]:
+    return on_bench(Run.objects.select_related("file", *_CONTEXT), by)
+
+
+def current_results(round: Round) -> QuerySet[Result]:
+    """Every lab's results under the round's assay version. Not narrowed by member."""
+    return Result.objects.filter(aliquot__round=round, assay_version=round.assay_version_id)
+
+
+def results(round: Round, by: Member) -> QuerySet[Result]:
+    return of_round(current_results(round), round, by, via="aliquot__")
+
+
+def pending_calls(round: Round, by: Member) -> QuerySet[PendingCalls]:
+    return of_round(PendingCalls.objects.select_related("job"), round, by)
+
+
+def lab_settings(round: Round, lab: Lab) -> Any:
+    """What the lab stated for this round, or else last stated for this kind of assay."""
+    of_kind = LabSetup.objects.filter(lab=lab, round__assay_version__assay__kind=round.method.name)
+    stated = of_kind.filter(round=round).first() or of_kind.order_by("pk").last()
+    return round.method.lab_settings.model_validate(stated.settings if stated else {})
+
+
+def code_detail(aliquot: Aliquot, by: Member) -> dict[str, Any]:
+    round = aliquot.round
+    order = [round.method.score, *round.method.analytes(round.assay_version.rules)]
+    found = {result.analyte: result for result in results(round, by).filter(aliquot=aliquot)}
+    uses = measurements.in_force([aliquot.pk]).groupby(["tube", "reading_id"])["analyte"]
+    supplied = uses.agg(list).to_dict()
+    readings = measurements.assignments([aliquot.pk]).values(
+        "tube",
+        "reading_id",
+        name=F("reading__name"),
+        line=F("reading__line"),
+        file=F("reading__run__name"),
+        upload=F("reading__run__upload"),
+    )
+    return {
+        "code": aliquot.code,
+        "lab": aliquot.lab.name,
+        "position": aliquot.position,
+        "results": [found[analyte] for analyte in order if analyte in found],
+        "readings": [
+            {**row, "analytes": supplied.get((row["tube"], row["reading_id"]), [])}
+            for row in readings
+        ],
+    }
+
+
+def totals(round: Round, by: Member) -> list[LabTotals]:
+    """Bench totals: counts by lab, with no code and nothing about a participant."""
+    if not (by.can(Permission.VIEW_TOTALS) or by.has(Role.LAB)):
+        return []
+    codes = dict(round.aliquots.values_list("lab").annotate(Count("pk")))
+    unsettled = round.uploads.filter(state__in=Upload.UNSETTLED)
+    waiting = dict(unsettled.values_list("lab").annotate(Count("pk")))
+    scores = current_results(round).filter(analyte=round.method.score)
+    counts = scores.values_list("aliquot__lab").annotate(
+        reported=Count("analyte", filter=~Q(status=Result.INCOMPLETE)), called=Count("positive")
+    )
+    done = {lab: {"reported": reported, "called": called} for lab, reported, called in counts}
+    return [
+        LabTotals(
+            lab=lab.name,
+            kind=lab.kind,
+            codes=codes[lab.pk],
+            uploads_waiting=waiting.get(lab.pk, 0),
+            **done.get(lab.pk, {"reported": 0, "called": 0}),
+        )
+        for lab in labs_in(round, by)
+    ]

@@ -1,0 +1,221 @@
+"""From dropped files to confirmed runs."""
+
+import json
+from collections import defaultdict
+from functools import cache
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.template.defaultfilters import filesizeformat
+
+from apps.assays.models import Assignment, Run, Upload
+from apps.assays.review import Review, review
+from apps.assays.schemas import Confirmation, NewUpload, Sheet
+from apps.assays.services import calls, sheets
+from apps.core import audit, files, jobs
+from apps.core.bulk import copy_rows
+from apps.core.inputs.sheets import Rows, check_size
+from apps.randomization.models import Round
+from apps.randomization.selectors import labs_in
+from apps.randomization.services.rounds import changing, require_unlocked
+from apps.studies import selectors as design
+from apps.studies.access import service
+from apps.studies.models import Lab, Member
+from apps.studies.roles import Permission, Role
+from apps.studies.schemas import Nothing
+from biomarker_science.matching import Target
+from biomarker_science.refusal import Problem, Refusal
+
+
+def works_on(round: Round, by: Member) -> bool:
+    return not by.at_center or round.state == Round.State.OPEN
+
+
+def require_bench(round: Round, by: Member) -> None:
+    if not works_on(round, by):
+        raise PermissionDenied("In a blinded round only the labs handle runs.")
+    require_unlocked(round)
+
+
+def require_own(upload: Upload, by: Member) -> None:
+    require_bench(upload.round, by)
+    if by.has(Role.LAB) and upload.lab_id != by.lab_id:
+        raise PermissionDenied("Only the lab that made an upload settles it.")
+
+
+def _require_state(upload: Upload, *states: Upload.State) -> None:
+    upload.refresh_from_db(fields=["state", "sheet"])
+    if upload.state not in states:
+        raise Refusal(f"This upload is no longer open to that: {upload.get_state_display()}.")
+
+
+def own_labs(round: Round, by: Member) -> QuerySet[Lab]:
+    labs = labs_in(round, by)
+    return labs.filter(pk=by.lab_id) if by.has(Role.LAB) else labs
+
+
+def _check_limits(data: NewUpload) -> None:
+    if len(data.files) > settings.MAX_UPLOAD_FILES:
+        raise Refusal(f"An upload may have {settings.MAX_UPLOAD_FILES:,} files (MAX_UPLOAD_FILES).")
+    if sum(file.size for file in data.files) > settings.MAX_UPLOAD_BYTES:
+        limit = filesizeformat(settings.MAX_UPLOAD_BYTES)
+        raise Refusal(f"An upload may hold {limit} at most (MAX_UPLOAD_BYTES).")
+    for file in data.files:
+        check_size(file)
+
+
+@service(Permission.UPLOAD)
+def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
+    """Keep the files and have a worker read them. Bytes that the lab has sent before make no run."""
+    require_bench(round, by)
+    _check_limits(data)
+    if not round.aliquots.exists():
+        raise Refusal("The round has no codes yet. The coordinator has to randomize it first.")
+    lab = design.by_name(own_labs(round, by), data.lab, "lab")
+    sheet = sheets.from_file(data.sheet, round, lab) if data.sheet else []
+    # In one order, so that two uploads of the same files cannot each wait for the other.
+    stored = [(str(file), files.store(file.chunks())) for file in sorted(data.files, key=str)]
+    with changing(round):
+        live = round.runs.filter(lab=lab, state__in=Run.LIVE, file__in=[f for _, f in stored])
+        earlier = {run.file_id: run.upload for run in live.select_related("upload")}
+        fresh, repeated = {}, []
+        for name, file in stored:
+            if file.pk in earlier or file in fresh:
+                repeated.append(name)
+            else:
+                fresh[file] = name
+        if not fresh:
+            first = earlier[stored[0][1].pk]
+            if data.sheet and sheet != first.sheet:
+                if first.state == Upload.State.CONFIRMED:
+                    raise Refusal(
+                        f"{repeated[0]} is already confirmed, with another sample sheet. To match "
+                        "it differently, withdraw its run and upload it again."
+                    )
+                _set_sheet(first, sheet, by)
+            first.repeated = repeated
+            return first
+        names = list(fresh.values())
+        title = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
+        upload = Upload(round=round, lab=lab, by=by, name=title, sheet=sheet, repeated=repeated)
+        upload.job = jobs.enqueue("assays.read", queue="uploads", upload=upload.pk)
+        upload.save()
+        Run.objects.bulk_create(
+            Run(upload=upload, round=round, lab=lab, number=number, name=name, file=file)
+            for number, (file, name) in enumerate(fresh.items())
+        )
+        received = {"files": {file.pk: name for file, name in fresh.items()}, "sheet": sheet}
+        audit.record("upload.received", upload, by=by, new=received, sealed_by=round.pk)
+        return upload
+
+
+def _set_sheet(upload: Upload, sheet: list[dict[str, str]], by: Member) -> None:
+    old, upload.sheet = upload.sheet, sheet
+    upload.save(update_fields=["sheet"])
+    change = {"old": {"sheet": old}, "new": {"sheet": sheet}}
+    audit.record("upload.sheet_changed", upload, by=by, sealed_by=upload.round_id, **change)
+
+
+@service(Permission.UPLOAD)
+def change_sheet(upload: Upload, data: Sheet, *, by: Member) -> None:
+    require_own(upload, by)
+    with changing(upload.round):
+        _require_state(upload, *Upload.UNSETTLED)
+        round, lab = upload.round, upload.lab
+        base = sheets.from_file(data.sheet, round, lab) if data.sheet else upload.sheet
+        given = Rows({at: row.model_dump() for at, row in enumerate(data.rows, 1)})
+        lines = sheets.checked(given, round, lab)
+        replaced = {line["sample"].casefold() for line in lines}
+        kept = [line for line in base if line["sample"].casefold() not in replaced]
+        _set_sheet(upload, kept + lines, by)
+
+
+def _declined(found: Review, data: Confirmation) -> dict[tuple[Target, int], set[str]]:
+    """The analytes that each new reading loses to a rival."""
+    chosen, unused = set(data.choices), set(data.choices)
+    declined: dict[tuple[Target, int], set[str]] = defaultdict(set)
+    problems = []
+    for rerun in found.reruns:
+        options = rerun.options
+        unused -= set(options)
+        picked = [reading for name, reading in options.items() if name in chosen]
+        if not picked and data.other_reruns:
+            picked = [rerun.readings[0 if data.other_reruns == "first" else -1]]
+        if len(picked) != 1:
+            message = "This tube was run more than once. Choose the one reading to use."
+            problems.append(Problem(message, field="choices", value=rerun.label))
+            continue
+        for reading in rerun.readings:
+            if reading.id != picked[0].id:
+                declined[rerun.target, reading.id].update(rerun.analytes)
+    if unused:
+        problems.append(Problem("The reruns have changed. Look at them again.", field="choices"))
+    if problems:
+        raise Refusal(problems)
+    return declined
+
+
+def _require_distinct_tubes(found: Review) -> None:
+    """One injection as both blood and urine would give a ratio of exactly 1: a false negative."""
+    tubes: dict[tuple[str, int], str] = {}
+    for (code, tube), offers in found.offers.items():
+        for seen, _ in offers:
+            if (
+                seen.signal
+                and seen.signal > 0
+                and tubes.setdefault((code, seen.fingerprint), tube) != tube
+            ):
+                raise Refusal(f"Both tubes of {code} have the very same peaks ({seen.name}).")
+
+
+@service(Permission.UPLOAD)
+def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
+    """Accept the matches, with a person's choice at each rerun, and have the codes called."""
+    require_own(upload, by)
+    with changing(upload.round):
+        _require_state(upload, Upload.State.REVIEW)
+        found = review(upload)
+        if not found.offers:
+            raise Refusal("Nothing new here matches your codes. Add a sample sheet, or discard it.")
+        if found.unmatched and not data.leave_out_unmatched:
+            message = (
+                f"{len(found.unmatched):,} samples have no match. Match them or leave them out."
+            )
+            raise Refusal(message, field="leave_out_unmatched")
+        _require_distinct_tubes(found)
+        declined, as_json = _declined(found, data), cache(json.dumps)
+        rows = []
+        for target, offers in found.offers.items():
+            for seen, analytes in offers:
+                if lost := declined.get((target, seen.id)):
+                    analytes = tuple(analyte for analyte in analytes if analyte not in lost)
+                rows.append((seen.id, found.aliquots[target.code], target.tube, as_json(analytes)))
+        columns = ["reading_id", "aliquot_id", "tube", "analytes"]
+        copy_rows(Assignment, dict(zip(columns, zip(*rows, strict=True), strict=True)))
+        upload.runs.filter(state=Run.State.PENDING).update(state=Run.State.ACTIVE)
+        upload.state, upload.confirmed = Upload.State.CONFIRMED, found.counts
+        upload.save(update_fields=["state", "confirmed"])
+        calls.request(upload.round, upload.lab, [found.aliquots[code] for code in found.codes])
+        not_used = [
+            {"tube": rerun.label, "reading": f"{seen.file}, line {seen.line}"}
+            for rerun in found.reruns
+            for seen in rerun.readings
+            if set(rerun.analytes) <= declined.get((rerun.target, seen.id), set())
+        ]
+        made = {**found.counts, "reruns_not_used": not_used}
+        audit.record("upload.confirmed", upload, by=by, new=made, sealed_by=upload.round_id)
+
+
+@service(Permission.UPLOAD)
+def discard(upload: Upload, data: Nothing, *, by: Member) -> None:
+    """Stop an upload that is not confirmed. Its files stay, and may be sent again."""
+    require_own(upload, by)
+    with changing(upload.round):
+        _require_state(upload, *Upload.UNSETTLED)
+        if upload.job:
+            jobs.cancel(upload.job)
+        upload.runs.filter(state=Run.State.PENDING).update(state=Run.State.DISCARDED)
+        upload.state = Upload.State.DISCARDED
+        upload.save(update_fields=["state"])
+        audit.record("upload.discarded", upload, by=by, sealed_by=upload.round_id)

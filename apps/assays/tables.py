@@ -1,0 +1,64 @@
+from apps.assays import selectors
+from apps.assays.models import Upload
+from apps.assays.services.uploads import works_on
+from apps.core.inputs.forms import Choices, named
+from apps.core.listing import ID, Column
+from apps.randomization.models import Round
+from apps.randomization.selectors import of_round
+from apps.randomization.tables import lab_options
+from apps.studies.endpoints import Button, Listing
+from apps.studies.models import Member
+from apps.studies.roles import Permission
+
+
+def takes_uploads(round: Round, by: Member) -> bool:
+    return by.can(Permission.UPLOAD) and works_on(round, by) and not round.is_frozen
+
+
+def _result_options(round: Round, by: Member) -> Choices:
+    analytes = [round.method.score, *round.method.analytes(round.assay_version.rules)]
+    return {**lab_options(round, by), "analyte": named(analytes), "status": round.method.statuses}
+
+
+def _detail(name: str) -> Column:
+    return Column(name, path="detail", convert=lambda d: d.get(name), type="number", on_page=False)
+
+
+UPLOADS = Listing(
+    "Uploads",
+    Permission.VIEW_BENCH,
+    rows=lambda round, by: of_round(selectors.uploads(by), round, by),
+    columns=[
+        Column("name", "Files", link="upload", search=True),
+        Column("state", labels=dict(Upload.State.choices), filter=True),
+        Column("lab", path="lab__name", filter=True),
+        Column("by", path="by__user__name"),
+        Column("created_at", "Received", type="date-time"),
+        ID,
+    ],
+    ordering=["-created_at"],
+    options=lab_options,
+    empty="When the lab has run its tubes, it uploads the instrument's exports here.",
+    buttons=[Button("Upload files", "add-upload", Permission.UPLOAD, takes_uploads)],
+)
+RESULTS = Listing(
+    "Results",
+    Permission.VIEW_BENCH,
+    rows=selectors.results,
+    columns=[
+        Column("code", path="aliquot__code", search=True, link="aliquot", link_path="aliquot"),
+        Column("lab", path="aliquot__lab__name", filter=True),
+        Column("analyte", filter=True),
+        Column("qualifier", description="< or > where the value is only a bound."),
+        Column("value", type="number"),
+        Column("status", filter=True),
+        Column("positive", type="boolean", description="Null where there is no call."),
+        Column("reason"),
+        Column("flags"),
+        Column("aliquot", type="uuid", on_page=False),
+    ],
+    more_columns=lambda round, by: [_detail(name) for name in round.method.details],
+    ordering=["aliquot__code", "analyte"],
+    options=_result_options,
+    empty="Results appear when an upload has been confirmed.",
+)

@@ -1,0 +1,39 @@
+from apps.assays import measurements
+from apps.assays.models import Run, Upload
+from apps.assays.services import calls
+from apps.core import files
+from apps.core.jobs import Attempt, register
+from apps.randomization.models import Round
+from apps.randomization.services.rounds import hold_round
+from biomarker_science.refusal import Refusal
+
+
+@register("assays.read")
+def read_upload(attempt: Attempt, upload: str) -> None:
+    """A file that cannot be read is named with its cause, and does not sink the others."""
+    found = Upload.objects.select_related("round__assay_version__assay").get(pk=upload)
+    method, runs = found.round.method, list(found.runs.select_related("file"))
+    read = {}
+    for done, run in enumerate(runs):
+        attempt.progress(done / len(runs))
+        try:
+            read[run] = method.read(files.read(run.file), run.name)
+        except Refusal as refusal:
+            run.state, run.reason = Run.State.UNREADABLE, str(refusal)
+    with attempt.commit():
+        hold_round(found.round)
+        for run in runs:
+            if run in read:
+                measurements.store(run, read[run], method)
+            else:
+                run.save(update_fields=["state", "reason"])
+        found.state = Upload.State.REVIEW if read else Upload.State.UNREADABLE
+        found.save(update_fields=["state"])
+
+
+@register("assays.call")
+def call_codes(attempt: Attempt, round: str) -> None:
+    found = Round.objects.get(pk=round)
+    with attempt.commit():
+        hold_round(found)
+        calls.make(found)

@@ -1,0 +1,87 @@
+"""The page on which a lab checks what was read, and confirms it."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from apps.assays import schemas, selectors
+from apps.assays.actions import upload_detail
+from apps.assays.services import uploads
+from apps.assays.tables import takes_uploads
+from apps.core.inputs.schema import describe, validate
+from apps.studies.endpoints.pages import StudyPage
+from apps.studies.roles import Permission, Role
+from apps.studies.schemas import Nothing
+from biomarker_science.refusal import Refusal
+
+ROWS_SHOWN = 100
+
+
+class UploadPage(StudyPage):
+    template_name = "assays/upload.html"
+    permission = Permission.VIEW_BENCH
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        upload, member = self.target, self.member
+        round = upload.round
+        stated = selectors.lab_settings(round, upload.lab)
+        is_own = not member.has(Role.LAB) or member.lab_id == upload.lab_id
+        return super().get_context_data(
+            title=upload.name,
+            shown=f":{ROWS_SHOWN}",
+            rows_shown=ROWS_SHOWN,
+            settles=takes_uploads(round, member) and is_own,
+            withdraws=member.can(Permission.WITHDRAW_RUN)
+            and uploads.works_on(round, member)
+            and not round.is_frozen,
+            roles=schemas.ROLES,
+            groups=round.method.groups(round.assay_version.rules),
+            instrument=[(s.title, getattr(stated, s.name)) for s in describe(type(stated))],
+            **upload_detail(upload, member),
+            **kwargs,
+        )
+
+    def corrections(self) -> list[dict[str, str]]:
+        names = ["sample", "code", "multiplex", "role"]
+        columns = zip(*(self.request.POST.getlist(name) for name in names), strict=False)
+        rows = [dict(zip(names, cells, strict=True)) for cells in columns if any(cells[1:])]
+        return rows
+
+    def change_sheet(self) -> None:
+        rows = self.corrections()
+        given = {"sheet": self.request.FILES.get("sheet"), "rows": rows}
+        try:
+            uploads.change_sheet(self.target, validate(schemas.Sheet, given), by=self.member)
+        except Refusal as refusal:
+            if refusal.source:
+                raise
+            # On this page a row is known by its sample, not by its place among those typed.
+            raise Refusal(
+                replace(p, row=None, value=rows[p.row - 1]["sample"]) if p.row else p
+                for p in refusal.problems
+            ) from None
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        form, upload, member = request.POST, self.target, self.member
+        try:
+            if "discard" in form:
+                uploads.discard(upload, Nothing(), by=member)
+            elif "confirm" in form:
+                choice = {
+                    "choices": [value for name, value in form.items() if name.startswith("rerun-")],
+                    "other_reruns": form.get("other_reruns") or None,
+                    "leave_out_unmatched": "leave_out_unmatched" in form,
+                }
+                uploads.confirm(upload, validate(schemas.Confirmation, choice), by=member)
+            else:
+                self.change_sheet()
+        except Refusal as refusal:
+            upload.refresh_from_db()
+            typed = {row["sample"]: row for row in self.corrections()}
+            context = self.get_context_data(
+                refusal=refusal, typed=typed, posted=list(form.values())
+            )
+            return self.render_to_response(context, status=400)
+        return redirect(request.path)

@@ -1,0 +1,97 @@
+"""The pages that draw on every other app: a study's home, a round's overview, the audit trail."""
+
+import json
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+
+from apps.analyses.selectors import latest_revision
+from apps.assays.schemas import LabTotals
+from apps.assays.selectors import totals
+from apps.assays.tables import takes_uploads
+from apps.coordination import todo
+from apps.core.inputs.schema import Reply
+from apps.core.listing import Column
+from apps.core.models import AuditEntry
+from apps.randomization.models import Round
+from apps.randomization.schemas import RoundReply
+from apps.randomization.selectors import rounds
+from apps.specimens import selectors as clinic
+from apps.studies.actions import settings_on_page
+from apps.studies.endpoints import Detail, Listing
+from apps.studies.models import Member, Study
+from apps.studies.roles import Permission
+from apps.validation.schemas import RevisionReply, TwoPeopleReply
+from apps.validation.selectors import unblinding
+
+
+class RoundOverview(Reply):
+    round: RoundReply
+    totals: list[LabTotals]
+    revision: RevisionReply | None
+    unblinding: TwoPeopleReply | None
+
+
+def _home(study: Study, by: Member) -> dict[str, Any]:
+    outcomes = clinic.visits(by).values_list("outcome__name", "outcome__target")
+    return {
+        "tasks": list(todo.for_study(by)),
+        "rounds": [(r, list(todo.for_round(r, by))) for r in rounds(by).order_by("-created_at")],
+        "accrual": outcomes.annotate(Count("participant", distinct=True)).order_by("outcome__name"),
+    }
+
+
+def _overview(round: Round, by: Member) -> dict[str, Any]:
+    return {
+        "round": round,
+        "totals": totals(round, by),
+        "revision": latest_revision(round) if by.at_center else None,
+        "unblinding": unblinding(round) if by.at_center else None,
+    }
+
+
+def _trail(study: Study, by: Member) -> QuerySet[AuditEntry]:
+    """Entries from a round's bench or key open with the round."""
+    revealed = study.rounds.filter(state__in=Round.REVEALED).values("pk")
+    return AuditEntry.objects.filter(
+        Q(sealed_by=None) | Q(sealed_by__in=revealed), study_id=study.pk
+    )
+
+
+def _values(name: str) -> Column:
+    def text(values: Any) -> str:
+        return json.dumps(values, ensure_ascii=False) if values else ""
+
+    return Column(name, f"{name.capitalize()} values", convert=text, description="As JSON.")
+
+
+HOME = Detail("Overview", Permission.VIEW_STUDY, _home, Reply, "coordination/home.html")
+ROUND = Detail(
+    "Round",
+    Permission.VIEW_ROUNDS,
+    _overview,
+    RoundOverview,
+    "coordination/round.html",
+    context=lambda round, by: {
+        "tasks": list(todo.for_round(round, by)),
+        "takes_uploads": takes_uploads(round, by),
+        **settings_on_page(round.assay_version),
+    },
+)
+AUDIT = Listing(
+    "Audit trail",
+    Permission.VIEW_AUDIT,
+    rows=_trail,
+    columns=[
+        Column("at", "When", type="date-time"),
+        Column("by", path="actor__email", search=True),
+        Column("action", search=True),
+        Column("subject", search=True),
+        _values("old"),
+        _values("new"),
+        Column("reason"),
+    ],
+    ordering=["-at", "-pk"],
+    intro="Entries that name a code, a file or a result appear when their round is unblinded.",
+    empty="Every change to the study is recorded here.",
+)

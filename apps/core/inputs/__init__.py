@@ -1,0 +1,1 @@
+"""One schema per write; forms, files and JSON are only translated into it."""

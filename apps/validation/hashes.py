@@ -1,0 +1,47 @@
+"""What a lock covers, as SHA-256 hashes that can be worked out again from the database."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from apps.analyses.models import Revision
+from apps.analyses.selectors import latest_revision
+from apps.assays.selectors import current_results
+from apps.core.models import StoredFile
+from apps.randomization import key
+from apps.randomization.models import Round
+
+RESULT_FIELDS = ["aliquot__code", "analyte", "value", "qualifier", "status", "positive", "reason"]
+
+
+def _digest(rows: Iterable[Any]) -> str:
+    """Of a set of rows, so that neither their order nor the database's collation matters."""
+    lines = sorted(json.dumps(row, sort_keys=True) for row in rows)
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def parts(round: Round, clinical: StoredFile, withdrawn_codes: list[str]) -> dict[str, str]:
+    results = current_results(round).exclude(aliquot__code__in=withdrawn_codes)
+    return {
+        "outcomes": clinical.sha256,
+        "results": _digest(results.values_list(*RESULT_FIELDS).iterator(10_000)),
+        "key": key.digest(round),
+        "assay": _digest([round.assay_version.settings]),
+    }
+
+
+def append_revision(round: Round, clinical: StoredFile, withdrawn_codes: list[str]) -> Revision:
+    """Each revision's hash covers the one before it. The caller holds the round."""
+    previous = latest_revision(round)
+    hashes = parts(round, clinical, withdrawn_codes)
+    if previous:
+        hashes["previous"] = previous.hash
+    return Revision.objects.create(
+        round=round,
+        number=previous.number + 1 if previous else 1,
+        clinical=clinical,
+        withdrawn_codes=withdrawn_codes,
+        hashes=hashes,
+        hash=_digest([hashes]),
+    )

@@ -1,0 +1,50 @@
+from typing import Any
+
+from django.db.models import QuerySet
+
+from apps.analyses import clinical
+from apps.analyses.selectors import latest_revision
+from apps.assays.selectors import totals
+from apps.randomization.models import Round
+from apps.studies.access import looks_up
+from apps.studies.models import Member
+from apps.validation.models import Amendment, Unblinding
+
+_PEOPLE = ("asked_by__user", "approved_by__user")
+
+
+@looks_up("amendment")
+def amendments(by: Member) -> QuerySet[Amendment]:
+    rows = Amendment.objects.filter(round__study=by.study).select_related("revision", *_PEOPLE)
+    return rows if by.at_center else rows.none()
+
+
+def unblinding(round: Round) -> Unblinding | None:
+    return Unblinding.objects.filter(round=round).select_related(*_PEOPLE).first()
+
+
+def gaps(round: Round, by: Member) -> list[str]:
+    """What a lock would freeze unfinished."""
+    found = []
+    for lab in totals(round, by):
+        if lab.reported < lab.codes:
+            found.append(f"{lab.lab} has no result for {lab.codes - lab.reported:,} of its codes.")
+        if lab.uploads_waiting:
+            found.append(f"{lab.lab} has not confirmed {lab.uploads_waiting:,} of its uploads.")
+    if pending := round.inclusions.filter(visit__outcome=None).count():
+        found.append(f"The outcome is pending for {pending:,} of the round's visits.")
+    return found
+
+
+def unamended(round: Round) -> list[dict[str, Any]]:
+    """Edits to the round's visits since its latest revision, which its analyses do not see."""
+    revision = latest_revision(round)
+    return clinical.differences(clinical.frozen(revision), clinical.live(round)) if revision else []
+
+
+def history(round: Round, by: Member) -> dict[str, Any]:
+    return {
+        "revisions": list(round.revisions.order_by("-number")),
+        "amendments": list(amendments(by).filter(round=round).order_by("-asked_at")),
+        "unamended": unamended(round),
+    }

@@ -1,0 +1,12 @@
+from apps.randomization.urls import ROUND
+from apps.studies.endpoints.routing import Routes
+from apps.validation import actions
+
+routes = Routes()
+routes.both(f"{ROUND}lock/", "lock", actions.LOCK)
+routes.both(f"{ROUND}unblinding/request/", "request-unblinding", actions.REQUEST_UNBLINDING)
+routes.both(f"{ROUND}unblinding/approve/", "approve-unblinding", actions.APPROVE_UNBLINDING)
+routes.both(f"{ROUND}amendments/", "amendments", actions.HISTORY, post=actions.PROPOSE)
+routes.page(f"{ROUND}amendments/add/", "propose-amendment", actions.PROPOSE)
+routes.both("amendments/<uuid:amendment>/approve/", "approve-amendment", actions.APPROVE)
+routes.both("amendments/<uuid:amendment>/reject/", "reject-amendment", actions.REJECT)

@@ -1,0 +1,111 @@
+"""Which tube each reading of a run came from, going by its name or by a sample sheet."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from biomarker_science.design.codes import find_codes, mistyped
+from biomarker_science.refusal import Refusal
+
+SAMPLE = "sample"
+# A letter that runs on into digits is a well, such as B01, and not a tube.
+_SUFFIX = re.compile(r"[-_ .–]*([A-Z]+)(?![A-Z0-9])")
+_WORD = re.compile(r"[A-Z]{3,}")
+
+
+class Target(NamedTuple):
+    code: str
+    tube: str
+
+
+@dataclass(frozen=True)
+class SheetLine:
+    """A person's word on the readings called `sample`. What is left empty is read off the name."""
+
+    sample: str
+    code: str = ""
+    tube: str = ""
+    group: str = ""
+    role: str = ""
+
+
+class Match(NamedTuple):
+    """`targets` is empty for a control, and for a sample that cannot be placed, for `cause`."""
+
+    role: str
+    targets: tuple[Target, ...] = ()
+    group: str = ""
+    cause: str = ""
+    by_sheet: bool = False
+
+
+class Matcher:
+    """`codes` are those shipped to the lab; `tubes` maps each suffix to its specimen type."""
+
+    def __init__(
+        self, codes: Collection[str], tubes: Mapping[str, str], sheet: Iterable[SheetLine] = ()
+    ) -> None:
+        self.codes, self.tubes = codes, tubes
+        self.words = {word.upper(): tube for tube, kind in tubes.items() for word in (kind, tube)}
+        self.sheet: dict[str, list[SheetLine]] = defaultdict(list)
+        for line in sheet:
+            self.sheet[line.sample.casefold()].append(line)
+        self.used: set[str] = set()
+
+    def target(self, *texts: str) -> Target:
+        """The one code and tube that `texts` name; a Refusal gives the cause if they don't."""
+        found = [pair for text in texts for pair in find_codes(text, self.codes).items()]
+        codes = {code for code, _ in found}
+        if len(codes) > 1:
+            raise Refusal(f"This names several codes: {', '.join(sorted(codes))}.")
+        if not codes:
+            slip = mistyped(" | ".join(texts), self.codes)
+            if slip is None:
+                raise Refusal("There is no code of your lab's in this.")
+            hint = f" Did you mean {slip[1]}?" if slip[1] else ""
+            raise Refusal(f'"{slip[0]}" is not a code shipped to your lab in this round.{hint}')
+        [code] = codes
+        if len(self.tubes) == 1:
+            return Target(code, next(iter(self.tubes)))
+        words = [suffix[1] for _, rest in found if (suffix := _SUFFIX.match(rest))]
+        words += _WORD.findall(" ".join(texts).upper())
+        tubes = {self.words[word] for word in words if word in self.words}
+        if len(tubes) != 1:
+            ways = " or ".join(f"{code}-{tube} for {kind}" for tube, kind in self.tubes.items())
+            raise Refusal(f"It is not clear which tube this is. Write {ways}.")
+        return Target(code, tubes.pop())
+
+    def _lines(self, name: str, source: str) -> list[SheetLine]:
+        # A run file is more exact than a name, which its reruns share.
+        for spelling in (source, source.rpartition(".")[0], name):
+            if (key := spelling.casefold()) in self.sheet:
+                self.used.add(key)
+                return self.sheet[key]
+        return []
+
+    def match(self, name: str, source: str, role: str) -> Match:
+        lines = self._lines(name, source) if self.sheet else []
+        group = next((line.group for line in lines if line.group), "")
+        if targets := tuple(dict.fromkeys(Target(x.code, x.tube) for x in lines if x.code)):
+            return Match(SAMPLE, targets, group, by_sheet=True)
+        stated = next((line.role for line in lines if line.role), "")
+        if stated and stated != SAMPLE:
+            return Match(stated, (), group, by_sheet=True)
+        by_name = self.match_name(name, source, stated or role)
+        return by_name._replace(group=group) if group else by_name
+
+    def match_name(self, name: str, source: str, role: str) -> Match:
+        """A code outweighs a role guessed from the name, since a code may well spell NTC."""
+        try:
+            return Match(SAMPLE, (self.target(name, source),))
+        except Refusal as refusal:
+            if role == SAMPLE or find_codes(f"{name} {source}", self.codes):
+                return Match(SAMPLE, cause=str(refusal))
+            return Match(role)
+
+    @property
+    def unused(self) -> list[str]:
+        """The sheet's names that no reading has had so far."""
+        return [lines[0].sample for key, lines in self.sheet.items() if key not in self.used]
