@@ -39,8 +39,7 @@ class UploadPage(StudyPage):
             roles=schemas.ROLES,
             groups=round.method.groups(round.assay_version.rules),
             instrument=[(s.title, getattr(stated, s.name)) for s in describe(type(stated))],
-            **upload_detail(upload, member),
-            **kwargs,
+            **{**kwargs, **upload_detail(upload, member)},
         )
 
     def corrections(self) -> list[dict[str, str]]:

@@ -1,0 +1,1 @@
+"""Simulated studies, loaded through the same services and workers as real ones."""

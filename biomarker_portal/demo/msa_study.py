@@ -1,0 +1,149 @@
+"""The simulated MSA study: one finished round, and one that the labs are still running."""
+
+import time
+import zlib
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from apps.assays.models import Upload
+from apps.assays.schemas import Confirmation, NewUpload
+from apps.assays.services import uploads
+from apps.core.inputs.sheets import Rows
+from apps.core.models import Job
+from apps.randomization import key
+from apps.randomization.models import Round
+from apps.randomization.schemas import NewRound, NewWave
+from apps.randomization.services.rounds import open_round
+from apps.randomization.services.waves import randomize
+from apps.specimens import tables as clinic
+from apps.studies import tables as design
+from apps.studies.models import Member, Study
+from apps.studies.registers import Register
+from apps.studies.registers.saving import save
+from apps.studies.schemas import NewAssay
+from apps.studies.services.setup import create_assay
+from apps.validation.schemas import Lock, Signature, UnblindingRequest
+from apps.validation.services import locking
+from biomarker_portal.demo import cast
+from biomarker_science.refusal import Refusal
+from biomarker_science.simulate import bladder
+from biomarker_science.simulate.msa import genemapper_export
+
+NAME = "Bladder cancer MSA (simulated)"
+FINISHED, RUNNING = "Baseline", "Month 6"
+ACCOUNT_OF = {cast.TESTING_LAB: "lab", cast.QC_LAB: "qc-lab"}
+PAIRS_A_FILE = {FINISHED: 125, RUNNING: 20}
+SEED = 2025
+PATIENCE = 300
+
+
+@cache
+def _cohort() -> bladder.Cohort:
+    return bladder.simulate_cohort(np.random.default_rng(SEED))
+
+
+def find() -> Study | None:
+    """By its first round, since a visitor may rename the study."""
+    rounds = Round.objects.filter(study__simulated=True, name=FINISHED)
+    return rounds[0].study if rounds else None
+
+
+def _add(register: Register, rows: list[dict[str, Any]], by: Member) -> None:
+    save(register, Rows(dict(enumerate(rows, 1))), by=by, update=False)
+
+
+@transaction.atomic
+def _set_up() -> Study:
+    cast.create_accounts()
+    by = cast.found_study(
+        NAME,
+        "Does loss of heterozygosity in urine, against blood, detect bladder cancer? 15 "
+        "microsatellite markers, four sites, a testing lab and a QC lab. All of it is simulated.",
+    )
+    _add(design.SITES, [{"name": name} for name in bladder.SITES], by)
+    _add(design.LABS, [{"name": cast.TESTING_LAB}, {"name": cast.QC_LAB, "kind": "qc"}], by)
+    groups = [
+        {"name": name, "kind": "case" if name == "cancer" else "control", "target": size}
+        for name, size in bladder.GROUPS.items()
+    ]
+    _add(design.GROUPS, groups, by)
+    _add(design.COHORTS, [{"name": "Validation"}], by)
+    create_assay(by.study, NewAssay(name="15-marker MSA", kind="msa"), by=by)
+    cast.invite_everyone(by)
+    manager, cohort = cast.member(by.study, "data-manager"), _cohort()
+    _add(clinic.PARTICIPANTS, cohort.participants, manager)
+    _add(clinic.VISITS, cohort.visits, manager)
+    _add(clinic.SPECIMENS, cohort.specimens, manager)
+    for name, visit, share in [(FINISHED, bladder.BASELINE, 10), (RUNNING, bladder.FOLLOW_UP, 20)]:
+        round = open_round(
+            by.study, NewRound(name=name, assay="15-marker MSA", cohort="Validation"), by=by
+        )
+        randomize(round, NewWave(visits=[visit], qc_percent=share), by=by)
+    return by.study
+
+
+def exports(round: Round) -> dict[str, tuple[str, Callable[[], bytes]]]:
+    """Each file that the labs would make, by name: its lab, and how to make it.
+
+    The simulation stands in for the repository and the instruments, so it reads the labelling sheet.
+    """
+    sheet = key.labels(round, cast.member(round.study, "repository")).filter(wave=1, type="urine")
+    tubes = list(sheet.order_by("position").values_list("lab", "code", "barcode"))
+    size, found = PAIRS_A_FILE[round.name], {}
+    for lab in dict.fromkeys(lab for lab, *_ in tubes):
+        samples = [(code, _cohort().truth[barcode]) for at, code, barcode in tubes if at == lab]
+        for number, start in enumerate(range(0, len(samples), size), 1):
+            name = f"simulated {round.name} {lab} {number}".lower().replace(" ", "_")
+            plate = samples[start : start + size]
+            # Two urines change places once a round, as happens at a real bench.
+            swaps = [(plate[3][0], plate[4][0])] if number == 2 else []
+            rng = np.random.default_rng([SEED, zlib.crc32(name.encode())])
+            make = partial(genemapper_export, plate, rng, run_name=name, swaps=swaps)
+            found[f"{name}.txt"] = lab, make
+    return dict(sorted(found.items(), key=lambda item: (item[1][0] == cast.QC_LAB, item[0])))
+
+
+def _wait_for_workers() -> None:
+    deadline = time.monotonic() + PATIENCE
+    while Job.objects.filter(state__in=Job.PENDING).exists():
+        if time.monotonic() > deadline:
+            raise Refusal("The workers did not finish loading the demo. Start it again.")
+        time.sleep(0.05)
+
+
+def _run(round: Round, names: list[str] | None = None) -> None:
+    sent = []
+    for name, (lab, make) in exports(round).items():
+        if names is None or name in names:
+            by = cast.member(round.study, ACCOUNT_OF[lab])
+            data = NewUpload(files=[ContentFile(make(), name)])
+            sent.append((uploads.upload_files(round, data, by=by), by))
+    _wait_for_workers()
+    for upload, by in sent:
+        if upload.state in Upload.UNSETTLED:
+            uploads.confirm(upload, Confirmation(), by=by)
+    _wait_for_workers()
+
+
+def load() -> None:
+    """Each step is skipped once it is done, so an interrupted load goes on where it stopped."""
+    study = find() or _set_up()
+    finished, running = (study.rounds.get(name=name) for name in (FINISHED, RUNNING))
+    if finished.state == Round.State.UNBLINDED:
+        return
+    coordinator = cast.member(study, "coordinator")
+    if finished.state == Round.State.BLINDED:
+        _run(running, list(exports(running))[:1])
+        _run(finished)
+        locking.lock(finished, Lock(), by=coordinator)
+    asking = {"reason": "Every sample has been run.", "password": cast.PASSWORD}
+    statistician = cast.member(study, "statistician")
+    locking.request_unblinding(finished, UnblindingRequest.model_validate(asking), by=statistician)
+    signature = Signature.model_validate({"password": cast.PASSWORD})
+    locking.approve_unblinding(finished, signature, by=coordinator)
+    _wait_for_workers()
