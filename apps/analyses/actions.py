@@ -136,8 +136,8 @@ REMAKE_REPORT = Action(
 AGREEMENT = Detail(
     "Agreement between labs",
     Permission.VIEW_TOTALS,
-    selectors.agreement_so_far,
-    Report,
+    lambda round, by: {"report": selectors.agreement_so_far(round, by)},
+    schemas.AgreementSoFar,
     "analyses/agreement.html",
 )
 DATASET = Download(

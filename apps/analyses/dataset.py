@@ -3,13 +3,14 @@
 import hashlib
 
 import pandas as pd
+from django.db.models import QuerySet
 
 from apps.analyses import clinical
 from apps.analyses.models import Revision
 from apps.assays.selectors import current_results
 from apps.core.bulk import frame
 from apps.randomization import key
-from apps.randomization.models import Round
+from apps.randomization.models import Aliquot, Round
 from apps.studies.models import Cohort, Lab
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.refusal import Refusal
@@ -27,9 +28,8 @@ def _notes(round: Round) -> tuple[str, ...]:
     return tuple(note for note, applies in notes.items() if applies)
 
 
-def _results(round: Round, revision: Revision | None, lab: Lab | None) -> pd.DataFrame:
+def _results(round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot]) -> pd.DataFrame:
     """A row per aliquot and analyte. An aliquot with no result still has its score's row."""
-    aliquots = round.aliquots.filter(lab=lab) if lab else round.aliquots.all()
     issued = frame(aliquots, aliquot="pk", code="code", lab="lab__name")
     columns = {name: name for name in ("aliquot", "analyte", "value", "positive", "reason")}
     found = frame(current_results(round).filter(aliquot__in=aliquots), **columns)
@@ -77,25 +77,39 @@ def visits_of(round: Round, revision: Revision | None) -> pd.DataFrame:
     return table.reindex(columns=[*clinical.COLUMNS, *sorted({*table} - {*clinical.COLUMNS})])
 
 
+def _anonymous(round: Round, revision: Revision | None) -> pd.DataFrame:
+    """Only samples that two labs have run: the rest would tell the clinic how many are positive."""
+    scored = current_results(round).filter(analyte=round.method.score)
+    groups = key.anonymous_groups(round).merge(frame(scored, aliquot="aliquot", at="aliquot__lab"))
+    groups = groups[groups.groupby("sample")["at"].transform("nunique") > 1]
+    shared = round.aliquots.filter(pk__in=groups["aliquot"].tolist())
+    return _long(_results(round, revision, shared).merge(groups, on="aliquot"))
+
+
+def _joined(round: Round, shape: str, revision: Revision | None, lab: Lab | None) -> pd.DataFrame:
+    if revision is None and round.is_frozen:
+        raise ValueError("A locked round is read through one of its revisions.")
+    visits = visits_of(round, revision)
+    results = _results(
+        round, revision, round.aliquots.filter(lab=lab) if lab else round.aliquots.all()
+    )
+    results = results.merge(key.links(round).astype({"inclusion": str}), on="aliquot")
+    if shape == "samples":
+        return _wide(round, results, visits)
+    named = results.join(visits[["participant", "visit"]], on="inclusion")
+    return _long(named.assign(sample=named["participant"] + " / " + named["visit"]))
+
+
 def build(
     round: Round, shape: str, revision: Revision | None = None, lab: Lab | None = None
 ) -> Dataset:
     """Until a round is unblinded this gives results only, in anonymous groups."""
     if not round.aliquots.exists():
         raise Refusal("The round has no samples yet.")
-    results = _results(round, revision, lab)
     if round.is_revealed:
-        if revision is None and round.is_frozen:
-            raise ValueError("A locked round is read through one of its revisions.")
-        visits = visits_of(round, revision)
-        results = results.merge(key.links(round).astype({"inclusion": str}), on="aliquot")
-        if shape == "samples":
-            table = _wide(round, results, visits)
-        else:
-            named = results.join(visits[["participant", "visit"]], on="inclusion")
-            table = _long(named.assign(sample=named["participant"] + " / " + named["visit"]))
+        table = _joined(round, shape, revision, lab)
     elif shape == "results":
-        table = _long(results.merge(key.anonymous_groups(round), on="aliquot"))
+        table = _anonymous(round, revision)
     else:
         raise Refusal("Outcomes and results stay apart until the round is unblinded.")
     return Dataset(

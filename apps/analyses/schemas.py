@@ -43,3 +43,7 @@ class AnalysisDetail(Reply):
 
 class RoundReport(Reply):
     parts: list[AnalysisDetail]
+
+
+class AgreementSoFar(Reply):
+    report: Report | None = Field(description="Null until two labs share enough called samples.")

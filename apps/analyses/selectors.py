@@ -9,7 +9,6 @@ from apps.studies.access import looks_up
 from apps.studies.models import Member
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.local_executor import LocalExecutor
-from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report
 
 
@@ -50,16 +49,14 @@ def is_stale(analysis: Analysis) -> bool:
     return dataset.digest(now) != analysis.input_hash
 
 
-def agreement_so_far(round: Round, by: Member) -> Report:
+def agreement_so_far(round: Round, by: Member) -> Report | None:
     """Pooled totals, which the center and the QC reviewer may read while the round is blind."""
-    least = round.study.smallest_wave_group
-    too_few = Refusal(f"Agreement is shown once two labs have both called {least} samples.")
     if not current_results(round).exists():
-        raise too_few
+        return None
     data = dataset.build(round, "results", latest_revision(round))
     scores = data.table[data.table["marker"] == round.method.score].dropna(subset="result")
-    if (scores.groupby("sample")["lab"].nunique() > 1).sum() < least:
-        raise too_few
+    if (scores.groupby("sample")["lab"].nunique() > 1).sum() < round.study.smallest_wave_group:
+        return None
     agreement = ANALYSES["agreement"]
     settings = agreement.settings.model_validate({"marker": round.method.score})
     return agreement.run(data, settings, LocalExecutor(settings.seed, workers=1))

@@ -9,144 +9,390 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('core', '0001_initial'),
-        ('randomization', '0001_initial'),
-        ('studies', '0001_initial'),
+        ("core", "0001_initial"),
+        ("randomization", "0001_initial"),
+        ("studies", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Reading',
+            name="Reading",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveIntegerField()),
-                ('line', models.PositiveIntegerField()),
-                ('name', models.TextField()),
-                ('source', models.TextField(blank=True)),
-                ('group', models.TextField(blank=True)),
-                ('role', models.CharField(max_length=20)),
-                ('signal', models.FloatField(null=True)),
-                ('fingerprint', models.BigIntegerField()),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("line", models.PositiveIntegerField()),
+                ("name", models.TextField()),
+                ("source", models.TextField(blank=True)),
+                ("group", models.TextField(blank=True)),
+                ("role", models.CharField(max_length=20)),
+                ("signal", models.FloatField(null=True)),
+                ("fingerprint", models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
-            name='PendingCalls',
+            name="PendingCalls",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('aliquots', models.JSONField()),
-                ('job', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.job')),
-                ('lab', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='studies.lab')),
-                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='pending_calls', to='randomization.round')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("aliquots", models.JSONField()),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="core.job"
+                    ),
+                ),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="pending_calls",
+                        to="randomization.round",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Assignment',
+            name="Assignment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('tube', models.CharField(blank=True, max_length=4)),
-                ('analytes', models.JSONField()),
-                ('aliquot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='assignments', to='randomization.aliquot')),
-                ('reading', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='assignments', to='assays.reading')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tube", models.CharField(blank=True, max_length=4)),
+                ("analytes", models.JSONField()),
+                (
+                    "aliquot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="assignments",
+                        to="randomization.aliquot",
+                    ),
+                ),
+                (
+                    "reading",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="assignments",
+                        to="assays.reading",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Result',
+            name="Result",
             fields=[
-                ('pk', models.CompositePrimaryKey('aliquot_id', 'assay_version_id', 'analyte', blank=True, editable=False, primary_key=True, serialize=False)),
-                ('analyte', models.TextField()),
-                ('value', models.FloatField(null=True)),
-                ('qualifier', models.CharField(blank=True, max_length=1)),
-                ('status', models.CharField(max_length=20)),
-                ('positive', models.BooleanField(null=True)),
-                ('reason', models.TextField(blank=True)),
-                ('flags', models.TextField(blank=True)),
-                ('detail', models.JSONField()),
-                ('aliquot', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='results', to='randomization.aliquot')),
-                ('assay_version', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='studies.assayversion')),
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "aliquot_id",
+                        "assay_version_id",
+                        "analyte",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("analyte", models.TextField()),
+                ("value", models.FloatField(null=True)),
+                ("qualifier", models.CharField(blank=True, max_length=1)),
+                ("status", models.CharField(max_length=20)),
+                ("positive", models.BooleanField(null=True)),
+                ("reason", models.TextField(blank=True)),
+                ("flags", models.TextField(blank=True)),
+                ("detail", models.JSONField()),
+                (
+                    "aliquot",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="results",
+                        to="randomization.aliquot",
+                    ),
+                ),
+                (
+                    "assay_version",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.assayversion",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Run',
+            name="Run",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('number', models.PositiveIntegerField()),
-                ('name', models.TextField()),
-                ('state', models.CharField(choices=[('pending', 'Pending'), ('active', 'In use'), ('withdrawn', 'Withdrawn'), ('unreadable', 'Unreadable'), ('discarded', 'Discarded')], default='pending', max_length=12)),
-                ('reason', models.TextField(blank=True)),
-                ('layout', models.CharField(blank=True, max_length=100)),
-                ('summary', models.JSONField(default=dict)),
-                ('arrays', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.storedfile')),
-                ('file', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.storedfile')),
-                ('lab', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='studies.lab')),
-                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='randomization.round')),
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("name", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("active", "In use"),
+                            ("withdrawn", "Withdrawn"),
+                            ("unreadable", "Unreadable"),
+                            ("discarded", "Discarded"),
+                        ],
+                        default="pending",
+                        max_length=12,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("layout", models.CharField(blank=True, max_length=100)),
+                ("summary", models.JSONField(default=dict)),
+                (
+                    "arrays",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="core.storedfile",
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="core.storedfile",
+                    ),
+                ),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="runs",
+                        to="randomization.round",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['number'],
+                "ordering": ["number"],
             },
         ),
         migrations.AddField(
-            model_name='reading',
-            name='run',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='readings', to='assays.run'),
+            model_name="reading",
+            name="run",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="readings",
+                to="assays.run",
+            ),
         ),
         migrations.CreateModel(
-            name='Upload',
+            name="Upload",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('name', models.TextField()),
-                ('state', models.CharField(choices=[('reading', 'Being read'), ('review', 'Waiting for confirmation'), ('confirmed', 'Confirmed'), ('unreadable', 'Could not be read'), ('discarded', 'Discarded')], default='reading', max_length=12)),
-                ('sheet', models.JSONField(default=list)),
-                ('repeated', models.JSONField(default=list)),
-                ('confirmed', models.JSONField(null=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='studies.member')),
-                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.job')),
-                ('lab', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='studies.lab')),
-                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='uploads', to='randomization.round')),
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("reading", "Being read"),
+                            ("review", "Waiting for confirmation"),
+                            ("confirmed", "Confirmed"),
+                            ("unreadable", "Could not be read"),
+                            ("discarded", "Discarded"),
+                        ],
+                        default="reading",
+                        max_length=12,
+                    ),
+                ),
+                ("sheet", models.JSONField(default=list)),
+                ("repeated", models.JSONField(default=list)),
+                ("confirmed", models.JSONField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.member",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="core.job",
+                    ),
+                ),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="uploads",
+                        to="randomization.round",
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.AddField(
-            model_name='run',
-            name='upload',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='assays.upload'),
+            model_name="run",
+            name="upload",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="runs", to="assays.upload"
+            ),
         ),
         migrations.CreateModel(
-            name='LabSetup',
+            name="LabSetup",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('settings', models.JSONField()),
-                ('lab', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='studies.lab')),
-                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='randomization.round')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("settings", models.JSONField()),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="randomization.round",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(models.F('round'), models.F('lab'), name='lab_setup_once')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("round"), models.F("lab"), name="lab_setup_once"
+                    )
+                ],
             },
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='assignment',
-            trigger=pgtrigger.compiler.Trigger(name='append_only', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='923903cfaecfb3e1ba6c2a191a53cb970aa9a2ca', operation='UPDATE OR DELETE', pgid='pgtrigger_append_only_beab9', table='assays_assignment', when='BEFORE')),
+            model_name="assignment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="923903cfaecfb3e1ba6c2a191a53cb970aa9a2ca",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_beab9",
+                    table="assays_assignment",
+                    when="BEFORE",
+                ),
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='assignment',
-            trigger=pgtrigger.compiler.Trigger(name='no_truncate', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;", hash='0021916dfe8e07a3d54192013e533a4e65127e61', level='STATEMENT', operation='TRUNCATE', pgid='pgtrigger_no_truncate_2c884', table='assays_assignment', when='BEFORE')),
+            model_name="assignment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="0021916dfe8e07a3d54192013e533a4e65127e61",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_2c884",
+                    table="assays_assignment",
+                    when="BEFORE",
+                ),
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='reading',
-            trigger=pgtrigger.compiler.Trigger(name='append_only', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='90b03617f144296c531c8c86b43179352fd9a201', operation='UPDATE OR DELETE', pgid='pgtrigger_append_only_1b166', table='assays_reading', when='BEFORE')),
+            model_name="reading",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="90b03617f144296c531c8c86b43179352fd9a201",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_1b166",
+                    table="assays_reading",
+                    when="BEFORE",
+                ),
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='reading',
-            trigger=pgtrigger.compiler.Trigger(name='no_truncate', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;", hash='1b9e68200f2fd7f35ef3989f1f26db0f4e9b1c17', level='STATEMENT', operation='TRUNCATE', pgid='pgtrigger_no_truncate_33554', table='assays_reading', when='BEFORE')),
+            model_name="reading",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="1b9e68200f2fd7f35ef3989f1f26db0f4e9b1c17",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_33554",
+                    table="assays_reading",
+                    when="BEFORE",
+                ),
+            ),
         ),
         migrations.AddConstraint(
-            model_name='run',
-            constraint=models.UniqueConstraint(models.F('round'), models.F('lab'), models.F('file'), condition=models.Q(('state__in', ['pending', 'active'])), name='same_bytes_once'),
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                models.F("round"),
+                models.F("lab"),
+                models.F("file"),
+                condition=models.Q(("state__in", ["pending", "active"])),
+                name="same_bytes_once",
+            ),
         ),
     ]
