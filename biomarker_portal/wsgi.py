@@ -1,5 +1,6 @@
 import os
 from collections.abc import Iterable
+from importlib import import_module
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
@@ -15,6 +16,8 @@ if not os.environ.get("SECRET_KEY"):
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "biomarker_portal.settings")
 portal = get_wsgi_application()
+# Once, before gunicorn forks, and not in each process at its first request.
+import_module(settings.ROOT_URLCONF)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

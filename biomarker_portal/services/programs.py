@@ -19,6 +19,11 @@ def django_command(*arguments: str, **options: Any) -> Program:
     return Program(f"`manage {arguments[0]}`", [*PYTHON, "-m", "django", *arguments], options)
 
 
+def migrate(*arguments: str) -> Program:
+    # Django's checks would load every page's code, which takes longer than migrating.
+    return django_command("migrate", "--no-input", "--skip-checks", "--verbosity=0", *arguments)
+
+
 def web(listener: socket.socket) -> Program:
     return Program(
         "The web server",

@@ -70,7 +70,7 @@ def _run_portal(data: DataDirectory, host: str, port: int, *, whole: bool) -> No
 def _run_background(part: str) -> None:
     _require_services()
     # Only a web process migrates, so a worker of another version cannot change the database.
-    check = programs.django_command("migrate", "--check").command
+    check = programs.migrate("--check").command
     while subprocess.run(check).returncode:
         say("Waiting for the web server to migrate the database ...")
         time.sleep(3)
@@ -136,7 +136,7 @@ def _migrate(supervisor: Supervisor) -> None:
         connection.ensure_connection()
         # The driver's cursor, since this process never loads Django's apps.
         connection.connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        supervisor.run(programs.django_command("migrate", "--no-input", "--verbosity=0"))
+        supervisor.run(programs.migrate())
 
 
 def _first_administrator(supervisor: Supervisor) -> str:
