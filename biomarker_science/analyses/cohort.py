@@ -2,6 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -52,7 +54,15 @@ def select(data: Dataset, settings: OutcomeSettings) -> Cohort:
             f'"{known[min(both)]}" is among the cases too. Take it out of one.', field="control"
         )
     pending = (columns.placeholders(known) | {"pending"}) - cases - controls
-    controls = controls or set(known) - cases - pending
+    if not controls:
+        controls = set(known) - cases - pending
+        for case, other in product(sorted(cases), sorted(controls)):
+            if _looks_like(other, case):
+                raise Refusal(
+                    f'"{known[other]}" looks like "{known[case]}", but would count as a control. '
+                    "Correct it, add it to the cases, or name the controls.",
+                    field="control",
+                )
 
     group = group.loc[passed.table.index]
     keys = group.map(columns.key)
@@ -79,6 +89,18 @@ def select(data: Dataset, settings: OutcomeSettings) -> Cohort:
         participant=columns.identities(data, person) if person else np.arange(chosen.sum()),
         participant_column=person,
         site=columns.groups(data.table[site]).to_numpy() if site else None,
+    )
+
+
+def _looks_like(other: str, case: str) -> bool:
+    """Stray punctuation, or a slip in one long word. Not `no cancer`, `atypical` or `grade 2`."""
+    other = other.strip(".,;:!?*'\"` ")
+    return other == case or (
+        (other + case).isalpha()
+        and len(case) >= 5
+        and other[:1] == case[0]
+        and abs(len(other) - len(case)) <= 1
+        and SequenceMatcher(None, other, case).ratio() >= 0.8
     )
 
 

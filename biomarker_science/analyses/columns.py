@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -53,7 +54,8 @@ def _text(value: Any) -> str:
 
 def key(text: str) -> str:
     """What spellings of one group share: Cancer and cancer, 1 and 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(text.split()).casefold())
+    folded = " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded)
 
 
 def groups(values: pd.Series) -> pd.Series:

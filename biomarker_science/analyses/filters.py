@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -76,9 +77,7 @@ def filtered(data: Dataset, where: Sequence[str]) -> Dataset:
     return replace(data, table=data.table[keep], excluded=+excluded)
 
 
-def _ordered(
-    data: Dataset, name: str, row_filter: Filter
-) -> tuple[pd.Series, float | pd.Timestamp | None]:
+def _ordered(data: Dataset, name: str, row_filter: Filter) -> tuple[pd.Series, Any]:
     if row_filter.day is None:
         return columns.numbers(data, name), row_filter.number
     text = columns.texts(data.table[name])

@@ -13,7 +13,7 @@ GRID = "#edf0f3"
 
 def literal(text: str) -> str:
     """Users' text, safe in a label: Plotly reads HTML, `%{...}` templates and `$...$` TeX."""
-    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+    return html.escape(text, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
 
 
 def axis(title: str, **more: Any) -> dict[str, Any]:

@@ -12,7 +12,7 @@ def to_csv(table: Table) -> bytes:
 
 def to_xlsx(report: Report) -> bytes:
     """A sheet of the report's words, one of its summary, then one for each table."""
-    words: list[list[Cell]] = [
+    words: list[Sequence[Cell]] = [
         ["Title", report.title],
         ["Answer", report.answer],
         *(["Note", note] for note in report.notes),

@@ -89,6 +89,7 @@ def ss_pv_roc(found: Findings, curve: Curve) -> Figure:
     canvas.box(_pixels([prevalence, prevalence]), 8, 8)
     for series in (ss, pv):
         canvas.line(_pixels(series.xy[series.defined(drawn)]))
+    crosses = _intervals(found.at, ss, pv, chosen[0], canvas) if found.at else []
     annotations = [_facts(found, canvas)]
     on_ss, on_pv = (_spaced(series, marks, chosen, canvas) for series in (ss, pv))
     for series, points in ((ss, on_ss), (pv, on_pv)):
@@ -98,7 +99,7 @@ def ss_pv_roc(found: Findings, curve: Curve) -> Figure:
             points[:] = [point for point in points if labels[point] or point in chosen]
 
     traces = [
-        *(_intervals(found.at, ss, pv, chosen[0]) if found.at else []),
+        *crosses,
         _trace([0, 1], [0, 1], mode="lines", line=DIAGONAL),
         _trace([prevalence], [prevalence], mode="markers", marker=DIAMOND),
         *_pv_line(pv, pv.defined(drawn), few),
@@ -169,7 +170,7 @@ def _hover(series: Series, points: np.ndarray, curve: Curve, beyond: str) -> Jso
     )
 
 
-def _intervals(at: AtThreshold, ss: Series, pv: Series, point: int) -> list[Json]:
+def _intervals(at: AtThreshold, ss: Series, pv: Series, point: int, canvas: Canvas) -> list[Json]:
     """A pale cross under the set threshold's point on each curve."""
     traces = []
     for series, across, up in (
@@ -178,9 +179,10 @@ def _intervals(at: AtThreshold, ss: Series, pv: Series, point: int) -> list[Json
     ):
         if across.low is not None and across.high is not None and up.low is not None:
             x, y = series.xy[point]
-            cross = [1 - across.high, 1 - across.low, None, x, x], [y, y, None, up.low, up.high]
             line = {"color": series.colour, "width": 5}
-            traces.append(_trace(*cross, mode="lines", line=line, opacity=0.22))
+            for bar in ([1 - across.high, 1 - across.low], [y, y]), ([x, x], [up.low, up.high]):
+                canvas.line(_pixels(bar).T)
+                traces.append(_trace(*bar, mode="lines", line=line, opacity=0.22))
     return traces
 
 

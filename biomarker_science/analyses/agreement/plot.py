@@ -1,5 +1,7 @@
 """Observed agreement beside what chance would give, for each pair of labs or each marker."""
 
+from typing import Any
+
 from biomarker_science.analyses.agreement.findings import Findings
 from biomarker_science.report import Figure, display, look
 
@@ -16,7 +18,7 @@ def observed_and_expected(found: Findings) -> Figure:
     rows = list(range(len(pairs)))
     observed = [pair.found.observed for pair in pairs]
     level = display.stated_percent(found.settings.confidence)
-    traces = [
+    traces: list[dict[str, Any]] = [
         {
             "x": [x for estimate in observed for x in (estimate.low, estimate.high, None)],
             "y": [y for row in rows for y in (row, row, None)],
