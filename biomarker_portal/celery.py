@@ -3,6 +3,7 @@
 Nothing else imports this module. Jobs are sent by `apps.core.jobs`.
 """
 
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -58,6 +59,7 @@ def load_before_forking(**_: Any) -> None:
     import_module("pyarrow")
     import_module("apps.core.jobs.executor")
     registry.load_handlers()
+    gc.freeze()
 
 
 class ReportAlive(bootsteps.StartStopStep):

@@ -1,3 +1,4 @@
+import gc
 import os
 from collections.abc import Iterable
 from importlib import import_module
@@ -18,6 +19,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "biomarker_portal.settings")
 portal = get_wsgi_application()
 # Once, before gunicorn forks, and not in each process at its first request.
 import_module(settings.ROOT_URLCONF)
+# What is loaded by now stays for good, so no request should pay for collecting garbage in it.
+gc.freeze()
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -42,11 +42,11 @@ class AssayKind:
         uses has a row per (sample, tube, analyte) with the `reading` that supplies it; one reading
         may serve several samples. The result has a row per sample and analyte, `score` included:
         sample, analyte, value (NaN: none), qualifier ("", "<" or ">"), status (the kind's word),
-        positive (nullable boolean; null: no call), reason, flags ("; " between, or ""), and any
-        further columns, which are stored as the result's detail.
+        positive (nullable boolean; null: no call), reason, flags ("; " between, or ""), and a
+        column of numbers for each of `details`.
     score: the analyte that sums a sample up. Its value is NaN unless the sample has a call, and
         its status is "incomplete" while a tube has no reading.
-    details: the names of those further columns.
+    details: stored by position, so changing their order needs a migration.
     signal(arrays): how strong each reading is, by `reading`; shown when reruns are compared.
     figure(arrays, uses, analyte, result, settings, lab_settings): a Plotly figure of one call.
     """

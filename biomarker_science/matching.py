@@ -12,7 +12,6 @@ from biomarker_science.refusal import Refusal
 SAMPLE = "sample"
 # A letter that runs on into digits is a well, such as B01, and not a tube.
 _SUFFIX = re.compile(r"[-_ .–]*([A-Z]+)(?![A-Z0-9])")
-_WORD = re.compile(r"[A-Z]{3,}")
 
 
 class Target(NamedTuple):
@@ -49,6 +48,8 @@ class Matcher:
     ) -> None:
         self.codes, self.tubes = codes, tubes
         self.words = {word.upper(): tube for tube, kind in tubes.items() for word in (kind, tube)}
+        kinds = "|".join(re.escape(kind.upper()) for kind in tubes.values())
+        self._tube_word = re.compile(f"(?<![A-Z])(?:{kinds})(?![A-Z])")
         self.sheet: dict[str, list[SheetLine]] = defaultdict(list)
         for line in sheet:
             self.sheet[line.sample.casefold()].append(line)
@@ -56,22 +57,23 @@ class Matcher:
 
     def target(self, *texts: str) -> Target:
         """The one code and tube that `texts` name; a Refusal gives the cause if they don't."""
-        found = [pair for text in texts for pair in find_codes(text, self.codes).items()]
-        codes = {code for code, _ in found}
-        if len(codes) > 1:
-            raise Refusal(f"This names several codes: {', '.join(sorted(codes))}.")
-        if not codes:
-            slip = mistyped(" | ".join(texts), self.codes)
+        whole = "|".join(texts).upper()
+        found = find_codes(whole, self.codes)
+        if not found:
+            slip = mistyped(whole, self.codes)
             if slip is None:
                 raise Refusal("There is no code of your lab's in this.")
             hint = f" Did you mean {slip[1]}?" if slip[1] else ""
             raise Refusal(f'"{slip[0]}" is not a code shipped to your lab in this round.{hint}')
-        [code] = codes
+        code = found[0][0]
+        if len(found) > 1 and len(codes := {code for code, _ in found}) > 1:
+            raise Refusal(f"This names several codes: {', '.join(sorted(codes))}.")
         if len(self.tubes) == 1:
             return Target(code, next(iter(self.tubes)))
-        words = [suffix[1] for _, rest in found if (suffix := _SUFFIX.match(rest))]
-        words += _WORD.findall(" ".join(texts).upper())
-        tubes = {self.words[word] for word in words if word in self.words}
+        tubes = {self.words[word] for word in self._tube_word.findall(whole)}
+        for _, end in found:
+            if (suffix := _SUFFIX.match(whole, end)) and suffix[1] in self.words:
+                tubes.add(self.words[suffix[1]])
         if len(tubes) != 1:
             ways = " or ".join(f"{code}-{tube} for {kind}" for tube, kind in self.tubes.items())
             raise Refusal(f"It is not clear which tube this is. Write {ways}.")
@@ -86,7 +88,8 @@ class Matcher:
         return []
 
     def match(self, name: str, source: str, role: str) -> Match:
-        lines = self._lines(name, source) if self.sheet else []
+        if not (self.sheet and (lines := self._lines(name, source))):
+            return self.match_name(name, source, role)
         group = next((line.group for line in lines if line.group), "")
         if targets := tuple(dict.fromkeys(Target(x.code, x.tube) for x in lines if x.code)):
             return Match(SAMPLE, targets, group, by_sheet=True)
@@ -98,12 +101,12 @@ class Matcher:
 
     def match_name(self, name: str, source: str, role: str) -> Match:
         """A code outweighs a role guessed from the name, since a code may well spell NTC."""
+        if role != SAMPLE and not find_codes(f"{name}|{source}".upper(), self.codes):
+            return Match(role)
         try:
             return Match(SAMPLE, (self.target(name, source),))
         except Refusal as refusal:
-            if role == SAMPLE or find_codes(f"{name} {source}", self.codes):
-                return Match(SAMPLE, cause=str(refusal))
-            return Match(role)
+            return Match(SAMPLE, cause=str(refusal))
 
     @property
     def unused(self) -> list[str]:

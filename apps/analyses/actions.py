@@ -35,7 +35,7 @@ def _choices(name: str, round: Round, by: Member) -> Choices:
     method = round.method
     visits = dataset.visits_of(round, selectors.latest_revision(round))
     analytes = method.analytes(round.assay_version.rules)
-    numeric = list(visits.dropna(axis=1, how="all").select_dtypes("number"))
+    numeric = list(visits.dropna(axis=1, how="all").select_dtypes("number").columns)
     more = numeric if ANALYSES[name].shape == "samples" else []
     offered = {
         "marker": {method.score: method.score_label, **named([*analytes, *more])},
@@ -103,7 +103,7 @@ ANALYSIS_LIST = Listing(
         Column("is_standard", "Part of the report", type="boolean"),
         Column("revision", path="revision__number", type="integer"),
         Column("by", path="by__user__name"),
-        Column("created_at", "Started", type="date-time"),
+        Column("created_at", "Started (UTC)", type="date-time"),
         ID,
     ],
     ordering=["-created_at"],

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from apps.analyses import clinical
 from apps.analyses.models import Revision
 from apps.assays.selectors import current_results
-from apps.core.bulk import frame
+from apps.core.bulk import among, frame
 from apps.randomization import key
 from apps.randomization.models import Aliquot, Round
 from apps.studies.models import Cohort, Lab
@@ -82,7 +82,7 @@ def _anonymous(round: Round, revision: Revision | None) -> pd.DataFrame:
     scored = current_results(round).filter(analyte=round.method.score)
     groups = key.anonymous_groups(round).merge(frame(scored, aliquot="aliquot", at="aliquot__lab"))
     groups = groups[groups.groupby("sample")["at"].transform("nunique") > 1]
-    shared = round.aliquots.filter(pk__in=groups["aliquot"].tolist())
+    shared = round.aliquots.filter(pk__in=among(groups["aliquot"]))
     return _long(_results(round, revision, shared).merge(groups, on="aliquot"))
 
 

@@ -5,7 +5,8 @@ from pydantic import BaseModel, Field, create_model
 
 from apps.assays import schemas, selectors
 from apps.assays.models import Run, Upload
-from apps.assays.review import Review, Seen, review
+from apps.assays.measurements import Seen
+from apps.assays.review import Review, review
 from apps.assays.services import runs, uploads
 from apps.core import files
 from apps.core.downloads import Attachment
@@ -46,7 +47,7 @@ def _shown(found: Review) -> dict[str, Any]:
     return {
         **vars(found),
         "counts": found.counts,
-        "matched": _noted(sorted(matched)),
+        "matched": _noted(sorted(matched, key=lambda pair: (pair[0].file, pair[0].line))),
         **{name: _noted(getattr(found, name)) for name in ("set_aside", "unmatched", "renamed")},
         "reruns": [
             {

@@ -1,97 +1,127 @@
-"""A run's measurements, kept as one Arrow table, and the readings in force for a set of codes."""
+"""A run's readings and measurements, kept as Arrow tables, and the readings in force for a code."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from django.db.models import CharField, QuerySet
-from django.db.models.functions import Cast
 
-from apps.assays.models import Assignment, Reading, Run
+from apps.assays.models import Assignment, Run
 from apps.core import files
-from apps.core.bulk import copy_rows, frame
+from apps.core.bulk import among, text
+from apps.core.models import StoredFile
 from biomarker_science.assay_kind import AssayKind, RunFile
 
-READING_COLUMNS = ["line", "name", "source", "group", "role"]
+
+class Seen(NamedTuple):
+    """A reading. `signal` lets a person judge a rerun without seeing the call that it gives."""
+
+    run: str
+    position: int
+    file: str
+    is_stored: bool
+    line: int
+    name: str
+    source: str
+    signal: float | None
+    fingerprint: int
+
+    @property
+    def id(self) -> tuple[str, int]:
+        return self.run, self.position
+
+
+class Use(NamedTuple):
+    """A confirmed match of a reading to a tube; `sample` is the aliquot's ID."""
+
+    sample: str
+    tube: str
+    run: str
+    position: int
+    analytes: list[str]
+
+
+def _keep(table: pd.DataFrame) -> StoredFile:
+    arrow, sink = pa.Table.from_pandas(table, preserve_index=False), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, arrow.schema) as writer:
+        writer.write_table(arrow)
+    return files.store(sink.getvalue().to_pybytes())
+
+
+def _open(file: StoredFile | None) -> pd.DataFrame:
+    assert file
+    return pa.ipc.open_stream(files.read(file)).read_pandas()
 
 
 def _fingerprints(read: RunFile) -> Any:
+    """Equal for one injection that was exported twice, which is then no rerun."""
     rows = pd.util.hash_pandas_object(read.arrays.drop(columns="reading"), index=False)
     sums = np.zeros(len(read.readings), np.uint64)
     np.add.at(sums, read.arrays["reading"].to_numpy(), rows.to_numpy())
     return sums.view(np.int64)
 
 
-def store(run: Run, read: RunFile, method: AssayKind) -> None:
-    table = pa.Table.from_pandas(read.arrays, preserve_index=False)
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    run.arrays = files.store(sink.getvalue().to_pybytes())
+def attach(run: Run, read: RunFile, method: AssayKind) -> None:
+    """Store what was read, and point the run at it. The caller saves the run."""
+    signal = method.signal(read.arrays).reindex(read.readings.index)
+    run.readings = _keep(read.readings.assign(signal=signal, fingerprint=_fingerprints(read)))
+    run.arrays = _keep(read.arrays)
     run.layout, run.summary = read.layout, read.summary
-    run.save(update_fields=["arrays", "layout", "summary"])
-    readings = read.readings
-    copy_rows(
-        Reading,
-        {
-            "run_id": [str(run.pk)] * len(readings),
-            "position": readings.index,
-            **{column: readings[column] for column in READING_COLUMNS},
-            "signal": method.signal(read.arrays).reindex(readings.index),
-            "fingerprint": _fingerprints(read),
-        },
-    )
-
-
-def _arrays(run: Run) -> pd.DataFrame:
-    assert run.arrays
-    return pa.ipc.open_stream(files.read(run.arrays)).read_pandas()
 
 
 def load(run: Run) -> RunFile:
-    """The run as it was read; its readings also have `id`, `signal` and `fingerprint`."""
-    columns = ["id", *READING_COLUMNS, "signal", "fingerprint"]
-    readings = frame(run.readings.order_by("position"), **{name: name for name in columns})
-    return RunFile(run.layout, readings, _arrays(run), run.summary)
+    return RunFile(run.layout, _open(run.readings), _open(run.arrays), run.summary)
 
 
-def text(path: str) -> Cast:
-    """An ID as text, which is much quicker to fetch and to group by than UUID objects."""
-    return Cast(path, CharField())
+def seen_in(run: Run, readings: pd.DataFrame) -> list[Seen]:
+    same = run.name, run.state != Run.State.PENDING
+    pk, signal = str(run.pk), readings["signal"].astype(object).where(readings["signal"].notna(), None)
+    columns = [*(readings[name] for name in ("line", "name", "source")), signal, readings["fingerprint"]]
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return [Seen(pk, position, *same, *row) for position, row in enumerate(rows)]
 
 
-def assignments(aliquots: Collection[Any]) -> QuerySet[Assignment]:
-    in_use = Assignment.objects.filter(reading__run__state=Run.State.ACTIVE)
-    return in_use.filter(aliquot__in=aliquots).order_by("pk")
+def _runs(uses: list[Use]) -> Iterator[Run]:
+    wanted = Run.objects.filter(pk__in={use.run for use in uses})
+    return wanted.select_related("readings", "arrays").iterator()
 
 
-def in_force(aliquots: Collection[Any]) -> pd.DataFrame:
-    """A row per sample (an aliquot's ID), tube and analyte: reading_id, run, position."""
-    rows = frame(
-        assignments(aliquots),
-        sample=text("aliquot"),
-        tube="tube",
-        analyte="analytes",
-        reading_id="reading",
-        run=text("reading__run"),
-        position="reading__position",
-    )
-    rows = rows.explode("analyte").dropna(subset="analyte")
-    return rows.drop_duplicates(["sample", "tube", "analyte"], keep="last", ignore_index=True)
+def readings_of(uses: list[Use]) -> dict[tuple[str, int], Seen]:
+    return {seen.id: seen for run in _runs(uses) for seen in seen_in(run, _open(run.readings))}
 
 
-def for_calling(aliquots: Sequence[Any]) -> tuple[pd.DataFrame, pd.DataFrame] | None:
+def uses_of(aliquots: Collection[Any]) -> list[Use]:
+    """Every match in the runs in use, oldest first."""
+    rows = Assignment.objects.filter(run__state=Run.State.ACTIVE, aliquot__in=among(aliquots))
+    found = rows.order_by("pk").values_list(text("aliquot"), text("run"), "readings")
+    return [
+        Use(sample, tube, run, position, analytes)
+        for sample, run, readings in found
+        for tube, position, analytes in readings
+    ]
+
+
+def in_force(uses: list[Use]) -> dict[tuple[str, str, str], Use]:
+    """The last match that supplies each sample, tube and analyte."""
+    return {(use.sample, use.tube, analyte): use for use in uses for analyte in use.analytes}
+
+
+def for_calling(aliquots: Collection[Any]) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """`arrays` and `uses` as an assay kind's `call` takes them; None when nothing was measured."""
-    uses = in_force(aliquots)
-    if uses.empty:
+    uses = uses_of(aliquots)
+    current = in_force(uses)
+    if not current:
         return None
+    wanted: dict[str, list[int]] = {}
+    for use in uses:
+        wanted.setdefault(use.run, []).append(use.position)
     tables, first, offset = [], {}, 0
-    for run in Run.objects.filter(pk__in=uses["run"].unique()).select_related("arrays"):
-        arrays, wanted = _arrays(run), uses.loc[uses["run"] == str(run.pk), "position"]
-        arrays = arrays[arrays["reading"].isin(wanted)]
+    for run in _runs(uses):
+        arrays, positions = _open(run.arrays), wanted[str(run.pk)]
+        arrays = arrays[arrays["reading"].isin(positions)]
         tables.append(arrays.assign(reading=arrays["reading"] + offset))
-        first[str(run.pk)], offset = offset, offset + int(wanted.max()) + 1
-    uses["reading"] = uses["position"] + uses["run"].map(first).astype(int)
-    return pd.concat(tables, ignore_index=True), uses[["sample", "tube", "analyte", "reading"]]
+        first[str(run.pk)], offset = offset, offset + max(positions) + 1
+    table = pd.DataFrame(list(current), columns=["sample", "tube", "analyte"], dtype=object)
+    table["reading"] = np.fromiter((first[u.run] + u.position for u in current.values()), int)
+    return pd.concat(tables, ignore_index=True), table

@@ -1,3 +1,4 @@
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -69,7 +70,8 @@ class Run(Record):
     reason = models.TextField(blank=True)
     layout = models.CharField(max_length=100, blank=True)
     summary = models.JSONField(default=dict)
-    # An Arrow table of the measurements, whose `reading` column is Reading.position.
+    # Arrow tables, as in RunFile: a row per injection, well or spot, and their measurements.
+    readings = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     arrays = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
 
     class Meta:
@@ -88,31 +90,15 @@ class Run(Record):
         return self.name
 
 
-class Reading(models.Model):
-    """One injection, well or spot, as the file has it."""
-
-    run = models.ForeignKey(Run, models.PROTECT, related_name="readings")
-    position = models.PositiveIntegerField()
-    line = models.PositiveIntegerField()
-    name = models.TextField()
-    source = models.TextField(blank=True)
-    group = models.TextField(blank=True)
-    role = models.CharField(max_length=20)
-    signal = models.FloatField(null=True)
-    # Equal for one injection exported twice, which is then no rerun.
-    fingerprint = models.BigIntegerField()
-
-    class Meta:
-        triggers = append_only()
-
-
 class Assignment(models.Model):
-    """A confirmed match. Of a tube's readings in runs in use, the last supplies each analyte."""
+    """A code's confirmed readings in one run, each as [tube, position in the run, analytes].
 
-    reading = models.ForeignKey(Reading, models.PROTECT, related_name="assignments")
+    Of a tube's readings in the runs in use, the one confirmed last supplies each analyte.
+    """
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="assignments")
     aliquot = models.ForeignKey(Aliquot, models.PROTECT, related_name="assignments")
-    tube = models.CharField(max_length=4, blank=True)
-    analytes = models.JSONField()
+    readings = models.JSONField()
 
     class Meta:
         triggers = append_only()
@@ -133,8 +119,10 @@ class Result(models.Model):
     INCOMPLETE = "incomplete"
 
     pk = models.CompositePrimaryKey("aliquot_id", "assay_version_id", "analyte")
-    aliquot = models.ForeignKey(Aliquot, models.PROTECT, related_name="results", db_index=False)
-    # Versions are append-only, so checking this key on each row would guard nothing.
+    # Neither an aliquot nor a version can be deleted, so a check on each row would guard nothing.
+    aliquot = models.ForeignKey(
+        Aliquot, models.PROTECT, related_name="results", db_index=False, db_constraint=False
+    )
     assay_version = models.ForeignKey(
         AssayVersion, models.PROTECT, related_name="+", db_index=False, db_constraint=False
     )
@@ -145,4 +133,5 @@ class Result(models.Model):
     positive = models.BooleanField(null=True)
     reason = models.TextField(blank=True)
     flags = models.TextField(blank=True)
-    detail = models.JSONField()
+    # In the order of the assay kind's `details`.
+    numbers = ArrayField(models.FloatField(null=True))

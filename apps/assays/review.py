@@ -4,27 +4,15 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from apps.assays import measurements
-from apps.assays.models import Reading, Run, Upload
+from apps.assays.measurements import Seen
+from apps.assays.models import Run, Upload
+from apps.core.bulk import text
 from apps.randomization.models import Round
 from apps.studies.models import Lab
 from biomarker_science.design.codes import tube_label
 from biomarker_science.matching import SAMPLE, Matcher, SheetLine, Target
-
-
-class Seen(NamedTuple):
-    """A reading. `signal` lets a person judge a rerun without seeing the call that it gives."""
-
-    id: int
-    file: str
-    line: int
-    name: str
-    source: str
-    signal: float | None
-    fingerprint: int
-    is_stored: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,17 +67,15 @@ class Review:
 
 
 def shipped_codes(round: Round, lab: Lab) -> dict[str, str]:
-    return dict(round.aliquots.filter(lab=lab).values_list("code", measurements.text("pk")))
+    return dict(round.aliquots.filter(lab=lab).values_list("code", text("pk")))
 
 
 def _match_run(run: Run, round: Round, matcher: Matcher, review: Review) -> None:
     read, rules = measurements.load(run), round.assay_version.rules
-    columns = ["id", "line", "name", "source", "signal", "fingerprint", "role"]
-    rows = list(zip(*(read.readings[column].tolist() for column in columns), strict=True))
-    matches = [matcher.match(row[2], row[3], row[6]) for row in rows]
+    readings, roles = measurements.seen_in(run, read.readings), read.readings["role"].tolist()
+    matches = [matcher.match(s.name, s.source, role) for s, role in zip(readings, roles, strict=True)]
     covered = round.method.covers(read, [match.group for match in matches], rules)
-    for (pk, *facts, _), match, analytes in zip(rows, matches, covered, strict=True):
-        seen = Seen(pk, run.name, *facts)
+    for seen, match, analytes in zip(readings, matches, covered, strict=True):
         if match.role != SAMPLE:
             review.set_aside.append((seen, match.role))
         elif not match.targets:
@@ -111,19 +97,12 @@ def _match_run(run: Run, round: Round, matcher: Matcher, review: Review) -> None
 def _stored(review: Review) -> tuple[dict[Target, dict[str, Seen]], set[tuple[Target, int]]]:
     """The reading in force for each tube and analyte, and every fingerprint already confirmed."""
     codes = {review.aliquots[code]: code for code in review.codes}
-    known = measurements.assignments(codes).values_list(
-        "aliquot__code", "tube", "reading__fingerprint"
-    )
-    confirmed = {(Target(code, tube), fingerprint) for code, tube, fingerprint in known}
+    uses = measurements.uses_of(codes)
+    seen = measurements.readings_of(uses)
+    confirmed = {(Target(codes[u.sample], u.tube), seen[u.run, u.position].fingerprint) for u in uses}
     current: dict[Target, dict[str, Seen]] = defaultdict(dict)
-    if confirmed:
-        uses = measurements.in_force(codes)
-        readings = Reading.objects.filter(pk__in=uses["reading_id"].unique().tolist()).values_list(
-            "pk", "run__name", "line", "name", "source", "signal", "fingerprint"
-        )
-        seen = {row[0]: Seen(*row, is_stored=True) for row in readings}
-        for sample, tube, analyte, pk in uses[["sample", "tube", "analyte", "reading_id"]].values:
-            current[Target(codes[sample], tube)][analyte] = seen[pk]
+    for (sample, tube, analyte), use in measurements.in_force(uses).items():
+        current[Target(codes[sample], tube)][analyte] = seen[use.run, use.position]
     return current, confirmed
 
 
@@ -137,7 +116,7 @@ def _reruns(
     for seen, analytes in offers:
         for analyte in analytes:
             rivals.setdefault(analyte, []).append(seen)
-    contested: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    contested: dict[tuple[object, ...], list[str]] = defaultdict(list)
     for analyte, readings in rivals.items():
         if len(readings) > 1:
             contested[tuple(reading.id for reading in readings)].append(analyte)
@@ -149,7 +128,7 @@ def review(upload: Upload) -> Review:
     round, found = upload.round, Review(shipped_codes(upload.round, upload.lab))
     tubes = round.tube_types
     matcher = Matcher(found.aliquots, tubes, [SheetLine(**line) for line in upload.sheet])
-    for run in upload.runs.filter(state=Run.State.PENDING).select_related("arrays"):
+    for run in upload.runs.filter(state=Run.State.PENDING).select_related("readings", "arrays"):
         _match_run(run, round, matcher, found)
     found.unused_sheet_names = matcher.unused
 

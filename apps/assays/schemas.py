@@ -6,7 +6,7 @@ from pydantic import AliasPath, Field
 
 from apps.core.inputs.schema import File, Input, Reason, Reply, Text
 
-ROLES = {
+ROLES: dict[str, Any] = {
     "sample": "Sample",
     "ladder": "Ladder",
     "positive_control": "Positive control",

@@ -1,10 +1,11 @@
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from apps.assays import measurements
 from apps.assays.models import LabSetup, PendingCalls, Result, Run, Upload
-from apps.assays.schemas import LabTotals
+from apps.assays.schemas import LabTotals, ResultReply
+from apps.core.bulk import text
 from apps.randomization.models import Aliquot, Round
 from apps.randomization.selectors import labs_in, of_round, on_bench
 from apps.studies.access import looks_up
@@ -47,25 +48,26 @@ def lab_settings(round: Round, lab: Lab) -> Any:
 def code_detail(aliquot: Aliquot, by: Member) -> dict[str, Any]:
     round = aliquot.round
     order = [round.method.score, *round.method.analytes(round.assay_version.rules)]
-    found = {result.analyte: result for result in results(round, by).filter(aliquot=aliquot)}
-    uses = measurements.in_force([aliquot.pk]).groupby(["tube", "reading_id"])["analyte"]
-    supplied = uses.agg(list).to_dict()
-    readings = measurements.assignments([aliquot.pk]).values(
-        "tube",
-        "reading_id",
-        name=F("reading__name"),
-        line=F("reading__line"),
-        file=F("reading__run__name"),
-        upload=F("reading__run__upload"),
-    )
+    found = {}
+    for row in results(round, by).filter(aliquot=aliquot).values():
+        detail = dict(zip(round.method.details, row["numbers"], strict=True))
+        found[row["analyte"]] = ResultReply.model_validate({**row, "detail": detail})
+    uses = measurements.uses_of([aliquot.pk])
+    current, seen = measurements.in_force(uses), measurements.readings_of(uses)
+    upload_of = dict(aliquot.assignments.values_list(text("run"), "run__upload"))
     return {
         "code": aliquot.code,
         "lab": aliquot.lab.name,
         "position": aliquot.position,
         "results": [found[analyte] for analyte in order if analyte in found],
         "readings": [
-            {**row, "analytes": supplied.get((row["tube"], row["reading_id"]), [])}
-            for row in readings
+            {
+                **seen[use.run, use.position]._asdict(),
+                "tube": use.tube,
+                "upload": upload_of[use.run],
+                "analytes": [a for a in use.analytes if current[use.sample, use.tube, a] is use],
+            }
+            for use in uses
         ],
     }
 

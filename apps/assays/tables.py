@@ -1,3 +1,5 @@
+from operator import itemgetter
+
 from apps.assays import selectors
 from apps.assays.models import Upload
 from apps.assays.services.uploads import works_on
@@ -20,8 +22,11 @@ def _result_options(round: Round, by: Member) -> Choices:
     return {**lab_options(round, by), "analyte": named(analytes), "status": round.method.statuses}
 
 
-def _detail(name: str) -> Column:
-    return Column(name, path="detail", convert=lambda d: d.get(name), type="number", on_page=False)
+def _details(round: Round, by: Member) -> list[Column]:
+    return [
+        Column(name, path="numbers", convert=itemgetter(at), type="number", on_page=False)
+        for at, name in enumerate(round.method.details)
+    ]
 
 
 UPLOADS = Listing(
@@ -33,7 +38,7 @@ UPLOADS = Listing(
         Column("state", labels=dict(Upload.State.choices), filter=True),
         Column("lab", path="lab__name", filter=True),
         Column("by", path="by__user__name"),
-        Column("created_at", "Received", type="date-time"),
+        Column("created_at", "Received (UTC)", type="date-time"),
         ID,
     ],
     ordering=["-created_at"],
@@ -57,7 +62,7 @@ RESULTS = Listing(
         Column("flags"),
         Column("aliquot", type="uuid", on_page=False),
     ],
-    more_columns=lambda round, by: [_detail(name) for name in round.method.details],
+    more_columns=_details,
     ordering=["aliquot__code", "analyte"],
     options=_result_options,
     empty="Results appear when an upload has been confirmed.",

@@ -13,21 +13,18 @@ def read_upload(attempt: Attempt, upload: str) -> None:
     """A file that cannot be read is named with its cause, and does not sink the others."""
     found = Upload.objects.select_related("round__assay_version__assay").get(pk=upload)
     method, runs = found.round.method, list(found.runs.select_related("file"))
-    read = {}
     for done, run in enumerate(runs):
         attempt.progress(done / len(runs))
         try:
-            read[run] = method.read(files.read(run.file), run.name)
+            # Stored files are addressed by content, so a lost attempt leaves nothing wrong behind.
+            measurements.attach(run, method.read(files.read(run.file), run.name), method)
         except Refusal as refusal:
             run.state, run.reason = Run.State.UNREADABLE, str(refusal)
     with attempt.commit():
         hold_round(found.round)
-        for run in runs:
-            if run in read:
-                measurements.store(run, read[run], method)
-            else:
-                run.save(update_fields=["state", "reason"])
-        found.state = Upload.State.REVIEW if read else Upload.State.UNREADABLE
+        Run.objects.bulk_update(runs, ["state", "reason", "layout", "summary", "readings", "arrays"], 200)
+        readable = any(run.state == Run.State.PENDING for run in runs)
+        found.state = Upload.State.REVIEW if readable else Upload.State.UNREADABLE
         found.save(update_fields=["state"])
 
 

@@ -1,14 +1,16 @@
 """Rows in and out of Postgres by COPY, for tables too long to pass through model instances."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 from django.db import connection
-from django.db.models import Model, QuerySet
-from pyarrow import csv
+from django.db.models import CharField, Model, QuerySet
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Cast
+from pyarrow import compute, csv
 
 
 def copy_rows(model: type[Model], columns: Mapping[str, Any]) -> None:
@@ -24,6 +26,25 @@ def copy_rows(model: type[Model], columns: Mapping[str, Any]) -> None:
         cursor.copy_expert(f"COPY {quote(model._meta.db_table)} ({names}) FROM STDIN CSV", text)
 
 
+def as_arrays(numbers: pd.DataFrame) -> Any:
+    """Each row as the text of a Postgres array, for `copy_rows`."""
+    cells = [pa.array(numbers[name], from_pandas=True).cast(pa.string()) for name in numbers]
+    joined = compute.binary_join_element_wise(
+        *cells, ",", null_handling="replace", null_replacement="NULL"
+    )
+    return compute.binary_join_element_wise("{", joined, "}", "")
+
+
 def frame(rows: QuerySet[Any], **paths: Any) -> pd.DataFrame:
     """A query's rows as a data frame, with a column for each `name=path`."""
     return pd.DataFrame(list(rows.values_list(*paths.values())), columns=list(paths))
+
+
+def text(path: str) -> Cast:
+    """An ID as text, which is much quicker to fetch and to group by than UUID objects."""
+    return Cast(path, CharField())
+
+
+def among(ids: Iterable[Any]) -> RawSQL:
+    """For `__in`: thousands of IDs as one parameter, which Django need not check one by one."""
+    return RawSQL("SELECT unnest(%s::uuid[])", [list(map(str, ids))])

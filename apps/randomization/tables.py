@@ -28,7 +28,7 @@ ROUNDS = Listing(
         Column("state", labels=dict(Round.State.choices)),
         Column("assay", path="assay_version__assay__name"),
         Column("assay_version", path="assay_version__number", type="integer"),
-        Column("created_at", "Opened", type="date-time"),
+        Column("created_at", "Opened (UTC)", type="date-time"),
         ID,
     ],
     ordering=["-created_at"],

@@ -13,7 +13,7 @@ from stdnum.iso7064 import mod_37_2
 
 LETTERS = "CDFGHJKMNPRTVWXY"
 ALPHABET = "2346789" + LETTERS
-_ANYWHERE = re.compile(f"(?=([{LETTERS}][{ALPHABET}]{{3}})[-_ .–]?([{ALPHABET}]{{4}}))")
+_ANYWHERE = re.compile(f"([{LETTERS}][{ALPHABET}]{{3}})[-_ .–]?([{ALPHABET}]{{4}})")
 _LOOKS_LIKE = re.compile(r"(?<![A-Z0-9])([A-Z0-9]{4})[-_ .–]?([A-Z0-9]{4})(?![A-Z0-9])")
 
 
@@ -26,14 +26,15 @@ def tube_label(code: str, suffix: str) -> str:
     return f"{code}-{suffix}" if suffix else code
 
 
-def find_codes(text: str, known: Collection[str]) -> dict[str, str]:
-    """Each known code that stands in `text`, in any case, with the text that follows it."""
-    upper = text.upper()
-    return {
-        code: upper[found.end(2) :]
-        for found in _ANYWHERE.finditer(upper)
-        if (code := f"{found[1]}-{found[2]}") in known
-    }
+def find_codes(upper: str, known: Collection[str]) -> list[tuple[str, int]]:
+    """Each known code that stands in this upper-case text, and where it ends."""
+    codes, found = [], _ANYWHERE.search(upper)
+    while found:
+        # What only looks like a code may overlap a real one, so the search goes on from within it.
+        if is_known := (code := f"{found[1]}-{found[2]}") in known:
+            codes.append((code, found.end()))
+        found = _ANYWHERE.search(upper, found.end() if is_known else found.start() + 1)
+    return codes
 
 
 def _one_slip_away(typed: str) -> Iterator[str]:

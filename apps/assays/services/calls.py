@@ -9,7 +9,7 @@ import pandas as pd
 from apps.assays import measurements, selectors
 from apps.assays.models import LabSetup, PendingCalls, Result
 from apps.core import jobs
-from apps.core.bulk import copy_rows
+from apps.core.bulk import among, as_arrays, copy_rows
 from apps.core.models import Job
 from apps.randomization.models import Round
 from apps.studies.models import Lab
@@ -31,14 +31,13 @@ def retry(round: Round) -> None:
 
 
 def _store(round: Round, called: pd.DataFrame) -> None:
-    detail = called.drop(columns=["sample", *RESULT_COLUMNS])
     copy_rows(
         Result,
         {
             "aliquot_id": called["sample"],
             "assay_version_id": [str(round.assay_version_id)] * len(called),
             **{column: called[column] for column in RESULT_COLUMNS},
-            "detail": detail.to_json(orient="records", lines=True).splitlines(),
+            "numbers": as_arrays(called[list(round.method.details)]),
         },
     )
 
@@ -50,8 +49,9 @@ def make(round: Round) -> None:
     for pending in round.pending_calls.select_related("lab"):
         stale[pending.lab].update(pending.aliquots)
     for lab, aliquots in stale.items():
-        Result.objects.filter(aliquot__in=aliquots, assay_version=round.assay_version_id).delete()
-        if measured := measurements.for_calling(list(aliquots)):
+        of_version = Result.objects.filter(assay_version=round.assay_version_id)
+        of_version.filter(aliquot__in=among(aliquots)).delete()
+        if measured := measurements.for_calling(aliquots):
             stated = selectors.lab_settings(round, lab)
             # From its first call on, a round no longer follows what the lab states elsewhere.
             LabSetup.objects.get_or_create(

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from apps.assays import selectors
-from apps.assays.models import Assignment, LabSetup, Run
+from apps.assays.models import LabSetup, Run
 from apps.assays.schemas import Withdrawal
 from apps.assays.services import calls
 from apps.assays.services.uploads import own_labs, require_bench
@@ -28,8 +28,7 @@ def withdraw_run(run: Run, data: Withdrawal, *, by: Member) -> None:
             raise Refusal(f"Only a run in use can be withdrawn. This one is {run.state}.")
         run.state, run.reason = Run.State.WITHDRAWN, data.reason
         run.save(update_fields=["state", "reason"])
-        served = Assignment.objects.filter(reading__run=run).values_list("aliquot", flat=True)
-        calls.request(run.round, run.lab, served.distinct())
+        calls.request(run.round, run.lab, run.assignments.values_list("aliquot", flat=True))
         audit.record("run.withdrawn", run, by=by, reason=data.reason, sealed_by=run.round_id)
 
 

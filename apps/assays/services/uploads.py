@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from functools import cache
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
@@ -52,7 +51,7 @@ def _require_state(upload: Upload, *states: Upload.State) -> None:
 
 def own_labs(round: Round, by: Member) -> QuerySet[Lab]:
     labs = labs_in(round, by)
-    return labs.filter(pk=by.lab_id) if by.has(Role.LAB) else labs
+    return labs.filter(pk__in=[by.lab_id]) if by.has(Role.LAB) else labs
 
 
 def _check_limits(data: NewUpload) -> None:
@@ -131,10 +130,10 @@ def change_sheet(upload: Upload, data: Sheet, *, by: Member) -> None:
         _set_sheet(upload, kept + lines, by)
 
 
-def _declined(found: Review, data: Confirmation) -> dict[tuple[Target, int], set[str]]:
+def _declined(found: Review, data: Confirmation) -> dict[tuple[Target, tuple[str, int]], set[str]]:
     """The analytes that each new reading loses to a rival."""
     chosen, unused = set(data.choices), set(data.choices)
-    declined: dict[tuple[Target, int], set[str]] = defaultdict(set)
+    declined: dict[tuple[Target, tuple[str, int]], set[str]] = defaultdict(set)
     problems = []
     for rerun in found.reruns:
         options = rerun.options
@@ -169,6 +168,18 @@ def _require_distinct_tubes(found: Review) -> None:
                 raise Refusal(f"Both tubes of {code} have the very same peaks ({seen.name}).")
 
 
+def _assign(found: Review, declined: dict[tuple[Target, tuple[str, int]], set[str]]) -> None:
+    rows: dict[tuple[str, str], list[object]] = defaultdict(list)
+    for target, offers in found.offers.items():
+        for seen, analytes in offers:
+            if lost := declined.get((target, seen.id)):
+                analytes = tuple(analyte for analyte in analytes if analyte not in lost)
+            rows[seen.run, found.aliquots[target.code]].append((target.tube, seen.position, analytes))
+    runs, aliquots = zip(*rows, strict=True)
+    readings = list(map(json.dumps, rows.values()))
+    copy_rows(Assignment, {"run_id": runs, "aliquot_id": aliquots, "readings": readings})
+
+
 @service(Permission.UPLOAD)
 def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
     """Accept the matches, with a person's choice at each rerun, and have the codes called."""
@@ -184,15 +195,8 @@ def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
             )
             raise Refusal(message, field="leave_out_unmatched")
         _require_distinct_tubes(found)
-        declined, as_json = _declined(found, data), cache(json.dumps)
-        rows = []
-        for target, offers in found.offers.items():
-            for seen, analytes in offers:
-                if lost := declined.get((target, seen.id)):
-                    analytes = tuple(analyte for analyte in analytes if analyte not in lost)
-                rows.append((seen.id, found.aliquots[target.code], target.tube, as_json(analytes)))
-        columns = ["reading_id", "aliquot_id", "tube", "analytes"]
-        copy_rows(Assignment, dict(zip(columns, zip(*rows, strict=True), strict=True)))
+        declined = _declined(found, data)
+        _assign(found, declined)
         upload.runs.filter(state=Run.State.PENDING).update(state=Run.State.ACTIVE)
         upload.state, upload.confirmed = Upload.State.CONFIRMED, found.counts
         upload.save(update_fields=["state", "confirmed"])

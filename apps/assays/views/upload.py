@@ -38,15 +38,14 @@ class UploadPage(StudyPage):
             and not round.is_frozen,
             roles=schemas.ROLES,
             groups=round.method.groups(round.assay_version.rules),
-            instrument=[(s.title, getattr(stated, s.name)) for s in describe(type(stated))],
+            instrument=[(s.title, getattr(stated, s.name)) for s in describe(round.method.lab_settings)],
             **{**kwargs, **upload_detail(upload, member)},
         )
 
     def corrections(self) -> list[dict[str, str]]:
         names = ["sample", "code", "multiplex", "role"]
         columns = zip(*(self.request.POST.getlist(name) for name in names), strict=False)
-        rows = [dict(zip(names, cells, strict=True)) for cells in columns if any(cells[1:])]
-        return rows
+        return [dict(zip(names, cells, strict=True)) for cells in columns if any(cells[1:])]
 
     def change_sheet(self) -> None:
         rows = self.corrections()

@@ -7,6 +7,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from apps.core import audit
+from apps.core.bulk import among
 from apps.randomization import eligibility, key
 from apps.randomization.eligibility import Candidate
 from apps.randomization.models import Aliquot, Inclusion, Round, Tube, Wave
@@ -70,7 +71,7 @@ def _issue(
     Aliquot.objects.bulk_create(aliquots, BATCH)
     Tube.objects.bulk_create([tube for tube, *_ in entries], BATCH)
     key.record(entries)
-    used = Specimen.objects.filter(pk__in=[pk for c in taken for pk in c.specimens.values()])
+    used = Specimen.objects.filter(pk__in=among(pk for c in taken for pk in c.specimens.values()))
     used.filter(in_round=False).update(in_round=True, updated_at=timezone.now())
 
 

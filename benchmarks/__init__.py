@@ -1,0 +1,1 @@
+"""Each heavy job timed beside its peer, in one run, on the same cores and data."""

@@ -1,0 +1,32 @@
+"""`python -m benchmarks [NAME...]`, on a private Postgres and Redis with their usual settings."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+
+from biomarker_portal.services.private import temporary_services
+
+NAMES = ["genemapper"]
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(NAMES):
+        sys.exit(f"There is no benchmark {min(unknown)}. There are: {', '.join(NAMES)}.")
+    with temporary_services() as services:
+        os.environ.update(services.environment, DJANGO_SETTINGS_MODULE="biomarker_portal.settings")
+        import django
+        from django.conf import settings
+        from django.core.management import call_command
+
+        django.setup()
+        settings.ALLOWED_HOSTS.append("testserver")
+        call_command("migrate", verbosity=0)
+        import_module(settings.ROOT_URLCONF)
+        gc.freeze()  # as the web and worker processes do
+        for name in names or NAMES:
+            for row in import_module(f"benchmarks.{name}").rows():
+                print(row, flush=True)
+
+
+main(sys.argv[1:])
