@@ -1,0 +1,99 @@
+"""Asking as one person, and following everything that they are shown."""
+
+import html
+import io
+import re
+import zipfile
+from collections import deque
+from copy import deepcopy
+from dataclasses import dataclass
+from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
+
+from django.db import transaction
+from django.urls import Resolver404, resolve
+from plotly.offline import get_plotlyjs
+
+from tests.access.routes import ROUTES
+
+API = "/api/v1"
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_PLOTLY = get_plotlyjs()
+_LINK = re.compile(r'(?:href|src|action)="([^"#]+)')
+_FILTERS = re.compile(r'<form class="filters".*?</form>', re.S)
+_SELECT = re.compile(r'<select[^>]* name="([^"]+)"(.*?)</select>', re.S)
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    location: str
+    kind: str
+    text: str
+
+
+def _readable(content):
+    """A workbook is every part of its zip, so that hidden sheets and lists of choices count."""
+    if not content.startswith(b"PK"):
+        # A standalone report carries all of plotly.js, which is long and says nothing of a study.
+        return content.decode().replace(_PLOTLY, "")
+    with zipfile.ZipFile(io.BytesIO(content)) as parts:
+        return "\n".join(_readable(parts.read(name)) for name in parts.namelist())
+
+
+def ask(person, method, url):
+    """The same request for everyone, with an empty body. Whatever it changes is undone."""
+    client, cookies = person.client, deepcopy(person.client.cookies)
+    body = ("{}", "application/json") if url.startswith(API) and method != "get" else ()
+    with transaction.atomic():
+        response = client.generic(method.upper(), url, *body)
+        content = response.getvalue()
+        transaction.set_rollback(True)
+    client.cookies = cookies
+    text = f"{response.get('Content-Disposition', '')}\n{_readable(content)}"
+    kind = response.get("Content-Type", "").partition(";")[0]
+    return Answer(response.status_code, response.get("Location", ""), kind, text)
+
+
+def _filter_values(page):
+    for form in _FILTERS.findall(page):
+        for name, options in _SELECT.findall(form):
+            for value in re.findall(r'value="([^"]+)"', options):
+                yield f"?{urlencode({name: html.unescape(value)})}"
+
+
+def _is_study_route(url):
+    try:
+        return "study" in resolve(urlsplit(url).path).kwargs
+    except Resolver404:
+        return False
+
+
+def crawl(world, get, alike=None):
+    """The answer to every route, link and filter value, and to each link's twin in the API.
+
+    Of links that differ only in a query's values, or in IDs that `alike` maps to the same thing,
+    one is followed. Exports hold the rows of the later pages.
+    """
+    answers, shapes = {}, set()
+    starts = [r for r in ROUTES if "get" in r.methods and (r.in_study or "studies" in r.name)]
+    waiting = deque(url for route in starts for url in route.addresses(world).values())
+
+    def follow(url):
+        path, _, query = url.partition("?")
+        path = UUID.sub(lambda found: str((alike or {}).get(found[0], found[0])), path)
+        asked = parse_qs(query)
+        shape = (path, *sorted(asked), *asked.get("export", ()))
+        if shape not in shapes:
+            shapes.add(shape)
+            waiting.extend(filter(_is_study_route, [url, API + url]))
+
+    while waiting:
+        url = waiting.popleft()
+        if url in answers:
+            continue
+        answer = answers[url] = get(url)
+        if answer.kind == "text/html" and "?" not in url:
+            for link in dict.fromkeys(_LINK.findall(answer.text)):
+                follow(urljoin(url, html.unescape(link)).removeprefix("http://testserver"))
+            waiting.extend(url + query for query in _filter_values(answer.text))
+    return answers

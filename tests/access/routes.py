@@ -1,0 +1,121 @@
+"""Every route in the URLconf, and an object for each kind of URL argument."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.urls import URLResolver, get_resolver, reverse
+
+from apps.analyses.models import Analysis
+from apps.assays.models import Run, Upload
+from apps.randomization.models import Aliquot, Round
+from apps.specimens.models import Participant, Specimen, Visit
+from apps.studies import models as design
+from apps.validation.models import Amendment
+
+METHODS = ["get", "post", "put", "patch", "delete"]
+
+
+@dataclass(frozen=True)
+class Argument:
+    """`find(world, round)` gives its value or None. `owner` is the role that has it to itself."""
+
+    find: Callable
+    by_round: bool = False
+    owner: str = ""
+
+
+def _first(model, **where):
+    return model.objects.filter(**where).values_list("pk", flat=True).first()
+
+
+def of_study(model, owner="", **where):
+    return Argument(lambda world, _: _first(model, study=world.study, **where), owner=owner)
+
+
+def of_site(model, path):
+    return of_study(model, "site", **{path: "zzNorth"})
+
+
+def of_round(model, path="round", owner="", **where):
+    return Argument(lambda _, round: _first(model, **{path: round}, **where), True, owner)
+
+
+def of_lab(model):
+    return of_round(model, owner="lab", lab__name="Main")
+
+
+def link(name):
+    return Argument(lambda world, _: world.links.get(name))
+
+
+# A key is an argument's name or, where one name has several meanings, `route.name`.
+ARGUMENTS = {
+    "study": Argument(lambda world, _: world.study),
+    "lab": of_study(design.Lab),
+    "group": of_study(design.OutcomeGroup),
+    "cohort": of_study(design.Cohort),
+    "field": of_study(design.StudyField),
+    "assay": of_study(design.Assay),
+    "member": of_study(design.Member, roles=["repository"]),
+    "invitation": of_study(design.Invitation),
+    "site": of_site(design.Site, "name"),
+    "participant": of_site(Participant, "site__name"),
+    "visit": of_site(Visit, "participant__site__name"),
+    "specimen": of_site(Specimen, "visit__participant__site__name"),
+    "round": of_round(Round, "pk"),
+    "analysis": of_round(Analysis),
+    "amendment": of_round(Amendment),
+    "upload": of_lab(Upload),
+    "run": of_lab(Run),
+    "aliquot": of_lab(Aliquot),
+    "user": link("user"),
+    "choose-password.token": link("password"),
+    "accept-invitation.token": link("invitation"),
+    "first-administrator.token": link("setup"),
+    "uidb36": Argument(lambda world, _: "0"),
+    "key": Argument(lambda world, _: "expired"),
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str
+    methods: tuple[str, ...]
+    arguments: tuple[str, ...]
+
+    @property
+    def in_study(self):
+        return "study" in self.arguments
+
+    @property
+    def kinds(self):
+        return {n: ARGUMENTS.get(f"{self.name}.{n}") or ARGUMENTS[n] for n in self.arguments}
+
+    @property
+    def owners(self):
+        return {kind.owner for kind in self.kinds.values()}
+
+    def addresses(self, world, **instead):
+        """By the state of each round that has such an object; under None if it is of no round."""
+        by_round = any(kind.by_round for kind in self.kinds.values())
+        found = {}
+        for state, round in world.rounds.items() if by_round else [(None, None)]:
+            values = {name: kind.find(world, round) for name, kind in self.kinds.items()}
+            if None not in values.values():
+                found[state] = reverse(self.name, kwargs=values | instead)
+        return found
+
+
+def _walk(patterns, namespace="", outer=()):
+    for pattern in patterns:
+        arguments = (*outer, *pattern.pattern.regex.groupindex)
+        if isinstance(pattern, URLResolver):
+            inner = f"{namespace}{pattern.namespace}:" if pattern.namespace else namespace
+            yield from _walk(pattern.url_patterns, inner, arguments)
+        else:
+            view = getattr(pattern.callback, "view_class", None)
+            methods = [m for m in METHODS if hasattr(view, m)] if view else ["get", "post"]
+            yield Route(f"{namespace}{pattern.name}", tuple(methods), arguments)
+
+
+ROUTES = list(_walk(get_resolver().url_patterns))
