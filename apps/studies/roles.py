@@ -48,6 +48,7 @@ class Permission(Enum):
     VIEW_TOTALS = auto()
     UPLOAD = auto()
     WITHDRAW_RUN = auto()
+    RETRY_CALLS = auto()
     LOCK = auto()
     REQUEST_UNBLINDING = auto()
     APPROVE_UNBLINDING = auto()
@@ -72,6 +73,7 @@ GRANTED_TO: dict[Permission, frozenset[Role] | set[Role]] = {
     Permission.VIEW_TOTALS: CENTER | {Role.QC_REVIEWER},
     Permission.UPLOAD: CENTER_STAFF | {Role.LAB},
     Permission.WITHDRAW_RUN: CENTER_STAFF | BENCH,
+    Permission.RETRY_CALLS: CENTER_STAFF | BENCH,
     Permission.LOCK: {Role.COORDINATOR},
     Permission.REQUEST_UNBLINDING: {Role.STATISTICIAN},
     Permission.APPROVE_UNBLINDING: {Role.COORDINATOR},

@@ -32,7 +32,7 @@ def withdraw_run(run: Run, data: Withdrawal, *, by: Member) -> None:
         audit.record("run.withdrawn", run, by=by, reason=data.reason, sealed_by=run.round_id)
 
 
-@service(Permission.VIEW_BENCH)
+@service(Permission.RETRY_CALLS)
 def retry_calls(round: Round, data: Nothing, *, by: Member) -> None:
     with changing(round):
         calls.retry(round)
