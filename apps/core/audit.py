@@ -43,7 +43,3 @@ def entry(
 
 def record(action: str, subject: Model, **details: Any) -> None:
     entry(action, subject, **details).save()
-
-
-def record_all(entries: list[AuditEntry]) -> None:
-    AuditEntry.objects.bulk_create(entries, batch_size=2000)

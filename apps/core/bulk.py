@@ -1,13 +1,15 @@
 """Rows in and out of Postgres by COPY, for tables too long to pass through model instances."""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from json import JSONEncoder
+from operator import attrgetter
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 from django.db import connection
-from django.db.models import CharField, Model, QuerySet
+from django.db.models import CharField, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
 from pyarrow import compute, csv
@@ -24,6 +26,22 @@ def copy_rows(model: type[Model], columns: Mapping[str, Any]) -> None:
     names = ", ".join(map(quote, columns))
     with connection.cursor() as cursor, connection.wrap_database_errors:
         cursor.copy_expert(f"COPY {quote(model._meta.db_table)} ({names}) FROM STDIN CSV", text)
+
+
+def insert(records: Sequence[Model]) -> None:
+    """As `bulk_create`, in a fraction of its time. What the database fills in is not read back."""
+    if not records:
+        return
+    model, columns = type(records[0]), {}
+    for field in model._meta.concrete_fields:
+        if not field.db_returning:
+            as_text = (
+                (field.encoder or JSONEncoder)().encode if isinstance(field, JSONField) else str
+            )
+            values = map(attrgetter(field.attname), records)
+            texts = [None if value is None else as_text(value) for value in values]
+            columns[field.attname] = pa.array(texts, pa.string())
+    copy_rows(model, columns)
 
 
 def as_arrays(numbers: pd.DataFrame) -> Any:

@@ -11,7 +11,7 @@ import pandas as pd
 from django.core.exceptions import PermissionDenied
 from django.db.models import F, QuerySet
 
-from apps.core.bulk import frame
+from apps.core.bulk import frame, insert
 from apps.randomization.models import Inclusion, Round, Tube, Wave
 from apps.randomization.models.key import KeyEntry, WaveSeed
 from apps.studies.models import Member
@@ -32,7 +32,7 @@ def record(entries: Iterable[tuple[Tube, Any, Inclusion, int]]) -> None:
         KeyEntry(tube=tube, specimen_id=specimen, inclusion=inclusion, replicate=replicate)
         for tube, specimen, inclusion, replicate in entries
     ]
-    KeyEntry.objects.bulk_create(rows, 5000)
+    insert(rows)
 
 
 def _entries(round: Round) -> QuerySet[KeyEntry]:

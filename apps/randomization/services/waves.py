@@ -7,7 +7,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from apps.core import audit
-from apps.core.bulk import among
+from apps.core.bulk import among, insert
 from apps.randomization import eligibility, key
 from apps.randomization.eligibility import Candidate
 from apps.randomization.models import Aliquot, Inclusion, Round, Tube, Wave
@@ -21,8 +21,6 @@ from apps.studies.roles import Permission
 from biomarker_science.design.codes import new_code, tube_label
 from biomarker_science.design.splits import share_of, stratified_share
 from biomarker_science.refusal import Refusal
-
-BATCH = 5000
 
 
 def _labs(data: NewWave, by: Member) -> tuple[list[Lab], Lab | None]:
@@ -67,9 +65,8 @@ def _issue(
                 label = tube_label(aliquot.code, suffix)
                 tube = Tube(aliquot=aliquot, suffix=suffix, label=label, type=kind)
                 entries.append((tube, taken[row].specimens[suffix], inclusions[row], 1))
-    Inclusion.objects.bulk_create(inclusions, BATCH)
-    Aliquot.objects.bulk_create(aliquots, BATCH)
-    Tube.objects.bulk_create([tube for tube, *_ in entries], BATCH)
+    for records in (inclusions, aliquots, [tube for tube, *_ in entries]):
+        insert(records)
     key.record(entries)
     used = Specimen.objects.filter(pk__in=among(pk for c in taken for pk in c.specimens.values()))
     used.filter(in_round=False).update(in_round=True, updated_at=timezone.now())

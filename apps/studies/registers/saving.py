@@ -12,6 +12,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from apps.core import audit
+from apps.core.bulk import insert
 from apps.core.inputs.schema import validate
 from apps.core.inputs.sheets import Rows
 from apps.studies.access import hold
@@ -66,6 +67,9 @@ class _Batch:
     def __init__(self, register: Register, rows: Rows, by: Member) -> None:
         self.register, self.by = register, by
         self.schema = register.schema_of(by.study)
+        self.names, built_in = list(self.schema.model_fields), register.schema.model_fields
+        self.own = [name for name in self.names if name not in built_in]
+        self.paths = {n: path for n in built_in if "__" not in (path := register.path(n))}
         self.problems = list(rows.problems)
         self.given = dict(self._validated(rows))
         first = register.key[0]
@@ -104,7 +108,7 @@ class _Batch:
                 self.problems += refusal.problems
                 continue
             values = {
-                name: _plain(name in self.register.schema.model_fields, getattr(data, name))
+                name: _plain(name not in self.own, getattr(data, name))
                 for name in data.model_fields_set
             }
             earlier = first_at.setdefault(_key(values, self.register.key), row)
@@ -125,7 +129,7 @@ class _Batch:
         old = self.stored.get(key)
         spelling = {name: old[name] for name in register.key} if old else {}
         new = {**(old or self.defaults), **given, **spelling}
-        if missing := [name for name in self.schema.model_fields if name not in new]:
+        if missing := [name for name in self.names if name not in new]:
             message = f"This is required for a new {register.noun}."
             self.problems += [Problem(message, row, name) for name in missing]
             return None
@@ -152,13 +156,11 @@ class _Batch:
         return (new, old, ids) if len(self.problems) == before else None
 
     def attributes(self, new: Values) -> dict[str, Any]:
-        register = self.register
-        built_in = register.schema.model_fields
-        paths = {name: register.path(name) for name in built_in}
-        attributes = {path: new[name] for name, path in paths.items() if "__" not in path}
-        if register.extensible:
-            own = (name for name in self.schema.model_fields if name not in built_in)
-            attributes["extra"] = {name: new[name] for name in own if new[name] not in (None, "")}
+        attributes = {path: new[name] for name, path in self.paths.items()}
+        if self.register.extensible:
+            attributes["extra"] = {
+                name: new[name] for name in self.own if new[name] not in (None, "")
+            }
         return attributes
 
 
@@ -178,13 +180,15 @@ def save(
     batch, saved = _Batch(register, rows, by), Saved(dry_run)
     # Taken under the study's lock, so that `changed_since` never misses a slower writer.
     now = timezone.now()
-    records, entries, written = [], [], set[str]()
+    added: list[StudyRecord] = []
+    changed: list[StudyRecord] = []
+    entries, written = [], set[str]()
     for row in batch.given:
         if (completed := batch.complete(row)) is None:
             continue
         new, old, ids = completed
         label = batch.label(new)
-        differing = [n for n in batch.schema.model_fields if old is None or old[n] != new[n]]
+        differing = [n for n in batch.names if old is None or old[n] != new[n]]
         pk = old["id"] if old else uuid4()
         if old or not dry_run:
             saved.ids.append(pk)
@@ -203,11 +207,12 @@ def save(
             continue
         attributes = {**batch.attributes(new), **ids, "updated_at": now}
         written |= set(attributes)
-        records.append(register.model(id=pk, study_id=by.study_id, **attributes))
+        record = register.model(id=pk, study_id=by.study_id, **attributes)
+        (changed if old else added).append(record)
         entries.append(
             audit.entry(
                 f"{register.noun}.{'changed' if old else 'added'}",
-                records[-1],
+                record,
                 by=by,
                 label=label,
                 old=old and {name: old[name] for name in differing},
@@ -216,11 +221,12 @@ def save(
         )
     if batch.problems:
         raise Refusal(sorted(batch.problems, key=lambda p: p.row or 0), source=rows.source)
-    if records:
+    insert(added)
+    if changed:
         register.model._default_manager.bulk_create(
-            records, 2000, update_conflicts=True, update_fields=written, unique_fields=["id"]
+            changed, 2000, update_conflicts=True, update_fields=written, unique_fields=["id"]
         )
-        audit.record_all(entries)
+    insert(entries)
     return saved
 
 
