@@ -4,29 +4,38 @@
 const plotlyAddress = document.currentScript.dataset.plotly;
 const all = (selector) => [...document.querySelectorAll(selector)];
 
-function drawFigures() {
-  const figures = all("[data-figure]");
-  if (!figures.length) return;
-  const script = Object.assign(document.createElement("script"), { src: plotlyAddress });
-  script.onload = () => {
-    for (const element of figures) {
-      const { data, layout } = JSON.parse(element.dataset.figure);
-      Plotly.newPlot(element, data, layout, {
-        responsive: true,
-        displaylogo: false,
-        modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
-        toImageButtonOptions: { format: "svg" },
-      });
-    }
-  };
-  document.head.append(script);
+let plotlyLoaded;
+
+async function drawFigures() {
+  if (!document.querySelector("[data-figure]")) return;
+  await (plotlyLoaded ??= new Promise((onload) =>
+    document.head.append(Object.assign(document.createElement("script"), { src: plotlyAddress, onload }))));
+  for (const element of all("[data-figure]")) {
+    const { data, layout } = JSON.parse(element.dataset.figure);
+    Plotly.newPlot(element, data, layout, {
+      responsive: true,
+      displaylogo: false,
+      modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
+      toImageButtonOptions: { format: "svg" },
+    });
+  }
 }
 
-// Quickly at first, since most jobs take a moment; then less often.
-function reloadWhileWaiting() {
-  const waits = document.querySelector("[data-reload]") ? +(sessionStorage.waits ?? 0) + 1 : 0;
-  sessionStorage.waits = waits;
-  if (waits) setTimeout(() => location.replace(location.href.split("#")[0]), Math.min(400 * waits, 3000));
+async function fetchPage(options) {
+  const response = await fetch(location.href, options);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+// Quickly at first, since most jobs take a moment; then less often. Messages and scrolling stay.
+async function refreshWhileWaiting() {
+  for (let waits = 1; document.querySelector("[data-reload]"); waits++) {
+    await new Promise((wake) => setTimeout(wake, Math.min(300 * waits, 3000)));
+    const fresh = await fetchPage().then((page) => page.querySelector("main"), () => null);
+    if (!fresh) continue; // The server is out of reach for now.
+    fresh.querySelector("[data-messages]").prepend(...all("[data-messages] > *"));
+    document.querySelector("main").replaceWith(fresh);
+    await drawFigures();
+  }
 }
 
 // A preview is fetched in place, so that a chosen file is still there to commit.
@@ -36,14 +45,19 @@ async function preview(form, submitter) {
     Object.assign(document.createElement("div"), { className: "card-body border-top", textContent: text }));
   const body = new FormData(form, submitter);
   say("Checking…");
+  const waiting = outcome.firstChild;
+  outcome.ariaBusy = "true";
   try {
-    const response = await fetch(location.href, { method: "POST", body });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const page = await fetchPage({ method: "POST", body });
     const answer = page.querySelector("[data-outcome]") ?? page.querySelector("main");
+    // The form was changed, or sent again, while this answer was on its way.
+    if (!waiting.isConnected) return;
     outcome.replaceChildren(...answer.childNodes);
     outcome.scrollIntoView({ block: "nearest" });
   } catch {
     say("This could not be sent. If you have changed the file since, choose it again.");
+  } finally {
+    outcome.ariaBusy = null;
   }
 }
 
@@ -83,4 +97,4 @@ document.addEventListener("click", ({ target }) => {
 });
 
 drawFigures();
-reloadWhileWaiting();
+refreshWhileWaiting();

@@ -61,6 +61,7 @@ def starting(name: str) -> Action:
         initial=lambda round, by: services.usual_settings(name, round),
         # The portal's own table has these columns under their usual names.
         hide=lambda round, by: ["outcome", "participant", "site"],
+        last=["where", "seed"],
         ready=selectors.require_revealed,
     )
 
@@ -109,7 +110,10 @@ ANALYSIS_LIST = Listing(
     ordering=["-created_at"],
     intro="Every analysis of this round stays listed, so that none can be quietly dropped.",
     empty="The statistician runs analyses here.",
-    buttons=[Button(a.title, f"new-{name}", Permission.ANALYSE) for name, a in ANALYSES.items()],
+    buttons=[
+        Button(f"Analyse {a.title.lower()}", f"new-{name}", Permission.ANALYSE)
+        for name, a in ANALYSES.items()
+    ],
 )
 ANALYSIS = Detail(
     "Analysis", Permission.VIEW_ANALYSES, _detail, schemas.AnalysisDetail, "analyses/analysis.html"

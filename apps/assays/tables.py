@@ -55,7 +55,7 @@ RESULTS = Listing(
         Column("lab", path="aliquot__lab__name", filter=True),
         Column("analyte", filter=True),
         Column("qualifier", description="< or > where the value is only a bound."),
-        Column("value", type="number"),
+        Column("value", type="number", show="{:.5g}".format),
         Column("status", filter=True),
         Column("positive", type="boolean", description="Null where there is no call."),
         Column("reason"),

@@ -13,6 +13,7 @@ from apps.coordination import todo
 from apps.core.inputs.schema import Reply
 from apps.core.listing import Column
 from apps.core.models import AuditEntry
+from apps.core.templatetags.cells import in_words
 from apps.randomization.models import Round
 from apps.randomization.schemas import RoundReply
 from apps.randomization.selectors import rounds
@@ -62,7 +63,8 @@ def _values(name: str) -> Column:
     def text(values: Any) -> str:
         return json.dumps(values, ensure_ascii=False) if values else ""
 
-    return Column(name, f"{name.capitalize()} values", convert=text, description="As JSON.")
+    title = f"{name.capitalize()} values"
+    return Column(name, title, convert=text, show=in_words, description="As JSON.")
 
 
 HOME = Detail("Overview", Permission.VIEW_STUDY, _home, Reply, "coordination/home.html")
@@ -83,7 +85,7 @@ AUDIT = Listing(
     Permission.VIEW_AUDIT,
     rows=_trail,
     columns=[
-        Column("at", "When", type="date-time"),
+        Column("at", "When (UTC)", type="date-time"),
         Column("by", path="actor__email", search=True),
         Column("action", search=True),
         Column("subject", search=True),

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from apps.assays import selectors as bench
@@ -37,7 +39,7 @@ def _task(
 
 def _set_up(by: Member) -> Iterator[Task]:
     groups, held = design.groups(by), design.members(by)
-    lacking = [
+    lacking: list[tuple[QuerySet[Any], str, str, str]] = [
         (design.sites(by), "Add the sites that enrol participants.", "Add site", "add-site"),
         (design.labs(by).filter(kind="testing"), "Add the testing lab.", "Add lab", "add-lab"),
         (groups.filter(kind="case"), "Add an outcome group of cases.", "Add group", "add-group"),
@@ -92,16 +94,50 @@ def _at_the_bench(round: Round, by: Member) -> Iterator[Task]:
         yield _task(by, Permission.UPLOAD, text, "Review it", "upload", upload.pk)
     for lab in bench.totals(round, by):
         if lab.reported < lab.codes and (by.at_center or lab.lab == str(by.lab)):
+            if not lab.reported and by.has(Role.LAB):
+                text = "The manifest lists your tubes in run order."
+                yield _task(by, Permission.VIEW_BENCH, text, "Manifest", "manifest", round.pk)
             text = (
                 f"{lab.lab} has {lab.codes - lab.reported:,} of {lab.codes:,} codes still to run."
             )
             yield _task(by, Permission.UPLOAD, text, "Upload files", "add-upload", round.pk)
 
 
+def _unblinding(round: Round, by: Member) -> Task:
+    """A study's only coordinator is not led to make a request that nobody could approve."""
+    members = list(design.members(by))
+    askers = [
+        asker
+        for asker in members
+        if asker.can(Permission.REQUEST_UNBLINDING)
+        and any(other != asker and other.can(Permission.APPROVE_UNBLINDING) for other in members)
+    ]
+    asked = validation.unblinding(round)
+    if not askers:
+        text = "Unblinding takes two people: a statistician requests it, a coordinator approves."
+        return _task(by, Permission.SET_UP, text, "Invite", "invite")
+    if asked is None or asked.asked_by not in askers:
+        if by not in askers:
+            return Task("The round is locked. The statistician can request unblinding.")
+        step = "Request unblinding", "request-unblinding", round.pk
+        return _task(by, Permission.REQUEST_UNBLINDING, "The round is locked.", *step)
+    if asked.asked_by == by:
+        return Task("You have requested unblinding. A coordinator other than you approves it.")
+    text = f"{asked.asked_by.user} has requested unblinding. A coordinator approves it."
+    step = "Approve unblinding", "approve-unblinding", round.pk
+    return _task(by, Permission.APPROVE_UNBLINDING, text, *step)
+
+
 def _towards_the_report(round: Round, by: Member) -> Iterator[Task]:
     def task(permission: Permission, text: str, button: str, route: str) -> Task:
         return _task(by, permission, text, button, route, round.pk)
 
+    if round.amendments.filter(revision=None).exists():
+        text = "An amendment waits for approval."
+        yield task(Permission.VIEW_ANALYSES, text, "See it", "amendments")
+    elif edits := len(validation.unamended(round)):
+        text = f"Values edited since the lock, which count only through an amendment: {edits:,}."
+        yield task(Permission.VIEW_ANALYSES, text, "See them", "amendments")
     if round.state == Round.State.BLINDED:
         totals = bench.totals(round, by)
         if left := sum(lab.codes - lab.reported for lab in totals):
@@ -109,29 +145,10 @@ def _towards_the_report(round: Round, by: Member) -> Iterator[Task]:
         else:
             yield task(Permission.LOCK, "Every code has a result.", "Lock the round", "lock")
     elif round.state == Round.State.LOCKED:
-        asked = validation.unblinding(round)
-        if asked is None or not asked.asked_by.can(Permission.REQUEST_UNBLINDING):
-            text = "The round is locked. The statistician can request unblinding."
-            yield task(
-                Permission.REQUEST_UNBLINDING, text, "Request unblinding", "request-unblinding"
-            )
-        elif asked.asked_by == by:
-            yield Task("You have requested unblinding. A coordinator other than you approves it.")
-        else:
-            text = f"{asked.asked_by.user} has requested unblinding. A coordinator approves it."
-            yield task(
-                Permission.APPROVE_UNBLINDING, text, "Approve unblinding", "approve-unblinding"
-            )
+        yield _unblinding(round, by)
     else:
         text = "Outcomes and results can be read side by side."
         yield task(Permission.VIEW_ANALYSES, text, "Read the report", "report")
-    if round.amendments.filter(revision=None).exists():
-        yield task(
-            Permission.VIEW_ANALYSES, "An amendment waits for approval.", "See it", "amendments"
-        )
-    elif edits := len(validation.unamended(round)):
-        text = f"Values edited since the lock, which count only through an amendment: {edits:,}."
-        yield task(Permission.VIEW_ANALYSES, text, "See them", "amendments")
 
 
 def for_round(round: Round, by: Member) -> Iterator[Task]:
@@ -141,7 +158,7 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
         return
     if round.pending_calls.exclude(job__state__in=Job.PENDING).exists():
         text = "Some calls could not be made."
-        yield _task(by, Permission.VIEW_BENCH, text, "Try again", "retry-calls", round.pk)
+        yield _task(by, Permission.RETRY_CALLS, text, "Try again", "retry-calls", round.pk)
     if by.has(Role.REPOSITORY) and not round.is_frozen:
         text = "Label the tubes and ship them."
         yield _task(by, Permission.VIEW_LABELS, text, "Labelling sheet", "labels", round.pk)
@@ -150,12 +167,17 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
     if by.has(Role.QC_REVIEWER) and not round.is_frozen:
         text = "Look over the labs' calls."
         yield _task(by, Permission.VIEW_BENCH, text, "See the calls", "calls", round.pk)
+    if by.has(Role.LAB) and round.is_frozen:
+        text = "The round takes no more uploads."
+        yield _task(by, Permission.VIEW_BENCH, text, "See the calls", "calls", round.pk)
     if by.at_center:
         yield from _towards_the_report(round, by)
 
 
 def for_study(by: Member) -> Iterator[Task]:
-    if by.at_center:
+    if by.can(Permission.SET_UP):
         yield from _set_up(by)
     if by.can(Permission.VIEW_PARTICIPANTS):
         yield from _records(by)
+    elif not rounds.rounds(by).exists():
+        yield Task("Your work starts when the coordinator has randomized a round.")

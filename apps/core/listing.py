@@ -17,7 +17,10 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Column:
-    """`link` names a route whose last argument is the value at `link_path`."""
+    """`link` names a route whose last argument is the value at `link_path`.
+
+    `show` words the stored value for a page; exports and the API keep it whole.
+    """
 
     name: str
     title: str = ""
@@ -27,6 +30,7 @@ class Column:
     labels: Mapping[Any, str] = field(default_factory=dict)
     blank: str | None = None
     convert: Callable[[Any], Any] | None = None
+    show: Callable[[Any], str] | None = None
     link: str = ""
     link_path: str = "id"
     search: bool = False

@@ -39,6 +39,7 @@ PARTICIPANTS = Register(
         ),
     ],
     extensible=True,
+    followed_by="visit",
     empty="A site or a data manager adds participants, one by one or from a file.",
 )
 VISITS = Register(
@@ -67,6 +68,7 @@ VISITS = Register(
         ),
     ],
     extensible=True,
+    followed_by="specimen",
     intro="A visit holds the outcome. To add outcomes later, import participant, visit and outcome.",
     empty="Add participants first, then a visit for each time that specimens were taken.",
 )

@@ -93,8 +93,8 @@ ROLE_DUTIES: dict[str, Any] = {
 
 class Roles(Input):
     roles: Annotated[list[RoleName], Field(json_schema_extra={"labels": ROLE_DUTIES})]
-    site: Text = Field("", description="For the Site role.")
-    lab: Text = Field("", description="For the Lab role. It cannot be changed later.")
+    site: Text = Field("", title="Which site", description="For the Site role.")
+    lab: Text = Field("", title="Which lab", description="For the Lab role. It cannot be changed.")
 
 
 class Invitee(Input):

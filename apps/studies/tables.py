@@ -165,7 +165,11 @@ INVITATIONS = Listing(
     "Open invitations",
     Permission.VIEW_MEMBERS,
     rows=lambda study, by: selectors.invitations(by),
-    columns=[Column("email", "E-mail"), Column("expires_at", "Expires", type="date-time"), *_POST],
+    columns=[
+        Column("email", "E-mail"),
+        Column("expires_at", "Expires (UTC)", type="date-time"),
+        *_POST,
+    ],
     more_columns=lambda study, by: _manage("Revoke", "revoke-invitation", by),
     ordering=["email", "id"],
     empty="Every invitation has been accepted or has expired.",

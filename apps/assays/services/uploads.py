@@ -74,7 +74,7 @@ def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
     lab = design.by_name(own_labs(round, by), data.lab, "lab")
     sheet = sheets.from_file(data.sheet, round, lab) if data.sheet else []
     # In one order, so that two uploads of the same files cannot each wait for the other.
-    stored = [(str(file), files.store(file.chunks())) for file in sorted(data.files, key=str)]
+    stored = [(file.name or "", files.store(file.chunks())) for file in sorted(data.files, key=str)]
     with changing(round):
         live = round.runs.filter(lab=lab, state__in=Run.LIVE, file__in=[f for _, f in stored])
         earlier = {run.file_id: run.upload for run in live.select_related("upload")}

@@ -14,7 +14,7 @@ from apps.core.inputs.schema import describe, validate
 from apps.studies.endpoints.pages import StudyPage
 from apps.studies.roles import Permission, Role
 from apps.studies.schemas import Nothing
-from biomarker_science.refusal import Refusal
+from biomarker_science.refusal import Problem, Refusal
 
 ROWS_SHOWN = 100
 
@@ -38,7 +38,9 @@ class UploadPage(StudyPage):
             and not round.is_frozen,
             roles=schemas.ROLES,
             groups=round.method.groups(round.assay_version.rules),
-            instrument=[(s.title, getattr(stated, s.name)) for s in describe(round.method.lab_settings)],
+            instrument=[
+                (s.title, getattr(stated, s.name)) for s in describe(round.method.lab_settings)
+            ],
             **{**kwargs, **upload_detail(upload, member)},
         )
 
@@ -61,18 +63,27 @@ class UploadPage(StudyPage):
                 for p in refusal.problems
             ) from None
 
+    def confirm(self) -> None:
+        form = self.request.POST
+        choice = {
+            "choices": [value for name, value in form.items() if name.startswith("rerun-")],
+            "other_reruns": form.get("other_reruns") or None,
+            "leave_out_unmatched": "leave_out_unmatched" in form,
+        }
+        try:
+            uploads.confirm(self.target, validate(schemas.Confirmation, choice), by=self.member)
+        except Refusal as refusal:
+            # The API's field names mean nothing here; the tube's label does.
+            by_tube = (Problem(p.message, field=p.value) for p in refusal.problems)
+            raise Refusal(dict.fromkeys(by_tube)) from None
+
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form, upload, member = request.POST, self.target, self.member
         try:
             if "discard" in form:
                 uploads.discard(upload, Nothing(), by=member)
             elif "confirm" in form:
-                choice = {
-                    "choices": [value for name, value in form.items() if name.startswith("rerun-")],
-                    "other_reruns": form.get("other_reruns") or None,
-                    "leave_out_unmatched": "leave_out_unmatched" in form,
-                }
-                uploads.confirm(upload, validate(schemas.Confirmation, choice), by=member)
+                self.confirm()
             else:
                 self.change_sheet()
         except Refusal as refusal:

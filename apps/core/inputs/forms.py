@@ -47,7 +47,7 @@ class RowsWidget(forms.Widget):
         self.row = row
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
-        rows = [*(value if isinstance(value, list) else []), *[{}] * SPARE_ROWS]
+        rows: list[Any] = [*(value if isinstance(value, list) else []), *[{}] * SPARE_ROWS]
         cells = [[(spec, row.get(spec.name)) for spec in self.row] for row in rows]
         return {"name": name, "columns": self.row, "rows": cells}
 
@@ -100,7 +100,7 @@ def rows_from_file(spec: FieldSpec, file: File) -> list[dict[str, Any]]:
 
 def from_multipart(schema: type[BaseModel], data: MultiValueDict[str, Any]) -> dict[str, Any]:
     """Form data sent to the API, shaped like its JSON."""
-    values = {name: data[name] for name in data}
+    values: dict[str, Any] = {name: data[name] for name in data}
     for spec in describe(schema):
         if spec.type == "rows" and isinstance(values.get(spec.name), File):
             values[spec.name] = rows_from_file(spec, values[spec.name])
@@ -120,7 +120,7 @@ class SchemaForm(forms.Form):
         hide: Iterable[str] = (),
         **kwargs: Any,
     ) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         choices = choices or {}
         hidden = set(hide)
         self.specs = [s for s in with_choices(describe(schema), choices) if s.name not in hidden]
@@ -131,6 +131,8 @@ class SchemaForm(forms.Form):
             description = spec.description
             if spec.many and isinstance(widget, forms.Textarea):
                 start, description = "\n".join(start or ()), f"{description} One on each line."
+            elif isinstance(start, float) and start.is_integer():
+                start = int(start)
             self.initial[spec.name] = start
             self.fields[spec.name] = forms.Field(
                 label=spec.title, help_text=description, widget=widget, required=spec.required
@@ -146,7 +148,7 @@ class SchemaForm(forms.Form):
         for spec in self.specs:
             value = self[spec.name].data
             if spec.type == "rows" and spec.name in self.files:
-                value = rows_from_file(spec, self.files[spec.name])
+                value = rows_from_file(spec, self.files.getlist(spec.name)[-1])
             elif spec.many and isinstance(value, str):
                 value = [line for line in value.splitlines() if line.strip()]
             if value not in (None, ""):
@@ -159,9 +161,10 @@ class SchemaForm(forms.Form):
     def refuse(self, refusal: Refusal) -> None:
         """Put each problem under its field, and the rest above the form."""
         rest = []
+        titles = {f"{spec.name}.{c.name}": c.title for spec in self.specs for c in spec.row}
         for problem in refusal.problems:
             if problem.field in self.fields and not refusal.source and problem.row is None:
                 self.add_error(problem.field, problem.message)
             else:
-                rest.append(problem)
+                rest.append(replace(problem, field=titles.get(problem.field or "", problem.field)))
         self.refusal = Refusal(rest, source=refusal.source) if rest else None

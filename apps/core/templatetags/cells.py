@@ -27,6 +27,15 @@ def cell(value: Any) -> str:
     return str(value)
 
 
+def in_words(value: Any) -> str:
+    """JSON without its quotes and braces: `site: North; roles: site, monitor`."""
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {in_words(item) or '—'}" for name, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(f"({in_words(v)})" if isinstance(v, dict) else in_words(v) for v in value)
+    return cell(value)
+
+
 @register.filter
 def get(mapping: Mapping[Any, Any] | None, key: Any) -> Any:
     return mapping.get(key, "") if mapping else ""

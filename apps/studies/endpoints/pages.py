@@ -12,7 +12,7 @@ from django.views.generic import TemplateView
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
-from apps.core.inputs.forms import SchemaForm
+from apps.core.inputs.forms import Choices, SchemaForm
 from apps.core.listing import Column, Pages, Row, select
 from apps.core.pages import FormPage, signed_in
 from apps.studies.access import enter
@@ -68,15 +68,17 @@ class ListPage(StudyPage):
     def permission(self) -> Permission:
         return self.listing.permission
 
-    def cell(self, column: Column, row: Row) -> dict[str, Any]:
-        value = column.value(row)
-        if isinstance(value, list):
-            value = ", ".join(column.labels.get(item, item) for item in value)
-        elif column.labels:
-            value = column.labels.get(value, value)
+    def cell(self, column: Column, row: Row, options: Choices) -> dict[str, Any]:
+        value, labels = column.value(row), options.get(column.name, column.labels)
+        if column.show and value is not None:
+            value = column.show(row[column.source])
+        elif isinstance(value, list):
+            value = ", ".join(labels.get(item, item) for item in value)
+        elif labels:
+            value = labels.get(value, value)
         linked = column.link and row[column.link_path]
         link = reverse(column.link, args=[self.member.study_id, linked]) if linked else ""
-        return {"value": value, "link": link, "type": column.type}
+        return {"value": value, "link": link, "type": column.type, "name": column.name}
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         listing, scope = self.listing, (self.target, self.member)
@@ -86,7 +88,9 @@ class ListPage(StudyPage):
         shown = [column for column in columns if column.on_page]
         pages = Pages(listing.ordering, PAGE_ROWS)
         try:
-            page = pages.paginate_queryset(select(rows, shown, listing.ordering), Request(request))
+            page: Any = pages.paginate_queryset(
+                select(rows, shown, listing.ordering), Request(request)
+            )
         except NotFound as error:
             raise BadRequest from error
         options = listing.options(*scope)
@@ -95,7 +99,7 @@ class ListPage(StudyPage):
             title=listing.title,
             listing=listing,
             columns=shown,
-            rows=[[self.cell(column, row) for column in shown] for row in page or ()],
+            rows=[[self.cell(column, row, options) for column in shown] for row in page or ()],
             count=min(count, COUNTED_ROWS),
             uncounted=count > COUNTED_ROWS,
             previous=pages.get_previous_link(),
@@ -131,13 +135,15 @@ class ActionPage(StudyPage, FormPage):
         action.ready(*scope)
         self.title, self.intro, self.button = action.title, action.intro, action.button
         self.schema = action.schema_of(*scope)
-        return SchemaForm(
+        form = SchemaForm(
             self.schema,
             *data,
             choices=action.choices(*scope),
             initial={**action.initial(*scope), **action.current(*scope)},
             hide=action.hide(*scope),
         )
+        form.order_fields([name for name in form.fields if name not in action.last])
+        return form
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         more = self.action.context(self.target, self.member)

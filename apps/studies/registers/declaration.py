@@ -41,6 +41,7 @@ class Register:
 
     paths: the model's attribute for a column, where it has another name.
     derived: columns that are shown and exported, but not entered.
+    followed_by: the noun of the register whose rows are added to one of these.
     check(new, old, by): the (column, cause) pairs against a row; `old` or `new` is None for a row
         being added or removed.
     """
@@ -59,6 +60,7 @@ class Register:
     derived: Sequence[Column] = ()
     off_page: Sequence[str] = ()
     extensible: bool = False
+    followed_by: str = ""
     check: Callable[[Values | None, Values | None, Member], Iterable[tuple[str, str]]] = (
         lambda new, old, by: ()
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import Any, cast
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
@@ -147,6 +148,7 @@ class RecordPage(StudyPage, FormPage):
             stored=self.stored,
             noun=self.register.noun,
             plural=self.register.plural,
+            followed_by=self.register.followed_by,
             editable=self.member.can(self.register.write),
             **kwargs,
         )
@@ -169,8 +171,12 @@ class RecordPage(StudyPage, FormPage):
             raise Refusal(replace(problem, row=None) for problem in refusal.problems) from None
         label = " ".join(values[name] for name in register.key)
         messages.success(self.request, f"{register.noun.capitalize()} {label} is saved.")
-        again = "again" in self.request.POST
-        return redirect(self.address(f"add-{register.noun}" if again else register.plural))
+        if "again" in self.request.POST:
+            return redirect(self.request.get_full_path())
+        if "follow" in self.request.POST and register.followed_by:
+            key = {name: values[name] for name in register.key}
+            return redirect(f"{self.address(f'add-{register.followed_by}')}?{urlencode(key)}")
+        return redirect(self.address(register.plural))
 
 
 def _saving(register: Register, *, update: bool) -> Operation:
