@@ -22,3 +22,14 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=path)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture
+def visitors(browser, request):
+    """The test fails on a JavaScript error or a 5xx in any of their browsers."""
+    from tests.browser.steps import Visitors
+
+    everyone = Visitors(browser, request.module.__name__.rpartition("test_")[2])
+    yield everyone
+    everyone.leave()
+    assert not everyone.faults
