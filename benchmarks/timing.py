@@ -27,7 +27,8 @@ class Row:
             reached = ratio >= (self.faster or 0)
         lines = [
             f"{self.job}: {'reached' if reached else 'MISSED'}",
-            f"  ours {self.ours * 1000:,.1f} ms; {self.peer} {self.theirs * 1000:,.1f} ms; {verdict}",
+            f"  ours {self.ours * 1000:,.1f} ms; {self.peer} {self.theirs * 1000:,.1f} ms",
+            f"  {verdict}",
         ]
         return "\n".join([*lines, *filter(None, [self.note and f"  {self.note}"])])
 

@@ -1,4 +1,4 @@
-"""The clinic's side of a round: its visits with their outcomes, live or as a revision holds them."""
+"""The clinic's side of a round: its visits and outcomes, live or as a revision holds them."""
 
 import json
 from typing import Any

@@ -4,8 +4,8 @@ from typing import Any
 from pydantic import BaseModel, Field, create_model
 
 from apps.assays import schemas, selectors
-from apps.assays.models import Run, Upload
 from apps.assays.measurements import Seen
+from apps.assays.models import Run, Upload
 from apps.assays.review import Review, review
 from apps.assays.services import runs, uploads
 from apps.core import files

@@ -76,8 +76,15 @@ def load(run: Run) -> RunFile:
 
 def seen_in(run: Run, readings: pd.DataFrame) -> list[Seen]:
     same = run.name, run.state != Run.State.PENDING
-    pk, signal = str(run.pk), readings["signal"].astype(object).where(readings["signal"].notna(), None)
-    columns = [*(readings[name] for name in ("line", "name", "source")), signal, readings["fingerprint"]]
+    pk, signal = (
+        str(run.pk),
+        readings["signal"].astype(object).where(readings["signal"].notna(), None),
+    )
+    columns = [
+        *(readings[name] for name in ("line", "name", "source")),
+        signal,
+        readings["fingerprint"],
+    ]
     rows = zip(*(column.tolist() for column in columns), strict=True)
     return [Seen(pk, position, *same, *row) for position, row in enumerate(rows)]
 

@@ -73,7 +73,9 @@ def shipped_codes(round: Round, lab: Lab) -> dict[str, str]:
 def _match_run(run: Run, round: Round, matcher: Matcher, review: Review) -> None:
     read, rules = measurements.load(run), round.assay_version.rules
     readings, roles = measurements.seen_in(run, read.readings), read.readings["role"].tolist()
-    matches = [matcher.match(s.name, s.source, role) for s, role in zip(readings, roles, strict=True)]
+    matches = [
+        matcher.match(s.name, s.source, role) for s, role in zip(readings, roles, strict=True)
+    ]
     covered = round.method.covers(read, [match.group for match in matches], rules)
     for seen, match, analytes in zip(readings, matches, covered, strict=True):
         if match.role != SAMPLE:
@@ -99,7 +101,9 @@ def _stored(review: Review) -> tuple[dict[Target, dict[str, Seen]], set[tuple[Ta
     codes = {review.aliquots[code]: code for code in review.codes}
     uses = measurements.uses_of(codes)
     seen = measurements.readings_of(uses)
-    confirmed = {(Target(codes[u.sample], u.tube), seen[u.run, u.position].fingerprint) for u in uses}
+    confirmed = {
+        (Target(codes[u.sample], u.tube), seen[u.run, u.position].fingerprint) for u in uses
+    }
     current: dict[Target, dict[str, Seen]] = defaultdict(dict)
     for (sample, tube, analyte), use in measurements.in_force(uses).items():
         current[Target(codes[sample], tube)][analyte] = seen[use.run, use.position]

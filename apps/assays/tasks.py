@@ -22,7 +22,9 @@ def read_upload(attempt: Attempt, upload: str) -> None:
             run.state, run.reason = Run.State.UNREADABLE, str(refusal)
     with attempt.commit():
         hold_round(found.round)
-        Run.objects.bulk_update(runs, ["state", "reason", "layout", "summary", "readings", "arrays"], 200)
+        Run.objects.bulk_update(
+            runs, ["state", "reason", "layout", "summary", "readings", "arrays"], 200
+        )
         readable = any(run.state == Run.State.PENDING for run in runs)
         found.state = Upload.State.REVIEW if readable else Upload.State.UNREADABLE
         found.save(update_fields=["state"])

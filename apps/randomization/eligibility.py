@@ -94,6 +94,6 @@ def require_cover(round: Round, taken: list[Candidate]) -> None:
     kinds = dict(round.study.outcomegroup_set.values_list("name", "kind"))
     if PENDING not in people and len({kinds[group] for group in people}) == 1:
         raise Refusal(
-            f"Everyone in this wave counts as {kinds[next(iter(people))]}, so the wave itself would "
-            "give the outcome away. A blinded wave needs cases and controls."
+            f"Everyone in this wave counts as {kinds[next(iter(people))]}, so the wave itself "
+            "would give the outcome away. A blinded wave needs cases and controls."
         )

@@ -32,7 +32,7 @@ ROUNDS = Listing(
         ID,
     ],
     ordering=["-created_at"],
-    intro="A round is one assay run on a set of visits. It is blinded, then locked, then unblinded.",
+    intro="A round is one assay run on a set of visits. It is blinded, locked, then unblinded.",
     empty="The coordinator opens a round once there are specimens to test.",
     buttons=[Button("Open a round", "add-round", Permission.RANDOMIZE)],
 )

@@ -69,7 +69,7 @@ VISITS = Register(
     ],
     extensible=True,
     followed_by="specimen",
-    intro="A visit holds the outcome. To add outcomes later, import participant, visit and outcome.",
+    intro="A visit holds the outcome. To add it later, import participant, visit and outcome.",
     empty="Add participants first, then a visit for each time that specimens were taken.",
 )
 SPECIMENS = Register(

@@ -91,7 +91,7 @@ INVITE = Action(
     people.invite,
     schemas.NewInvitation,
     then="members",
-    intro="A person stays on one side of the blind for the whole study: clinic, repository or bench.",
+    intro="A person stays on one side of the blind for good: clinic, repository or bench.",
     button="Make the invitation",
     reply=schemas.InvitationReply,
     choices=_places,

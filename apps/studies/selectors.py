@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.core.inputs.forms import named
@@ -38,13 +38,13 @@ fields = _for_the_clinic(StudyField)
 
 def sites(by: Member) -> QuerySet[Site]:
     rows = _for_the_clinic(Site)(by)
-    return rows if by.at_center else rows.filter(pk__in=[by.site_id])
+    return rows if by.at_center else rows.filter(Q(pk=by.site_id))
 
 
 def labs(by: Member) -> QuerySet[Lab]:
     rows = Lab.objects.filter(study=by.study)
     only_own = by.side == Side.BENCH and not by.has(Role.QC_REVIEWER)
-    return rows.filter(pk__in=[by.lab_id]) if only_own else rows
+    return rows.filter(Q(pk=by.lab_id)) if only_own else rows
 
 
 @looks_up("assay")

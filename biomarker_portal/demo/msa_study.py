@@ -90,7 +90,7 @@ def _set_up() -> Study:
 def exports(round: Round) -> dict[str, tuple[str, Callable[[], bytes]]]:
     """Each file that the labs would make, by name: its lab, and how to make it.
 
-    The simulation stands in for the repository and the instruments, so it reads the labelling sheet.
+    The simulation stands in for the instruments, so it has to read the labelling sheet.
     """
     sheet = key.labels(round, cast.member(round.study, "repository")).filter(wave=1, type="urine")
     tubes = list(sheet.order_by("position").values_list("lab", "code", "barcode"))

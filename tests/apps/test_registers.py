@@ -4,7 +4,10 @@ from biomarker_science.formats.export import write_xlsx
 from biomarker_science.formats.table import read_table
 from tests.world import CASE, CONTROL, file
 
-PEOPLE = "participant,site,sex,age,enrolled_on\n007,zzNorth,female,61.5,2026-03-31\nP2,zzSouth,male,70,2026-04-01\n"
+PEOPLE = """participant,site,sex,age,enrolled_on
+007,zzNorth,female,61.5,2026-03-31
+P2,zzSouth,male,70,2026-04-01
+"""
 
 
 def load(
@@ -25,7 +28,8 @@ def people(world):
         ("clean.csv", PEOPLE),
         (
             "german.csv",
-            "Enrolment log\n\nParticipant ID;SITE;Sex;Age;Enrolled on\r\n007;ZZNORTH;F;61,5;31.03.2026\r\n"
+            "Enrolment log\n\nParticipant ID;SITE;Sex;Age;Enrolled on\r\n"
+            "007;ZZNORTH;F;61,5;31.03.2026\r\n"
             ";;;;\r\n P2 ;zzsouth;M;70;01.04.2026\r\n".encode("utf-16"),
         ),
         (
@@ -50,7 +54,8 @@ def test_a_dry_run_reports_and_stores_nothing(world):
 
 
 def test_one_bad_row_stops_all_and_like_errors_are_grouped(world):
-    content = "participant,site,age,sxe\nA,zzNorth,50,f\nB,East,50,\nC,West,50,\nD,zzNorth,old,\na,zzNorth,1,\n"
+    rows = ["A,zzNorth,50,f", "B,East,50,", "C,West,50,", "D,zzNorth,old,", "a,zzNorth,1,"]
+    content = "\n".join(["participant,site,age,sxe", *rows])
     answer = load(world, content, status=400)
     assert {(e["row"], e["field"]) for e in answer["errors"]} == {
         (None, "sxe"),
@@ -90,7 +95,8 @@ def test_stored_values_change_only_on_request_and_an_empty_cell_keeps_them(world
 
 def test_outcomes_arrive_later_and_can_go_back_to_pending(world):
     world.enrol(0, 0, pending=2)
-    outcomes = f"participant,visit,diagnosis\nzzP001,zzbaseline,{CASE.upper()}\nzzP002,zzbaseline,{CONTROL}\n"
+    rows = [f"zzP001,zzbaseline,{CASE.upper()}", f"zzP002,zzbaseline,{CONTROL}"]
+    outcomes = "\n".join(["participant,visit,diagnosis", *rows])
     assert load(world, outcomes, "visits", update=True)["changed"] == 2
     load(world, "participant,visit,outcome\nzzP002,zzbaseline,Pending\n", "visits", update=True)
     assert [row["outcome"] for row in world.data_manager.rows("visits")] == [CASE, "pending"]

@@ -129,7 +129,8 @@ def test_a_mistyped_code_is_named_and_can_be_mended(bench):
 
 def test_a_sheet_with_another_labs_code_or_a_contradiction_is_refused_by_row(bench):
     theirs = bench.tubes("Check")[0][0]
-    sheet = f"sample,code,tube\na,{theirs},B\nb,{bench.blood},urine\nc,{bench.code},\nd,{bench.code},u\n"
+    rows = [f"a,{theirs},B", f"b,{bench.blood},urine", f"c,{bench.code},", f"d,{bench.code},u"]
+    sheet = "\n".join(["sample,code,tube", *rows])
     body = {"files": [file("x.txt", export(("a", even())))], "sheet": file("sheet.csv", sheet)}
     errors = bench.lab.post("uploads", bench.round, body=body, status=400)["errors"]
     assert [error["row"] for error in errors] == [2, 3, 4]

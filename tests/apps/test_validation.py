@@ -44,7 +44,8 @@ def test_the_report_holds_what_the_sheets_give_when_joined_by_hand(world):
     assert two_by_two(world) == [
         cells[case, call] for case in (True, False) for call in (True, False)
     ]
-    assert cells[True, True] > 15 and cells[False, False] > 11
+    assert cells[True, True] > 15
+    assert cells[False, False] > 11
 
     main, check = calls_by_barcode(world), calls_by_barcode(world, "Check")
     pairs = [(main[b], call) for b, call in check.items() if None not in (main[b], call)]

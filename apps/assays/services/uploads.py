@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.template.defaultfilters import filesizeformat
 
 from apps.assays.models import Assignment, Run, Upload
@@ -51,7 +51,7 @@ def _require_state(upload: Upload, *states: Upload.State) -> None:
 
 def own_labs(round: Round, by: Member) -> QuerySet[Lab]:
     labs = labs_in(round, by)
-    return labs.filter(pk__in=[by.lab_id]) if by.has(Role.LAB) else labs
+    return labs.filter(Q(pk=by.lab_id)) if by.has(Role.LAB) else labs
 
 
 def _check_limits(data: NewUpload) -> None:
@@ -66,7 +66,7 @@ def _check_limits(data: NewUpload) -> None:
 
 @service(Permission.UPLOAD)
 def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
-    """Keep the files and have a worker read them. Bytes that the lab has sent before make no run."""
+    """Keep the files and have a worker read them. Bytes that the lab sent before make no run."""
     require_bench(round, by)
     _check_limits(data)
     if not round.aliquots.exists():
@@ -174,7 +174,9 @@ def _assign(found: Review, declined: dict[tuple[Target, tuple[str, int]], set[st
         for seen, analytes in offers:
             if lost := declined.get((target, seen.id)):
                 analytes = tuple(analyte for analyte in analytes if analyte not in lost)
-            rows[seen.run, found.aliquots[target.code]].append((target.tube, seen.position, analytes))
+            rows[seen.run, found.aliquots[target.code]].append(
+                (target.tube, seen.position, analytes)
+            )
     runs, aliquots = zip(*rows, strict=True)
     readings = list(map(json.dumps, rows.values()))
     copy_rows(Assignment, {"run_id": runs, "aliquot_id": aliquots, "readings": readings})

@@ -91,7 +91,7 @@ def _list(listing: Listing) -> Operation:
         columns, rows = listing.query(target, member, request.query_params)
         columns = [column for column in columns if column.name]
         pages = Pages(listing.ordering, PAGE_ROWS)
-        page = pages.paginate_queryset(select(rows, columns, listing.ordering), request) or ()
+        page: Any = pages.paginate_queryset(select(rows, columns, listing.ordering), request) or ()
         return pages.get_paginated_response([{c.name: c.value(r) for c in columns} for r in page])
 
     return operation

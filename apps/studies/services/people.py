@@ -74,7 +74,9 @@ def _send(email: str, path: str) -> bool:
         return False
     days = INVITATION_LIFE.days
     text = f"You are invited to a study. Accept within {days} days:\n\n{settings.PUBLIC_URL}{path}"
-    return bool(send_mail("An invitation to Biomarker Portal", text, None, [email], fail_silently=True))
+    return bool(
+        send_mail("An invitation to Biomarker Portal", text, None, [email], fail_silently=True)
+    )
 
 
 @service(Permission.SET_UP)
