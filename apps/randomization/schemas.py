@@ -16,6 +16,13 @@ class NewRound(Input):
         description="For data that already exist. The coordinating center uploads and sees "
         "everything, and reports say so. This cannot be changed later.",
     )
+    pass_mark: float | None = Field(
+        None,
+        gt=0,
+        le=100,
+        title="Pass mark, to qualify labs (%)",
+        description="Only for a round of known samples: the share that a lab must call rightly.",
+    )
 
 
 class NewWave(Input):

@@ -18,6 +18,8 @@ class Participant(ClinicalRecord):
     sex = models.CharField(max_length=10, blank=True)
     age = models.FloatField(null=True)
     enrolled_on = models.DateField(null=True)
+    # The day on which consent was withdrawn.
+    withdrawn_on = models.DateField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint("study", Lower("code"), name="participant_code")]
@@ -56,6 +58,8 @@ class Specimen(ClinicalRecord):
     storage_celsius = models.FloatField(null=True)
     freeze_thaws = models.PositiveSmallIntegerField(null=True)
     volume_ml = models.FloatField(null=True)
+    # As if each were drawn for the QC lab, so that what is left does not show who was.
+    reserved_ml = models.FloatField(default=0)
     in_round = models.BooleanField(default=False)
 
     class Meta:

@@ -19,6 +19,7 @@ class Study(Record):
     description = models.TextField(blank=True)
     simulated = models.BooleanField(default=False)
     smallest_wave_group = models.PositiveSmallIntegerField(default=5)
+    require_qualification = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.name
@@ -46,6 +47,7 @@ class Named(StudyRecord):
 
 
 class Site(Named):
+    target = models.PositiveIntegerField(null=True)
     description = models.CharField(max_length=100, blank=True)
 
 

@@ -55,6 +55,19 @@ class Permission(Enum):
     AMEND = auto()
     VIEW_ANALYSES = auto()
     ANALYSE = auto()
+    HANDLE_TUBES = auto()
+    VIEW_SHIPMENTS = auto()
+    RECEIVE = auto()
+    SELECT = auto()
+    VIEW_SELECTIONS = auto()
+    REVIEW_CALLS = auto()
+    RECALL = auto()
+    EXPORT = auto()
+    VIEW_QUERIES = auto()
+    ASK_SITE = auto()
+    ASK_LAB = auto()
+    REPORT_SWAP = auto()
+    ANSWER_QUERY = auto()
 
 
 GRANTED_TO: dict[Permission, frozenset[Role] | set[Role]] = {
@@ -80,4 +93,17 @@ GRANTED_TO: dict[Permission, frozenset[Role] | set[Role]] = {
     Permission.AMEND: CENTER_STAFF,
     Permission.VIEW_ANALYSES: CENTER,
     Permission.ANALYSE: {Role.STATISTICIAN},
+    Permission.HANDLE_TUBES: {Role.REPOSITORY},
+    Permission.VIEW_SHIPMENTS: CENTER | BENCH | {Role.REPOSITORY},
+    Permission.RECEIVE: CENTER_STAFF | {Role.LAB},
+    Permission.SELECT: {Role.COORDINATOR, Role.STATISTICIAN},
+    Permission.VIEW_SELECTIONS: CENTER,
+    Permission.REVIEW_CALLS: CENTER_STAFF | BENCH,
+    Permission.RECALL: {Role.COORDINATOR},
+    Permission.EXPORT: CENTER_STAFF,
+    Permission.VIEW_QUERIES: set(Role),
+    Permission.ASK_SITE: {Role.COORDINATOR, Role.DATA_MANAGER, Role.REPOSITORY},
+    Permission.ASK_LAB: {Role.QC_REVIEWER, Role.REPOSITORY},
+    Permission.REPORT_SWAP: BENCH,
+    Permission.ANSWER_QUERY: set(Role) - {Role.MONITOR, Role.STATISTICIAN},
 }

@@ -19,10 +19,16 @@ class StudyInput(Input):
         title="Smallest outcome group in a wave",
         description="With fewer people in a group, a lab's totals could give one person away.",
     )
+    require_qualification: bool = Field(
+        False,
+        title="Ship only to labs that have qualified",
+        description="A lab qualifies by reaching the pass mark of a round of known samples.",
+    )
 
 
 class SiteRow(Input):
     name: Name = Field(description="Short, as it stands in participant files.")
+    target: int | None = Field(None, ge=1, le=10_000_000, title="Participants wanted")
     description: Text = ""
 
 
@@ -115,6 +121,7 @@ class StudyReply(Reply):
     description: str
     simulated: bool
     smallest_wave_group: int
+    require_qualification: bool
 
 
 class Membership(Reply):

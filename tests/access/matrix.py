@@ -1,4 +1,4 @@
-"""Reads matrix.txt. Nothing here comes from the product's own table of permissions."""
+"""Reads matrices/*.txt. Nothing here comes from the product's own table of permissions."""
 
 from pathlib import Path
 

@@ -119,6 +119,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("pending", "Pending"),
                             ("active", "In use"),
+                            ("rejected", "Controls failed"),
                             ("withdrawn", "Withdrawn"),
                             ("unreadable", "Unreadable"),
                             ("discarded", "Discarded"),
@@ -178,6 +179,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ControlValue",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("analyte", models.TextField()),
+                ("measure", models.TextField()),
+                ("value", models.FloatField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="control_values",
+                        to="assays.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Assignment",
             fields=[
                 (
@@ -232,6 +256,7 @@ class Migration(migrations.Migration):
                 ("sheet", models.JSONField(default=list)),
                 ("repeated", models.JSONField(default=list)),
                 ("confirmed", models.JSONField(null=True)),
+                ("confirmed_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "by",

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.template.defaultfilters import filesizeformat
+from django.utils import timezone
 
 from apps.assays.models import Assignment, Run, Upload
 from apps.assays.review import Review, review
@@ -201,7 +202,8 @@ def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
         _assign(found, declined)
         upload.runs.filter(state=Run.State.PENDING).update(state=Run.State.ACTIVE)
         upload.state, upload.confirmed = Upload.State.CONFIRMED, found.counts
-        upload.save(update_fields=["state", "confirmed"])
+        upload.confirmed_at = timezone.now()
+        upload.save(update_fields=["state", "confirmed", "confirmed_at"])
         calls.request(upload.round, upload.lab, [found.aliquots[code] for code in found.codes])
         not_used = [
             {"tube": rerun.label, "reading": f"{seen.file}, line {seen.line}"}

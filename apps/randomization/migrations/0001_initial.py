@@ -18,6 +18,28 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Shipment",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("carrier", models.CharField(blank=True, max_length=100)),
+                ("shipped_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Wave",
             fields=[
                 (
@@ -30,52 +52,6 @@ class Migration(migrations.Migration):
                 ("settings", models.JSONField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
-        ),
-        migrations.CreateModel(
-            name="Aliquot",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("code", models.CharField(max_length=9, unique=True)),
-                ("position", models.PositiveIntegerField()),
-                (
-                    "lab",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="studies.lab",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Tube",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("suffix", models.CharField(blank=True, max_length=4)),
-                ("label", models.CharField(max_length=14, unique=True)),
-                ("type", models.CharField(max_length=100)),
-                (
-                    "aliquot",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="tubes",
-                        to="randomization.aliquot",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
         ),
         migrations.CreateModel(
             name="Round",
@@ -99,6 +75,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("pass_mark", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "assay_version",
@@ -126,12 +103,197 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Qualification",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("samples", models.PositiveIntegerField()),
+                ("concordant", models.PositiveIntegerField()),
+                ("passed", models.BooleanField()),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="qualifications",
+                        to="randomization.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Batch",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("layout", models.CharField(max_length=20)),
+                ("controls", models.JSONField(default=dict)),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="batches",
+                        to="randomization.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Aliquot",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("code", models.CharField(max_length=9, unique=True)),
+                ("position", models.PositiveIntegerField()),
+                ("replacement_reason", models.TextField(blank=True)),
+                ("is_retired", models.BooleanField(default=False)),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="aliquots",
+                        to="randomization.batch",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="aliquots",
+                        to="randomization.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Selection",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("settings", models.JSONField()),
+                ("report", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "cohort",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.cohort",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="selections",
+                        to="studies.study",
+                    ),
+                ),
+                ("visits", models.ManyToManyField(related_name="+", to="specimens.visit")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tube",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("suffix", models.CharField(blank=True, max_length=4)),
+                ("label", models.CharField(max_length=14, unique=True)),
+                ("type", models.CharField(max_length=100)),
+                ("place", models.CharField(blank=True, max_length=8)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("planned", "Planned"),
+                            ("aliquoted", "Aliquoted"),
+                            ("shipped", "Shipped"),
+                            ("received", "Received"),
+                            ("thawed", "Received thawed"),
+                            ("damaged", "Received damaged"),
+                            ("missing", "Missing"),
+                        ],
+                        default="planned",
+                        max_length=10,
+                    ),
+                ),
+                ("volume_ml", models.FloatField(null=True)),
+                ("received_at", models.DateTimeField(null=True)),
+                (
+                    "aliquot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="tubes",
+                        to="randomization.aliquot",
+                    ),
+                ),
+                (
+                    "shipment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="tubes",
+                        to="randomization.shipment",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.AddField(
-            model_name="aliquot",
+            model_name="shipment",
             name="round",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT,
-                related_name="aliquots",
+                related_name="shipments",
                 to="randomization.round",
             ),
         ),
@@ -204,6 +366,15 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddField(
+            model_name="batch",
+            name="wave",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="batches",
+                to="randomization.wave",
+            ),
+        ),
+        migrations.AddField(
             model_name="aliquot",
             name="wave",
             field=models.ForeignKey(
@@ -265,6 +436,26 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        migrations.AddConstraint(
+            model_name="qualification",
+            constraint=models.UniqueConstraint(
+                models.F("round"), models.F("lab"), name="qualification_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="selection",
+            constraint=models.UniqueConstraint(
+                models.F("study"),
+                django.db.models.functions.text.Lower("name"),
+                name="selection_name",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="shipment",
+            constraint=models.UniqueConstraint(
+                models.F("round"), models.F("lab"), models.F("number"), name="shipment_number"
+            ),
+        ),
         pgtrigger.migrations.AddTrigger(
             model_name="waveseed",
             trigger=pgtrigger.compiler.Trigger(
@@ -304,6 +495,12 @@ class Migration(migrations.Migration):
             model_name="inclusion",
             constraint=models.UniqueConstraint(
                 models.F("round"), models.F("visit"), name="visit_once_a_round"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="batch",
+            constraint=models.UniqueConstraint(
+                models.F("round"), models.F("lab"), models.F("number"), name="batch_number"
             ),
         ),
         migrations.AddConstraint(

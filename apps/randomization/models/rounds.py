@@ -25,6 +25,8 @@ class Round(Record):
     assay_version = models.ForeignKey(AssayVersion, models.PROTECT, related_name="+")
     cohort = models.ForeignKey(Cohort, models.PROTECT, related_name="+")
     state = models.CharField(max_length=10, choices=State)
+    # Set on a round of known samples that qualifies labs: the concordance needed, in percent.
+    pass_mark = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -83,6 +85,38 @@ class Inclusion(Record):
         constraints = [models.UniqueConstraint("round", "visit", name="visit_once_a_round")]
 
 
+class Batch(Record):
+    """A chip, a plate or an injection sequence at one lab. Its tubes know their own places."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="batches")
+    wave = models.ForeignKey(Wave, models.PROTECT, related_name="batches")
+    lab = models.ForeignKey(Lab, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    layout = models.CharField(max_length=20)
+    # The places that hold no sample: {place: role}.
+    controls = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("round", "lab", "number", name="batch_number")]
+
+    def __str__(self) -> str:
+        return f"Batch {self.number}"
+
+
+class Shipment(Record):
+    round = models.ForeignKey(Round, models.PROTECT, related_name="shipments")
+    lab = models.ForeignKey(Lab, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    carrier = models.CharField(max_length=100, blank=True)
+    shipped_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("round", "lab", "number", name="shipment_number")]
+
+    def __str__(self) -> str:
+        return f"Shipment {self.number}"
+
+
 class Aliquot(Record):
     """The bench's side: a visit's material at one lab, known only by its blind code."""
 
@@ -91,6 +125,12 @@ class Aliquot(Record):
     lab = models.ForeignKey(Lab, models.PROTECT, related_name="+")
     code = models.CharField(max_length=9, unique=True)
     position = models.PositiveIntegerField()
+    # None for a replacement, which the lab fits in where it can.
+    batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="aliquots")
+    # Why the lab or the repository wants a new aliquot in this one's place; empty if nobody does.
+    replacement_reason = models.TextField(blank=True)
+    # A retired code has been replaced under a new one. It takes no readings and is not analysed.
+    is_retired = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "position", "lab", name="run_order")]
@@ -100,10 +140,27 @@ class Aliquot(Record):
 
 
 class Tube(Record):
+    class State(models.TextChoices):
+        PLANNED = "planned"
+        ALIQUOTED = "aliquoted"
+        SHIPPED = "shipped"
+        RECEIVED = "received"
+        THAWED = "thawed", "Received thawed"
+        DAMAGED = "damaged", "Received damaged"
+        MISSING = "missing"
+
+    ARRIVED = (State.RECEIVED, State.THAWED, State.DAMAGED)
+
     aliquot = models.ForeignKey(Aliquot, models.PROTECT, related_name="tubes")
     suffix = models.CharField(max_length=4, blank=True)
     label = models.CharField(max_length=14, unique=True)
     type = models.CharField(max_length=100)
+    # Its well, spot or injection in the aliquot's batch.
+    place = models.CharField(max_length=8, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.PLANNED)
+    volume_ml = models.FloatField(null=True)
+    shipment = models.ForeignKey(Shipment, models.PROTECT, null=True, related_name="tubes")
+    received_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.label

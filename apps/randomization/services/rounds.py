@@ -38,13 +38,16 @@ def open_round(study: Study, data: NewRound, *, by: Member) -> Round:
     hold(study)
     if study.rounds.filter(name__iexact=data.name).exists():
         raise Refusal("The study already has a round of this name.", field="name")
+    if data.open and data.pass_mark:
+        raise Refusal("Labs qualify blind, so such a round cannot be open.", field="pass_mark")
     round = Round.objects.create(
         study=study,
         name=data.name,
         assay_version=design.by_name(design.assays(by), data.assay, "assay").latest,
         cohort=design.by_name(design.cohorts(by), data.cohort, "cohort"),
+        pass_mark=data.pass_mark,
         state=Round.State.OPEN if data.open else Round.State.BLINDED,
     )
     made = {"assay": str(round.assay_version), "cohort": data.cohort, "state": round.state}
-    audit.record("round.opened", round, by=by, new=made)
+    audit.record("round.opened", round, by=by, new={**made, "pass_mark": data.pass_mark})
     return round

@@ -29,6 +29,7 @@ class Migration(migrations.Migration):
                 ("sex", models.CharField(blank=True, max_length=10)),
                 ("age", models.FloatField(null=True)),
                 ("enrolled_on", models.DateField(null=True)),
+                ("withdrawn_on", models.DateField(null=True)),
                 (
                     "cohort",
                     models.ForeignKey(
@@ -116,6 +117,7 @@ class Migration(migrations.Migration):
                 ("storage_celsius", models.FloatField(null=True)),
                 ("freeze_thaws", models.PositiveSmallIntegerField(null=True)),
                 ("volume_ml", models.FloatField(null=True)),
+                ("reserved_ml", models.FloatField(default=0)),
                 ("in_round", models.BooleanField(default=False)),
                 (
                     "study",

@@ -50,6 +50,7 @@ class Migration(migrations.Migration):
                 ),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("name", models.CharField(max_length=100)),
+                ("target", models.PositiveIntegerField(null=True)),
                 ("description", models.CharField(blank=True, max_length=100)),
             ],
             options={
@@ -69,6 +70,7 @@ class Migration(migrations.Migration):
                 ("description", models.TextField(blank=True)),
                 ("simulated", models.BooleanField(default=False)),
                 ("smallest_wave_group", models.PositiveSmallIntegerField(default=5)),
+                ("require_qualification", models.BooleanField(default=False)),
             ],
             options={
                 "abstract": False,

@@ -42,6 +42,7 @@ class Upload(Record):
     repeated = models.JSONField(default=list)
     # The review's counts as they stood when it was confirmed.
     confirmed = models.JSONField(null=True)
+    confirmed_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -54,6 +55,7 @@ class Run(Record):
     class State(models.TextChoices):
         PENDING = "pending"
         ACTIVE = "active", "In use"
+        REJECTED = "rejected", "Controls failed"
         WITHDRAWN = "withdrawn"
         UNREADABLE = "unreadable"
         DISCARDED = "discarded"
@@ -102,6 +104,16 @@ class Assignment(models.Model):
 
     class Meta:
         triggers = append_only()
+
+
+class ControlValue(models.Model):
+    """One measure of one analyte in a confirmed run's reference sample, for control charts."""
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="control_values")
+    position = models.PositiveIntegerField()
+    analyte = models.TextField()
+    measure = models.TextField()
+    value = models.FloatField()
 
 
 class PendingCalls(models.Model):

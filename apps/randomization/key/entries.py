@@ -1,4 +1,4 @@
-"""The only module that reads or writes the key: which code is which specimen and visit."""
+"""Tubes beside their specimens and visits."""
 
 import hashlib
 import json

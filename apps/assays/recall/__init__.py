@@ -1,0 +1,1 @@
+"""Calling a round again under a new assay version."""

@@ -1,0 +1,1 @@
+"""Questions about a record, a run or a suspected swap."""

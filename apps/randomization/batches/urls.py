@@ -1,0 +1,3 @@
+from apps.studies.endpoints.routing import Routes
+
+routes = Routes()

@@ -1,0 +1,1 @@
+"""Tubes on their way: aliquoting, labels, shipments, receipt and replacement."""

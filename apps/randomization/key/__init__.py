@@ -1,0 +1,13 @@
+"""The only package that reads or writes the key: which code is which specimen and visit."""
+
+from apps.randomization.key.entries import (
+    anonymous_groups,
+    digest,
+    labels,
+    links,
+    new_generator,
+    record,
+    revealed,
+)
+
+__all__ = ["anonymous_groups", "digest", "labels", "links", "new_generator", "record", "revealed"]

@@ -1,0 +1,1 @@
+"""The part of the key that the repository's handling adds."""

@@ -1,0 +1,1 @@
+"""Case-control sets drawn from the bank, and the design check."""
