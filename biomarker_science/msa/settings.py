@@ -278,6 +278,14 @@ class MsaSettings(_Checked):
         description="Where blood has stutter, urine's peak must be over this many times as "
         "prominent to be new.",
     )
+    borderline: float = Field(
+        0.05,
+        ge=0,
+        le=0.25,
+        title="Borderline",
+        description="A ratio within this fraction of a limit, on either side, is flagged for "
+        "review.",
+    )
     mismatch_markers: int = Field(
         3,
         ge=1,

@@ -13,6 +13,7 @@ STATUSES = {
     "medium": "LOH-medium",
     "high": "LOH-high",
     "failed": "Failed",
+    "qns": "QNS",
     "indeterminate": "Indeterminate",
     "incomplete": "Incomplete",
 }
@@ -55,6 +56,7 @@ class Flag(StrEnum):
     ADJACENT = "Alleles one repeat apart: stutter overlaps"
     ONE_BASE = "Alleles 1 bp apart: check for plus-A"
     PULL_UP = "A urine allele may include pull-up"
+    BORDERLINE = "Ratio near a limit"
     EDITED = "Edited by hand: off-scale flag unknown"
 
     MIXTURE = "New alleles at several markers: check for contamination"
