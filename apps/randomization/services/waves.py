@@ -1,7 +1,6 @@
 """Randomizing a wave: blind codes, each lab's run order, and the QC lab's share."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from django.db.models import Max
 from django.utils import timezone
@@ -9,6 +8,7 @@ from django.utils import timezone
 from apps.core import audit
 from apps.core.bulk import among, insert
 from apps.randomization import eligibility, key
+from apps.randomization.codes import unused_codes
 from apps.randomization.eligibility import Candidate
 from apps.randomization.models import Aliquot, Inclusion, Round, Tube, Wave
 from apps.randomization.schemas import LabShare, LeftOut, NewWave, Stratum, WaveReply
@@ -18,7 +18,7 @@ from apps.studies import selectors as design
 from apps.studies.access import hold, service
 from apps.studies.models import Lab, Member
 from apps.studies.roles import Permission
-from biomarker_science.design.codes import new_code, tube_label
+from biomarker_science.design.codes import tube_label
 from biomarker_science.design.splits import share_of, stratified_share
 from biomarker_science.refusal import Refusal
 
@@ -34,14 +34,6 @@ def _labs(data: NewWave, by: Member) -> tuple[list[Lab], Lab | None]:
     return sorted(chosen, key=str), qc_lab
 
 
-def _unused_codes(count: int) -> Iterator[str]:
-    codes: set[str] = set()
-    while len(codes) < count:
-        fresh = {new_code() for _ in range(count - len(codes))}
-        codes |= fresh - set(Aliquot.objects.filter(code__in=fresh).values_list("code", flat=True))
-    return iter(codes)
-
-
 def _issue(
     wave: Wave, taken: list[Candidate], labs: list[Lab], qc: Lab | None, share: float
 ) -> None:
@@ -54,7 +46,7 @@ def _issue(
     shares = {lab: list(range(len(taken))) for lab in labs}
     if qc:
         shares[qc] = stratified_share([(c.outcome, c.site) for c in taken], share, rng).tolist()
-    codes = _unused_codes(sum(map(len, shares.values())))
+    codes = unused_codes(sum(map(len, shares.values())))
     aliquots, entries = [], []
     for lab, rows in shares.items():
         last = round.aliquots.filter(lab=lab).aggregate(last=Max("position"))["last"] or 0
