@@ -1,6 +1,6 @@
 """Call each marker of each blood and urine pair, then grade the pair."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,23 +64,13 @@ def call(
         ]
     )
 
-    positives = count(markers.are(*POSITIVE))
-    informative = positives + count(markers.are("negative"))
-    called = informative + count(markers.are("non_informative"))
-    samples = Verdicts.of(
-        [
-            *(
-                (count(traces.read[:, t]) == 0, "incomplete", Reason.NO_READING.of(t))
-                for t in (0, 1)
-            ),
-            (two_people, "mismatch", Reason.TWO_PEOPLE),
-            (called < settings.min_called, "failed", Reason.FEW_CALLED),
-            (positives >= settings.high_from, "high", ""),
-            (positives >= settings.medium_from, "medium", ""),
-            (positives > 0, "low", ""),
-            (informative < settings.min_informative, "indeterminate", Reason.FEW_INFORMATIVE),
-            (positives == 0, "negative", ""),
-        ]
+    unfit: list[Rule] = [
+        *((count(traces.read[:, t]) == 0, "incomplete", Reason.NO_READING.of(t)) for t in (0, 1)),
+        (two_people, "mismatch", Reason.TWO_PEOPLE),
+    ]
+    graded, sample_flags = grade(lambda *statuses: count(markers.are(*statuses)), settings, unfit)
+    sample_flags[Flag.UNREAD] = (count(~(traces.read[:, 0] & traces.read[:, 1])) > 0) & (
+        graded["status"] != "incomplete"
     )
 
     has_ratio = measured & markers.are("negative", *POSITIVE)
@@ -95,24 +85,49 @@ def call(
         "flags": _joined(marker_flags),
         **_details(traces, alleles),
     }
-    new_alleles = count(markers.are("new_allele"))
-    sample_flags = {
-        Flag.NEW_ALLELE: new_alleles > 0,
-        Flag.MIXTURE: new_alleles >= max(2, settings.mismatch_markers),
-        Flag.UNREAD: (count(~(traces.read[:, 0] & traces.read[:, 1])) > 0)
-        & ~samples.are("incomplete"),
-    }
     per_sample = {
-        "value": np.where(samples.are("negative", *POSITIVE), positives, np.nan),
+        "value": graded["value"],
         "qualifier": np.full(shape[0], "", dtype=object),
+        **graded,
+        "flags": _joined(sample_flags),
+    }
+    return _table(traces.samples, [m.name for m in settings.markers], per_marker, per_sample)
+
+
+def grade(
+    count: Callable[..., np.ndarray], settings: MsaSettings, unfit: Sequence[Rule] = ()
+) -> tuple[dict[str, np.ndarray], dict[Flag, np.ndarray]]:
+    """Each sample's call and flags. `count(*statuses)` is how many of its markers have those.
+
+    `unfit` holds the rules that deny a sample a call whatever its markers say.
+    """
+    positives = count(*POSITIVE)
+    informative = positives + count("negative")
+    called = informative + count("non_informative")
+    samples = Verdicts.of(
+        [
+            *unfit,
+            (called < settings.min_called, "failed", Reason.FEW_CALLED),
+            (positives >= settings.high_from, "high", ""),
+            (positives >= settings.medium_from, "medium", ""),
+            (positives > 0, "low", ""),
+            (informative < settings.min_informative, "indeterminate", Reason.FEW_INFORMATIVE),
+            (positives == 0, "negative", ""),
+        ]
+    )
+    new_alleles = count("new_allele")
+    columns = {
+        "value": np.where(samples.are("negative", *POSITIVE), positives, np.nan),
         **samples.columns(),
         "positive": samples.are(*POSITIVE),
         "has_call": samples.are("negative", *POSITIVE),
-        "flags": _joined(sample_flags),
         "called": called,
         "informative": informative,
     }
-    return _table(traces.samples, [m.name for m in settings.markers], per_marker, per_sample)
+    return columns, {
+        Flag.NEW_ALLELE: new_alleles > 0,
+        Flag.MIXTURE: new_alleles >= max(2, settings.mismatch_markers),
+    }
 
 
 def _signal_rules(traces: Traces, settings: MsaSettings, lab: MsaLabSettings) -> list[Rule]:
