@@ -1,0 +1,22 @@
+"""A column of the bank's table, which a design can filter, match or compare on."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["number", "date", "category"]
+
+
+@dataclass(frozen=True)
+class Field:
+    """Its cells are floats, naive timestamps or text, by `kind`; null where not recorded."""
+
+    name: str
+    label: str
+    kind: Kind
+    of_specimen: bool = False
+
+    @property
+    def in_a_sentence(self) -> str:
+        """The label, in lower case unless it starts with an abbreviation such as PSA."""
+        is_word = self.label.split()[0][1:].islower()
+        return self.label[0].lower() + self.label[1:] if is_word else self.label
