@@ -17,7 +17,9 @@ async function drawFigures() {
       displaylogo: false,
       modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
       toImageButtonOptions: { format: "svg" },
-    });
+    }).then(() => element.on("plotly_click", ({ points: [{ customdata }] }) => {
+      if (/^\/studies\//.test(customdata) && "links" in element.dataset) location.assign(customdata);
+    }));
   }
 }
 

@@ -23,7 +23,9 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_configure(config):
     chosen = [(config.invocation_params.dir / arg.split("::")[0]).resolve() for arg in config.args]
-    if all(path.is_relative_to(SCIENCE) for path in chosen):
+    # With several processes each has services of its own, and the one that starts them needs none.
+    only_starts_others = config.getoption("numprocesses") and not hasattr(config, "workerinput")
+    if only_starts_others or all(path.is_relative_to(SCIENCE) for path in chosen):
         return
 
     interrupt_on_stop_signals()

@@ -1,6 +1,7 @@
 """The clinic's side of a round: its visits and outcomes, live or as a revision holds them."""
 
 import json
+from operator import itemgetter
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
@@ -25,6 +26,8 @@ COLUMNS = {
         for name in ("collected_at", "frozen_at", "storage_celsius", "freeze_thaws")
     },
 }
+WITHDRAWN = "consent_withdrawn"
+_WITHDRAWN_ON = f"{_PERSON}withdrawn_on"
 _OWN_FIELDS = [f"{_PERSON}extra", "visit__extra", "specimen__extra"]
 
 
@@ -34,18 +37,31 @@ def as_bytes(visits: Visits) -> bytes:
 
 
 def live(round: Round) -> Visits:
-    """By inclusion, in one query, so that it is one moment's view. Empty cells are left out."""
+    """By inclusion, in one query, so that it is one moment's view. Empty cells are left out.
+
+    Of someone who has withdrawn consent, only that fact is kept.
+    """
     visits = {}
-    for row in round.inclusions.values("pk", *COLUMNS.values(), *_OWN_FIELDS):
+    for row in round.inclusions.values("pk", _WITHDRAWN_ON, *COLUMNS.values(), *_OWN_FIELDS):
         cells = {name: row[path] for name, path in COLUMNS.items()}
         for path in _OWN_FIELDS:
             cells |= row[path]
+        if row[_WITHDRAWN_ON]:
+            cells = {"participant": cells["participant"], "visit": cells["visit"], WITHDRAWN: True}
         visits[str(row["pk"])] = {name: v for name, v in cells.items() if v not in (None, "")}
     return json.loads(as_bytes(visits))
 
 
 def frozen(revision: Revision) -> Visits:
     return json.loads(files.read(revision.clinical))
+
+
+def _changed(old: dict[str, Any], new: dict[str, Any]) -> set[str]:
+    names = {name for name in {*old, *new} if old.get(name) != new.get(name)}
+    # What only follows from another change is not listed beside it.
+    if WITHDRAWN in names:
+        return {WITHDRAWN}
+    return names - {"outcome_kind"} if "outcome" in names else names
 
 
 def differences(old: Visits, new: Visits) -> list[dict[str, Any]]:
@@ -58,9 +74,14 @@ def differences(old: Visits, new: Visits) -> list[dict[str, Any]]:
             "new": new[pk].get(name),
         }
         for pk in old
-        for name in {*old[pk], *new[pk]}
-        if old[pk].get(name) != new[pk].get(name)
+        for name in _changed(old[pk], new[pk])
     ]
-    return sorted(
-        changes, key=lambda change: (change["participant"], change["visit"], change["field"])
-    )
+    return sorted(changes, key=itemgetter("participant", "visit", "field"))
+
+
+def unamended_withdrawals(revision: Revision) -> int:
+    """How many visits the revision still holds of people who have since withdrawn consent."""
+    withdrawn = revision.round.inclusions.filter(**{f"{_WITHDRAWN_ON}__isnull": False})
+    ids = [str(pk) for pk in withdrawn.values_list("pk", flat=True)]
+    visits = frozen(revision) if ids else {}
+    return sum(WITHDRAWN not in visits[pk] for pk in ids)

@@ -1,6 +1,7 @@
 """The one place where outcomes meet results."""
 
 import hashlib
+from dataclasses import replace
 
 import pandas as pd
 from django.db.models import QuerySet
@@ -15,6 +16,7 @@ from apps.studies.models import Cohort, Lab
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.refusal import Refusal
 
+CALL = "_call"
 NO_RESULT = "No result from the lab"
 WITHDRAWN = "Result withdrawn by an amendment"
 
@@ -30,8 +32,11 @@ def _notes(round: Round) -> tuple[str, ...]:
 
 def _results(round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot]) -> pd.DataFrame:
     """A row per aliquot and analyte. An aliquot with no result still has its score's row."""
+    aliquots = aliquots.filter(is_retired=False)
     issued = frame(aliquots, aliquot="pk", code="code", lab="lab__name")
-    columns = {name: name for name in ("aliquot", "analyte", "value", "positive", "reason")}
+    columns = {
+        name: name for name in ("aliquot", "analyte", "value", "qualifier", "positive", "reason")
+    }
     found = frame(current_results(round).filter(aliquot__in=aliquots), **columns)
     withdrawn = issued.loc[
         issued["code"].isin(revision.withdrawn_codes if revision else []), "aliquot"
@@ -45,7 +50,8 @@ def _results(round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot
     return results
 
 
-def _long(results: pd.DataFrame) -> pd.DataFrame:
+def _long(round: Round, results: pd.DataFrame) -> pd.DataFrame:
+    results = results[~results["analyte"].isin(list(round.method.extras))]
     calls = results["positive"].map({True: "positive", False: "negative"})
     table = results[["sample", "participant", "lab"]].assign(
         marker=results["analyte"], result=calls, result_reason=results["reason"].where(calls.isna())
@@ -54,25 +60,37 @@ def _long(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def _wide(round: Round, results: pd.DataFrame, visits: pd.DataFrame) -> pd.DataFrame:
-    analytes = [round.method.score, *round.method.analytes(round.assay_version.rules)]
+    """A marker has a value (for MSA a ratio) and a call, which is 1 for positive and 0 for not."""
+    method = round.method
+    markers = method.analytes(round.assay_version.rules)
+    analytes = [method.score, *markers, *method.extras]
     if clash := set(analytes) & set(visits.columns):
         raise Refusal(f'"{min(clash)}" is both a field of the study and a marker of the assay.')
     by_aliquot = results.set_index(["aliquot", "analyte"])
-    values = by_aliquot["value"].unstack().reindex(columns=analytes)
-    reasons = by_aliquot["reason"].unstack().reindex(columns=analytes)
+    values, qualifiers, reasons, positive = (
+        by_aliquot[name].unstack().reindex(columns=analytes)
+        for name in ("value", "qualifier", "reason", "positive")
+    )
+    calls = positive[markers].astype(float)
     # Where a code has no result at all, its score's reason is every analyte's.
-    reasons = reasons.apply(lambda column: column.fillna(reasons[round.method.score]))
-    reasons = reasons.where(values.isna()).add_suffix("_reason")
-    places = results.drop_duplicates("aliquot").set_index("aliquot")[
-        ["inclusion", "lab", "replicate"]
+    whole = reasons[method.score].fillna(NO_RESULT)
+    reasons = reasons.astype(object).apply(lambda column: column.fillna(whole))
+    more = [
+        calls.add_suffix(CALL),
+        qualifiers[markers].add_suffix("_qualifier"),
+        reasons.where(values.isna()).add_suffix("_reason"),
+        reasons[markers].where(calls.isna()).add_suffix(f"{CALL}_reason"),
     ]
-    table = places.join(visits, on="inclusion").join([values, reasons])
-    table = table[[*visits.columns, "lab", "replicate", *analytes, *reasons.columns]]
+    places = results.drop_duplicates("aliquot").set_index("aliquot")
+    table = places[["inclusion", "lab", "replicate"]].join(visits, on="inclusion")
+    table = table[[*visits.columns, "lab", "replicate"]].join([values, *more])
     return table.sort_values(["participant", "visit", "lab", "replicate"], ignore_index=True)
 
 
 def visits_of(round: Round, revision: Revision | None) -> pd.DataFrame:
-    visits = clinical.frozen(revision) if revision else clinical.live(round)
+    """By inclusion. Those of people who have withdrawn consent are not among them."""
+    held = clinical.frozen(revision) if revision else clinical.live(round)
+    visits = {pk: visit for pk, visit in held.items() if clinical.WITHDRAWN not in visit}
     table = pd.DataFrame(list(visits.values()), index=list(visits))
     return table.reindex(columns=[*clinical.COLUMNS, *sorted({*table} - {*clinical.COLUMNS})])
 
@@ -83,21 +101,33 @@ def _anonymous(round: Round, revision: Revision | None) -> pd.DataFrame:
     groups = key.anonymous_groups(round).merge(frame(scored, aliquot="aliquot", at="aliquot__lab"))
     groups = groups[groups.groupby("sample")["at"].transform("nunique") > 1]
     shared = round.aliquots.filter(pk__in=among(groups["aliquot"]))
-    return _long(_results(round, revision, shared).merge(groups, on="aliquot"))
+    return _long(round, _results(round, revision, shared).merge(groups, on="aliquot"))
 
 
-def _joined(round: Round, shape: str, revision: Revision | None, lab: Lab | None) -> pd.DataFrame:
+def _joined(round: Round, shape: str, revision: Revision | None, lab: Lab | None) -> Dataset:
     if revision is None and round.is_frozen:
         raise ValueError("A locked round is read through one of its revisions.")
     visits = visits_of(round, revision)
-    results = _results(
-        round, revision, round.aliquots.filter(lab=lab) if lab else round.aliquots.all()
-    )
-    results = results.merge(key.links(round).astype({"inclusion": str}), on="aliquot")
+    aliquots = round.aliquots.filter(lab=lab) if lab else round.aliquots.all()
+    links = key.links(round).astype({"inclusion": str})
+    results = _results(round, revision, aliquots).merge(links, on="aliquot", how="left")
+    unclaimed, consenting = results["inclusion"].isna(), results["inclusion"].isin(visits.index)
+    left_out = {
+        "consent withdrawn": results[~unclaimed & ~consenting],
+        "kit used, but recorded for no participant": results[
+            unclaimed & (results["reason"] != NO_RESULT)
+        ],
+    }
+    results = results[consenting]
+    if results.empty:
+        raise Refusal("The round has no sample of a consenting participant here.")
     if shape == "samples":
-        return _wide(round, results, visits)
-    named = results.join(visits[["participant", "visit"]], on="inclusion")
-    return _long(named.assign(sample=named["participant"] + " / " + named["visit"]))
+        table = _wide(round, results.astype({"replicate": int}), visits)
+    else:
+        named = results.join(visits[["participant", "visit"]], on="inclusion")
+        table = _long(round, named.assign(sample=named["participant"] + " / " + named["visit"]))
+    counted = {why: rows["aliquot"].nunique() for why, rows in left_out.items() if len(rows)}
+    return Dataset(table, excluded=counted)
 
 
 def build(
@@ -107,13 +137,13 @@ def build(
     if not round.aliquots.exists():
         raise Refusal("The round has no samples yet.")
     if round.is_revealed:
-        table = _joined(round, shape, revision, lab)
+        data = _joined(round, shape, revision, lab)
     elif shape == "results":
-        table = _anonymous(round, revision)
+        data = Dataset(_anonymous(round, revision))
     else:
         raise Refusal("Outcomes and results stay apart until the round is unblinded.")
-    return Dataset(
-        table,
+    return replace(
+        data,
         notes=_notes(round),
         case_control=round.cohort.design == Cohort.Design.CASE_CONTROL,
         labels={round.method.score: round.method.score_label},

@@ -1,9 +1,9 @@
-"""The pages that draw on every other app: a study's home, a round's overview, the audit trail."""
+"""The pages that draw on every other app: a round's overview and the audit trail."""
 
 import json
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.analyses.selectors import latest_revision
 from apps.assays.schemas import LabTotals
@@ -16,8 +16,6 @@ from apps.core.models import AuditEntry
 from apps.core.templatetags.cells import in_words
 from apps.randomization.models import Round
 from apps.randomization.schemas import RoundReply
-from apps.randomization.selectors import rounds
-from apps.specimens import selectors as clinic
 from apps.studies.actions import settings_on_page
 from apps.studies.endpoints import Detail, Listing
 from apps.studies.models import Member, Study
@@ -31,15 +29,6 @@ class RoundOverview(Reply):
     totals: list[LabTotals]
     revision: RevisionReply | None
     unblinding: TwoPeopleReply | None
-
-
-def _home(study: Study, by: Member) -> dict[str, Any]:
-    outcomes = clinic.visits(by).values_list("outcome__name", "outcome__target")
-    return {
-        "tasks": list(todo.for_study(by)),
-        "rounds": [(r, list(todo.for_round(r, by))) for r in rounds(by).order_by("-created_at")],
-        "accrual": outcomes.annotate(Count("participant", distinct=True)).order_by("outcome__name"),
-    }
 
 
 def _overview(round: Round, by: Member) -> dict[str, Any]:
@@ -67,7 +56,6 @@ def _values(name: str) -> Column:
     return Column(name, title, convert=text, show=in_words, description="As JSON.")
 
 
-HOME = Detail("Overview", Permission.VIEW_STUDY, _home, Reply, "coordination/home.html")
 ROUND = Detail(
     "Round",
     Permission.VIEW_ROUNDS,

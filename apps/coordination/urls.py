@@ -3,6 +3,5 @@ from apps.randomization.urls import ROUND
 from apps.studies.endpoints.routing import Routes
 
 routes = Routes()
-routes.page("", "study", actions.HOME)
 routes.both(ROUND, "round", actions.ROUND)
 routes.both("audit/", "audit", actions.AUDIT)

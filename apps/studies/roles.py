@@ -102,8 +102,8 @@ GRANTED_TO: dict[Permission, frozenset[Role] | set[Role]] = {
     Permission.RECALL: {Role.COORDINATOR},
     Permission.EXPORT: CENTER_STAFF,
     Permission.VIEW_QUERIES: set(Role),
-    Permission.ASK_SITE: {Role.COORDINATOR, Role.DATA_MANAGER, Role.REPOSITORY},
-    Permission.ASK_LAB: {Role.QC_REVIEWER, Role.REPOSITORY},
+    Permission.ASK_SITE: {Role.COORDINATOR, Role.DATA_MANAGER},
+    Permission.ASK_LAB: {Role.QC_REVIEWER},
     Permission.REPORT_SWAP: BENCH,
     Permission.ANSWER_QUERY: set(Role) - {Role.MONITOR, Role.STATISTICIAN},
 }

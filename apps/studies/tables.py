@@ -50,8 +50,8 @@ RESERVED_COLUMNS = {
         "result",
         "search",
     ],
-    *["cursor", "export", "page_size", "changed_since", "withdrawn_on"],
-    *(kind.score for kind in KINDS.values()),
+    *["cursor", "export", "page_size", "changed_since", "withdrawn_on consent_withdrawn"],
+    *(name for kind in KINDS.values() for name in (kind.score, *kind.extras)),
 }
 SET_UP = {"key": ("name",), "view": Permission.VIEW_DESIGN, "write": Permission.SET_UP}
 
@@ -65,7 +65,7 @@ def _check_field(new: Values | None, old: Values | None, by: Member) -> Iterator
     if new:
         name = new["name"]
         taken = name in RESERVED_COLUMNS or hasattr(BaseModel, name)
-        if taken or name.startswith("model_") or name.endswith("_reason"):
+        if taken or name.startswith("model_") or name.endswith(("_reason", "_qualifier", "_call")):
             yield "name", "The portal uses this name itself. Choose another."
         if new["type"] == "choice" and len(split_choices(new["choices"])) < 2:
             yield "choices", "Give at least two values, with commas between."

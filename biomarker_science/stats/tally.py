@@ -50,13 +50,14 @@ class Tally:
         if total == participants:
             return float(total)
         values = values[np.isfinite(values)]
+        # The worst that can be: a person's samples always agree, and so count as one.
+        least = float(total**2 / (each**2).sum())
         if variance == 0 or np.ptp(values) < 1e-12:
-            # Nothing varied, so suppose the worst: that a person's samples always agree.
-            return float(total**2 / (each**2).sum())
+            return least
         # A variance estimated from few participants is itself uncertain.
         t = stdtrit(participants - 1, (1 + self.confidence) / 2)
         inflation = values.var(ddof=1) / variance * (t / normal_quantile(self.confidence)) ** 2
-        return float(np.clip(total / inflation, 1, total))
+        return float(np.clip(total / inflation, least, total))
 
 
 def tally(

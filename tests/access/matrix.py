@@ -31,7 +31,8 @@ GROUPS = {
 
 
 def _entries():
-    for line in Path(__file__).with_suffix(".txt").read_text().splitlines():
+    files = sorted(Path(__file__).with_name("matrices").glob("*.txt"))
+    for line in "\n".join(file.read_text() for file in files).splitlines():
         if line and not line.startswith("#"):
             name, page, api, *who = line.split()
             for route, methods in [(name, page), (f"api:{name}", api)]:

@@ -1,4 +1,4 @@
-"""Every route and method, asked by everyone, against matrix.txt."""
+"""Every route and method, asked by everyone, against the matrices."""
 
 from collections import Counter
 
@@ -38,7 +38,7 @@ ALSO = {
 
 def test_every_route_and_method_has_an_entry():
     served = {(route.name, method) for route in ROUTES for method in route.methods}
-    assert sorted(served - set(MATRIX)) == [], "Add these to tests/access/matrix.txt."
+    assert sorted(served - set(MATRIX)) == [], "Add these to a file in tests/access/matrices."
 
 
 def test_every_entry_has_a_route():

@@ -61,11 +61,39 @@ def test_the_report_holds_what_the_sheets_give_when_joined_by_hand(world):
     }
 
 
-def test_agreement_is_the_same_before_and_after_unblinding_but_covers_split_samples_only(called):
-    before = called.coordinator.get("agreement", called.round)["report"]
+def test_the_qc_reviewers_agreement_is_the_reports_but_covers_split_samples_only(called):
+    before = called.qc_reviewer.get("agreement", called.round)["report"]
     after = summary(called.lock().unblind(), "agreement")
     assert (after["samples"], after["one_lab_only"]) == (12, 6)
     assert before["summary"] == after | {"samples": 6, "one_lab_only": 0}
+
+
+def test_the_blind_center_cannot_tell_from_agreement_which_way_the_calls_went(world):
+    world.enrol().open_round().randomize(qc_percent=100)
+    seen = []
+    for barcode, positive in [("zzSu001", True), ("zzSu012", False)]:
+        with transaction.atomic():
+            truth, world.truth = world.truth, dict.fromkeys(world.truth, world.truth[barcode])
+            assert set(calls_by_barcode(world.run_labs()).values()) == {positive}
+            seen.append(world.statistician.get("agreement", world.round))
+            world.truth = truth
+            transaction.set_rollback(True)
+    assert seen[0] == seen[1]
+    assert "agreed on 12 of the 12" in seen[0]["report"]["answer"]
+    lower = {"smallest_wave_group": 2}
+    assert "only be raised" in world.coordinator.refusal("study", method="patch", body=lower)
+
+
+def test_a_markers_accuracy_is_that_of_its_calls_on_both_sides(called):
+    by = called.lock().unblind().statistician
+    settings = {"marker": "FGA", "threshold": 1, "case": [CASE]}
+    assert "FGA_call" in by.refusal("new-accuracy", called.round, body=settings)
+    started = by.post("new-accuracy", called.round, body=settings | {"marker": "FGA_call"})["id"]
+    drain()
+    found = by.get("analysis", started)["analysis"]["report"]["summary"]
+    calls = [row["positive"] for row in called.lab.rows("results", called.round, analyte="FGA")]
+    assert found["tp"] + found["fp"] == calls.count(True)
+    assert found["tn"] + found["fn"] == calls.count(False)
 
 
 def test_codes_without_a_result_must_be_accepted_and_are_counted(randomized):

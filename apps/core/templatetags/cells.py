@@ -37,6 +37,11 @@ def in_words(value: Any) -> str:
 
 
 @register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"
+
+
+@register.filter
 def get(mapping: Mapping[Any, Any] | None, key: Any) -> Any:
     return mapping.get(key, "") if mapping else ""
 

@@ -33,6 +33,11 @@ def create_study(data: StudyInput, *, by: User, simulated: bool = False) -> Memb
 
 @service(Permission.SET_UP)
 def change_study(study: Study, data: StudyInput, *, by: Member) -> Study:
+    hold(study)
+    sealed = study.rounds.filter(state__in=["blinded", "locked"], waves__isnull=False)
+    if data.smallest_wave_group < study.smallest_wave_group and sealed.exists():
+        message = "This protects a round that is still blind, so for now it can only be raised."
+        raise Refusal(message, field="smallest_wave_group")
     new = data.model_dump()
     old = {name: getattr(study, name) for name in new}
     Study.objects.filter(pk=study.pk).update(**new)

@@ -4,7 +4,6 @@ from django.utils import timezone
 
 from apps.analyses import clinical
 from apps.analyses.models import Revision
-from apps.analyses.services import queue_report
 from apps.core import audit, files
 from apps.core.accounts.services import confirm_password
 from apps.randomization.models import Round
@@ -15,7 +14,7 @@ from apps.studies.roles import Permission
 from apps.validation import hashes
 from apps.validation.models import Amendment
 from apps.validation.schemas import NewAmendment, Reasoned, Signature
-from apps.validation.services.locking import require_second_person
+from apps.validation.services.locking import open_results, require_second_person
 from biomarker_science.refusal import Problem, Refusal
 
 
@@ -81,7 +80,7 @@ def approve(amendment: Amendment, data: Signature, *, by: Member) -> None:
     amendment.save()
     audit.record("amendment.approved", amendment, by=by, new={"hash": amendment.revision.hash})
     if round.is_revealed:
-        queue_report(round, by)
+        open_results(round, by)
 
 
 @service(Permission.AMEND)

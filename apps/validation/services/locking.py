@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from apps.analyses import clinical
 from apps.analyses.models import Revision
+from apps.analyses.selectors import require_current
 from apps.analyses.services import queue_report
 from apps.assays.models import Upload
 from apps.core import audit, files
@@ -17,12 +18,19 @@ from apps.studies.roles import Permission
 from apps.validation import hashes, selectors
 from apps.validation.models import TwoPeople, Unblinding
 from apps.validation.schemas import Lock, Signature, UnblindingRequest
+from apps.validation.services.qualification import score_labs
 from biomarker_science.refusal import Refusal
 
 
 def _move(round: Round, state: Round.State) -> None:
     round.state = state
     round.save(update_fields=["state"])
+
+
+def open_results(round: Round, by: Member) -> None:
+    """What follows from each revision of an unblinded round."""
+    queue_report(round, by)
+    score_labs(round, round.revisions.latest(), by)
 
 
 def require_lockable(round: Round, by: Member) -> None:
@@ -83,6 +91,7 @@ def awaiting_approval(round: Round, by: Member) -> Unblinding:
     if request is None:
         raise Refusal("The statistician has to request unblinding first.")
     require_second_person(request, by, Permission.REQUEST_UNBLINDING)
+    require_current(round)
     return request
 
 
@@ -96,5 +105,5 @@ def approve_unblinding(round: Round, data: Signature, *, by: Member) -> Unblindi
     request.save()
     _move(round, Round.State.UNBLINDED)
     audit.record("round.unblinded", round, by=by, new={"asked_by": str(request.asked_by)})
-    queue_report(round, by)
+    open_results(round, by)
     return request

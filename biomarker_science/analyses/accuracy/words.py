@@ -115,7 +115,8 @@ def methods(found: Findings) -> str:
         said.append(
             f"Participants were resampled {settings.resamples:,} times with all their samples "
             f"(seed {settings.seed}). The AUC's interval is from percentiles of the resamples; "
-            "a proportion's uses the effective sample size that their variance implies."
+            "a proportion's uses the effective sample size that their variance implies, "
+            "corrected for the number of participants (Korn and Graubard)."
         )
     else:
         said.append("Its interval is DeLong's.")

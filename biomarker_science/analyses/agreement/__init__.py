@@ -1,6 +1,6 @@
 """How often labs make the same call on the same sample.
 
-People who are still blind read this report, so it and its refusals hold totals only: IDs become
+The QC reviewer reads this while blind, so it and its refusals hold totals only: IDs become
 numbers as the table is read, and go no further.
 """
 

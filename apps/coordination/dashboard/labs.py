@@ -1,0 +1,112 @@
+"""Bench totals: how far each lab is, how fast, and how often it fails. No code, file or value."""
+
+from collections.abc import Iterable
+from statistics import median
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
+from pydantic import Field
+
+from apps.assays.models import Assignment, Result, Run
+from apps.assays.selectors import current_results
+from apps.core.inputs.schema import Reply
+from apps.randomization.models import Round, Tube
+from apps.randomization.selectors import labs_in
+from apps.studies.models import Member
+
+STAGES = ["shipped", "received", "assayed", "reported", "accepted"]
+RAN = (Run.State.ACTIVE, Run.State.REJECTED)
+DAY = 24 * 3600
+
+
+class Funnel(Reply):
+    """In codes. A code is shipped, or received, when all its tubes are."""
+
+    codes: int
+    shipped: int
+    received: int
+    assayed: int = Field(description="In a confirmed run, whether or not its controls passed.")
+    reported: int = Field(description="With a result from every tube.")
+    accepted: int = Field(description="With a positive or a negative call.")
+    failure_rate: float | None = Field(description="The share of those reported with no call.")
+
+
+class BatchFunnel(Funnel):
+    batch: int | None = Field(description="Null for replacements.")
+
+
+class LabFunnel(Funnel):
+    lab: str
+    kind: str
+    runs: int
+    rejected_runs: int
+    replaced: int
+    turnaround_days: float | None = Field(
+        description="The median, from receipt (or else shipping) to a code's first confirmed run."
+    )
+    batches: list[BatchFunnel]
+
+
+def _funnel(rows: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    rows = list(rows)
+    counts = {stage: sum(row[stage] for row in rows) for stage in ["codes", *STAGES]}
+    reported = counts["reported"]
+    return {**counts, "failure_rate": 1 - counts["accepted"] / reported if reported else None}
+
+
+def _by_batch(round: Round) -> list[dict[str, Any]]:
+    tubes = Tube.objects.filter(aliquot=OuterRef("pk"))
+    score = current_results(round).filter(aliquot=OuterRef("pk"), analyte=round.method.score)
+    reached = {
+        "shipped": ~Exists(tubes.filter(shipment=None)),
+        "received": ~Exists(tubes.exclude(state__in=Tube.ARRIVED)),
+        "assayed": Exists(Assignment.objects.filter(aliquot=OuterRef("pk"), run__state__in=RAN)),
+        "reported": Exists(score.exclude(status=Result.INCOMPLETE)),
+        "accepted": Exists(score.exclude(positive=None)),
+    }
+    counts = {stage: Count("pk", filter=Q(condition)) for stage, condition in reached.items()}
+    batches = round.aliquots.filter(is_retired=False).values("lab", "batch__number")
+    return list(batches.annotate(codes=Count("pk"), **counts).order_by("batch__number"))
+
+
+def _turnarounds(round: Round) -> dict[Any, list[float]]:
+    arrival = Tube.objects.filter(aliquot=OuterRef("pk")).exclude(shipment=None)
+    arrived = arrival.annotate(at=Coalesce("received_at", "shipment__shipped_at")).order_by("-at")
+    ran = Assignment.objects.filter(aliquot=OuterRef("pk"), run__state__in=RAN).order_by("pk")
+    spans = round.aliquots.values_list(
+        "lab",
+        Subquery(arrived.values("at")[:1]),
+        Subquery(ran.values("run__upload__confirmed_at")[:1]),
+    )
+    days: dict[Any, list[float]] = {}
+    for lab, start, end in spans:
+        # A receipt recorded after the run says nothing about how long the run took.
+        if start and end and end >= start:
+            days.setdefault(lab, []).append((end - start).total_seconds() / DAY)
+    return days
+
+
+def funnels(round: Round, by: Member) -> list[LabFunnel]:
+    batches, days = _by_batch(round), _turnarounds(round)
+    runs = {
+        (lab, state): n
+        for lab, state, n in round.runs.order_by().values_list("lab", "state").annotate(Count("pk"))
+    }
+    replaced = dict(round.aliquots.filter(is_retired=True).values_list("lab").annotate(Count("pk")))
+    found = []
+    for lab in labs_in(round, by):
+        own = [row for row in batches if row["lab"] == lab.pk]
+        found.append(
+            LabFunnel(
+                lab=lab.name,
+                kind=lab.kind,
+                runs=sum(runs.get((lab.pk, state), 0) for state in RAN),
+                rejected_runs=runs.get((lab.pk, Run.State.REJECTED), 0),
+                replaced=replaced.get(lab.pk, 0),
+                turnaround_days=median(days[lab.pk]) if lab.pk in days else None,
+                batches=[BatchFunnel(batch=row["batch__number"], **_funnel([row])) for row in own],
+                **_funnel(own),
+            )
+        )
+    return found
