@@ -1,6 +1,6 @@
 """A run's readings and measurements, kept as Arrow tables, and the readings in force for a code."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +40,7 @@ class Use(NamedTuple):
     run: str
     position: int
     analytes: list[str]
+    declined: Sequence[str] = ()
 
 
 def _keep(table: pd.DataFrame) -> StoredFile:
@@ -89,23 +90,24 @@ def seen_in(run: Run, readings: pd.DataFrame) -> list[Seen]:
     return [Seen(pk, position, *same, *row) for position, row in enumerate(rows)]
 
 
-def _runs(uses: list[Use]) -> Iterator[Run]:
+def _runs(uses: Iterable[Use]) -> Iterator[Run]:
     wanted = Run.objects.filter(pk__in={use.run for use in uses})
-    return wanted.select_related("readings", "arrays").iterator()
+    return wanted.select_related("readings", "arrays").defer("checks").iterator()
 
 
 def readings_of(uses: list[Use]) -> dict[tuple[str, int], Seen]:
     return {seen.id: seen for run in _runs(uses) for seen in seen_in(run, _open(run.readings))}
 
 
-def uses_of(aliquots: Collection[Any]) -> list[Use]:
-    """Every match in the runs in use, oldest first."""
-    rows = Assignment.objects.filter(run__state=Run.State.ACTIVE, aliquot__in=among(aliquots))
+def uses_of(aliquots: Collection[Any], *states: Run.State) -> list[Use]:
+    """Every match in the runs in use, or in those of `states`, oldest first."""
+    states = states or (Run.State.ACTIVE,)
+    rows = Assignment.objects.filter(run__state__in=states, aliquot__in=among(aliquots))
     found = rows.order_by("pk").values_list(text("aliquot"), text("run"), "readings")
     return [
-        Use(sample, tube, run, position, analytes)
+        Use(sample, tube, run, position, *analytes)
         for sample, run, readings in found
-        for tube, position, analytes in readings
+        for tube, position, *analytes in readings
     ]
 
 
@@ -116,10 +118,13 @@ def in_force(uses: list[Use]) -> dict[tuple[str, str, str], Use]:
 
 def for_calling(aliquots: Collection[Any]) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """`arrays` and `uses` as an assay kind's `call` takes them; None when nothing was measured."""
-    uses = uses_of(aliquots)
-    current = in_force(uses)
-    if not current:
-        return None
+    current = in_force(uses_of(aliquots))
+    return tables_of(current) if current else None
+
+
+def tables_of(current: Mapping[tuple[str, str, str], Use]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """As `for_calling`, from the match that is to supply each sample, tube and analyte."""
+    uses = {id(use): use for use in current.values()}.values()
     wanted: dict[str, list[int]] = {}
     for use in uses:
         wanted.setdefault(use.run, []).append(use.position)

@@ -3,9 +3,12 @@
 from biomarker_science.assay_kind import AssayKind
 from biomarker_science.formats.fragments import read_fragments
 from biomarker_science.msa.calls import call
+from biomarker_science.msa.controls import check_controls
 from biomarker_science.msa.covers import covers
+from biomarker_science.msa.dna import grade_yields
 from biomarker_science.msa.figure import locus_figure
-from biomarker_science.msa.settings import BLOOD, SCORE, URINE, MsaLabSettings, MsaSettings
+from biomarker_science.msa.overrides import OVERRIDES, regrade
+from biomarker_science.msa.settings import BLOOD, DNA, SCORE, URINE, MsaLabSettings, MsaSettings
 from biomarker_science.msa.words import STATUSES
 
 MSA = AssayKind(
@@ -23,6 +26,12 @@ MSA = AssayKind(
     read=read_fragments,
     covers=covers,
     call=call,
+    group_of=lambda settings: {marker.name: marker.multiplex for marker in settings.markers},
+    check_controls=check_controls,
+    overrides=OVERRIDES,
+    regrade=regrade,
+    extras={DNA: "Urine DNA (ng)"},
+    grade_extras=grade_yields,
     details=[
         *(f"{name}_{n}" for name in ("size", "reference_height", "test_height") for n in (1, 2)),
         *("new_allele_size", "called", "informative"),

@@ -1,11 +1,13 @@
 """The panel and the calling rules of an MSA assay. docs/msa.md explains each."""
 
+import re
 from itertools import pairwise
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
-SCORE = "loh_count"
+SCORE, DNA = "loh_count", "urine_dna_ng"
+NO_PRODUCT = "none"
 BLOOD, URINE = "B", "U"
 
 
@@ -69,6 +71,14 @@ class Marker(_Checked):
         title="Multiplex",
         description="The PCR tube that holds this marker, such as MP1, if there are several.",
     )
+    control_sizes: str = Field(
+        "",
+        max_length=60,
+        coerce_numbers_to_str=True,
+        title="Control sizes (bp)",
+        description='The positive control\'s alleles, such as 185/200; "none" if it gives no '
+        "product. Left empty, any peak will do.",
+    )
     aliases: str = Field(
         "",
         max_length=200,
@@ -83,7 +93,19 @@ class Marker(_Checked):
             raise ValueError("A marker's name needs a letter or a digit.")
         if name_key(name) == name_key(SCORE):
             raise ValueError("This name is kept for the count of positive markers. Choose another.")
+        if name_key(name) == name_key(DNA):
+            raise ValueError("This name is kept for the urine's DNA yield. Choose another.")
         return name
+
+    @field_validator("control_sizes")
+    @classmethod
+    def _plain_sizes(cls, written: str) -> str:
+        if written.casefold() in ("", NO_PRODUCT, "no product"):
+            return written and NO_PRODUCT
+        parts = re.split(r"\s*(?:[/,;]|and|\s)\s*", written)
+        if not all(re.fullmatch(r"\d+(\.\d+)?", p) and 20 <= float(p) <= 1200 for p in parts):
+            raise ValueError('Write sizes from 20 to 1200, such as 185/200 or 169.5, or "none".')
+        return "/".join(f"{size:g}" for size in sorted(set(map(float, parts))))
 
     @field_validator("multiplex")
     @classmethod
@@ -109,6 +131,13 @@ class Marker(_Checked):
         return {name_key(self.name)} | name_keys(self.aliases)
 
     @property
+    def expected_sizes(self) -> tuple[float, ...] | None:
+        """The positive control's alleles, shortest first; None where they are not stated."""
+        if self.control_sizes == NO_PRODUCT:
+            return ()
+        return tuple(map(float, self.control_sizes.split("/"))) if self.control_sizes else None
+
+    @property
     def size_range(self) -> tuple[float, float] | None:
         """Where unnamed peaks of its dye belong to it; None if it can take no unnamed peaks."""
         if not self.dye or self.size_min is None or self.size_max is None:
@@ -117,25 +146,25 @@ class Marker(_Checked):
 
 
 def default_panel() -> list[Marker]:
-    """Tables 5 to 7 of the pivotal validation trial of MSA for bladder cancer."""
+    """Tables 5 to 7 of the pivotal validation trial of MSA for bladder cancer; K562's sizes."""
     columns = [name for name in Marker.model_fields if name != "aliases"]
     rows = [
-        ("D4S243", 0.68, 1.33, 4, "B", 165, 192, "MP1"),
-        ("FGA", 0.60, 1.43, 4, "G", 299, 361, "MP1"),
-        ("D9S747", 0.63, 1.42, 4, "G", 179, 201, "MP1"),
-        ("D17S654", 0.71, 1.36, 2, "Y", 194, 218, "MP1"),
-        ("D17S695", 0.49, 1.61, 4, "R", 170, 220, "MP1"),
-        ("MBP", 0.63, 1.45, 4, "B", 200, 242, "MP2"),
-        ("MBPA", 0.71, 1.37, 4, "B", 119, 151, "MP2"),
-        ("D16S310", 0.60, 1.34, 4, "G", 127, 170, "MP2"),
-        ("D9S162", 0.51, 1.53, 2, "Y", 117, 148, "MP2"),
-        ("TH01", 0.46, 1.53, 4, "Y", 174, 209, "MP2"),
-        ("IFN-A", 0.68, 1.43, 2, "R", 132, 152, "MP2"),
-        ("D21S1245", 0.58, 1.42, 4, "G", 209, 293, "MP3"),
-        ("D20S48", 0.62, 1.46, 2, "Y", 251, 269, "MP3"),
-        ("D9S171", 0.72, 1.36, 2, "Y", 109, 129, "MP3"),
+        ("D4S243", 0.68, 1.33, 4, "B", 165, 192, "MP1", "169"),
+        ("FGA", 0.60, 1.43, 4, "G", 299, 361, "MP1", "328"),
+        ("D9S747", 0.63, 1.42, 4, "G", 179, 201, "MP1", "185"),
+        ("D17S654", 0.71, 1.36, 2, "Y", 194, 218, "MP1", "216"),
+        ("D17S695", 0.49, 1.61, 4, "R", 170, 220, "MP1", "185/200"),
+        ("MBP", 0.63, 1.45, 4, "B", 200, 242, "MP2", "207/215"),
+        ("MBPA", 0.71, 1.37, 4, "B", 119, 151, "MP2", "119"),
+        ("D16S310", 0.60, 1.34, 4, "G", 127, 170, "MP2", "155/160"),
+        ("D9S162", 0.51, 1.53, 2, "Y", 117, 148, "MP2", "143"),
+        ("TH01", 0.46, 1.53, 4, "Y", 174, 209, "MP2", "198"),
+        ("IFN-A", 0.68, 1.43, 2, "R", 132, 152, "MP2", NO_PRODUCT),
+        ("D21S1245", 0.58, 1.42, 4, "G", 209, 293, "MP3", "236/255"),
+        ("D20S48", 0.62, 1.46, 2, "Y", 251, 269, "MP3", "261"),
+        ("D9S171", 0.72, 1.36, 2, "Y", 109, 129, "MP3", "126"),
         # Table 6 says red, but its primer in Table 5 carries 6FAM, which is blue.
-        ("D16S476", 0.54, 1.65, 4, "B", 176, 230, "MP3"),
+        ("D16S476", 0.54, 1.65, 4, "B", 176, 230, "MP3", "187/209"),
     ]
     return [Marker.model_validate(dict(zip(columns, row, strict=True))) for row in rows]
 
@@ -321,6 +350,22 @@ class MsaSettings(_Checked):
         le=200,
         title="High grade from",
         description="The number of positive markers at which medium becomes high.",
+    )
+
+    control_tolerance: float = Field(
+        1.5,
+        ge=0.1,
+        le=10,
+        title="Control size tolerance (bp)",
+        description="How far the positive control's alleles may lie from their expected sizes, "
+        "which shift between instruments.",
+    )
+    min_dna_ng: float = Field(
+        30,
+        ge=0,
+        le=100_000,
+        title="Least urine DNA (ng)",
+        description="A sample with less is flagged, and keeps its call.",
     )
 
     @field_validator("markers")

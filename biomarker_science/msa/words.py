@@ -16,6 +16,8 @@ STATUSES = {
     "qns": "QNS",
     "indeterminate": "Indeterminate",
     "incomplete": "Incomplete",
+    "enough_dna": "Enough DNA",
+    "low_dna": "Little DNA",
 }
 
 
@@ -60,4 +62,5 @@ class Flag(StrEnum):
     EDITED = "Edited by hand: off-scale flag unknown"
 
     MIXTURE = "New alleles at several markers: check for contamination"
+    LOW_DNA = "Little urine DNA"
     UNREAD = "Some markers have no reading"

@@ -19,6 +19,55 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Entry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("analyte", models.TextField()),
+                ("value", models.FloatField()),
+                (
+                    "aliquot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="entries",
+                        to="randomization.aliquot",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LabSetup",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("settings", models.JSONField()),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="randomization.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="PendingCalls",
             fields=[
                 (
@@ -131,6 +180,21 @@ class Migration(migrations.Migration):
                 ("reason", models.TextField(blank=True)),
                 ("layout", models.CharField(blank=True, max_length=100)),
                 ("summary", models.JSONField(default=dict)),
+                (
+                    "controls",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("passed", "Passed"),
+                            ("failed", "Failed"),
+                            ("unproven", "Accepted with a reason"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("faults", models.JSONField(default=list)),
+                ("checks", models.JSONField(default=list)),
+                ("controls_reason", models.TextField(blank=True)),
                 (
                     "arrays",
                     models.ForeignKey(
@@ -303,40 +367,40 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.PROTECT, related_name="runs", to="assays.upload"
             ),
         ),
-        migrations.CreateModel(
-            name="LabSetup",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="entry",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="227cfbb2786a9e3419221f24b39d4c1f1bf31612",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_b971b",
+                    table="assays_entry",
+                    when="BEFORE",
                 ),
-                ("settings", models.JSONField()),
-                (
-                    "lab",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="studies.lab",
-                    ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="entry",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="cda4cc1833363363cef98b0dba1d23684d58d1cb",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_01ec7",
+                    table="assays_entry",
+                    when="BEFORE",
                 ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="randomization.round",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(
-                        models.F("round"), models.F("lab"), name="lab_setup_once"
-                    )
-                ],
-            },
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="labsetup",
+            constraint=models.UniqueConstraint(
+                models.F("round"), models.F("lab"), name="lab_setup_once"
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name="assignment",
@@ -373,7 +437,7 @@ class Migration(migrations.Migration):
                 models.F("round"),
                 models.F("lab"),
                 models.F("file"),
-                condition=models.Q(("state__in", ["pending", "active"])),
+                condition=models.Q(("state__in", ["pending", "active", "rejected"])),
                 name="same_bytes_once",
             ),
         ),

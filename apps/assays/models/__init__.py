@@ -2,6 +2,7 @@ from apps.assays.models import recall  # noqa: F401
 from apps.assays.models.runs import (
     Assignment,
     ControlValue,
+    Entry,
     LabSetup,
     PendingCalls,
     Result,
@@ -9,4 +10,13 @@ from apps.assays.models.runs import (
     Upload,
 )
 
-__all__ = ["Assignment", "ControlValue", "LabSetup", "PendingCalls", "Result", "Run", "Upload"]
+__all__ = [
+    "Assignment",
+    "ControlValue",
+    "Entry",
+    "LabSetup",
+    "PendingCalls",
+    "Result",
+    "Run",
+    "Upload",
+]

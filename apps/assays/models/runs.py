@@ -60,7 +60,13 @@ class Run(Record):
         UNREADABLE = "unreadable"
         DISCARDED = "discarded"
 
-    LIVE = (State.PENDING, State.ACTIVE)
+    class Controls(models.TextChoices):
+        PASSED = "passed"
+        FAILED = "failed"
+        UNPROVEN = "unproven", "Accepted with a reason"
+
+    CONFIRMED = (State.ACTIVE, State.REJECTED)
+    LIVE = (State.PENDING, *CONFIRMED)
 
     upload = models.ForeignKey(Upload, models.PROTECT, related_name="runs")
     round = models.ForeignKey(Round, models.PROTECT, related_name="runs")
@@ -72,6 +78,11 @@ class Run(Record):
     reason = models.TextField(blank=True)
     layout = models.CharField(max_length=100, blank=True)
     summary = models.JSONField(default=dict)
+    # The controls' verdict, its causes and each check, as they stood when the run was confirmed.
+    controls = models.CharField(max_length=10, choices=Controls, blank=True)
+    faults = models.JSONField(default=list)
+    checks = models.JSONField(default=list)
+    controls_reason = models.TextField(blank=True)
     # Arrow tables, as in RunFile: a row per injection, well or spot, and their measurements.
     readings = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     arrays = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
@@ -84,7 +95,7 @@ class Run(Record):
                 "lab",
                 "file",
                 name="same_bytes_once",
-                condition=Q(state__in=["pending", "active"]),
+                condition=Q(state__in=["pending", "active", "rejected"]),
             )
         ]
 
@@ -95,6 +106,7 @@ class Run(Record):
 class Assignment(models.Model):
     """A code's confirmed readings in one run, each as [tube, position in the run, analytes].
 
+    A fourth item lists the analytes for which another reading was chosen, if there are any.
     Of a tube's readings in the runs in use, the one confirmed last supplies each analyte.
     """
 
@@ -116,6 +128,17 @@ class ControlValue(models.Model):
     value = models.FloatField()
 
 
+class Entry(models.Model):
+    """A value that a lab entered for a code, such as a DNA yield. The last one stands."""
+
+    aliquot = models.ForeignKey(Aliquot, models.PROTECT, related_name="entries")
+    analyte = models.TextField()
+    value = models.FloatField()
+
+    class Meta:
+        triggers = append_only()
+
+
 class PendingCalls(models.Model):
     """Codes whose results are out of date. While any stand, the round cannot be locked."""
 
@@ -128,7 +151,8 @@ class PendingCalls(models.Model):
 class Result(models.Model):
     """`positive` is None where there is no call; `status` is the assay kind's own word."""
 
-    INCOMPLETE = "incomplete"
+    INCOMPLETE, FAILED, QNS, MISMATCH = "incomplete", "failed", "qns", "mismatch"
+    RUN_REJECTED = "Its run's controls failed"
 
     pk = models.CompositePrimaryKey("aliquot_id", "assay_version_id", "analyte")
     # Neither an aliquot nor a version can be deleted, so a check on each row would guard nothing.
