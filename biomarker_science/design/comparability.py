@@ -28,8 +28,8 @@ METHODS = (
     "values are few, sparse or much tied, the p-value comes from permutations. The standardized "
     "difference is the cases' mean less the controls', over the root of their mean variance; for "
     "a category it is unsigned, and is that of the value whose share differs most. Holm's "
-    "correction covers all the tests, so that groups which do not differ are said to at most "
-    f"{ALPHA:.0%} of the time."
+    "correction covers all the tests, and holds the chance of any false alarm to "
+    f"{ALPHA:.0%}."
 )
 
 
@@ -144,8 +144,8 @@ def _table(title: str, comparisons: Sequence[Comparison], p: dict[Comparison, fl
     )
 
 
-def _named(comparisons: Sequence[Comparison]) -> str:
-    return listed(dict.fromkeys(one.field.in_a_sentence for one in comparisons))
+def _names(comparisons: Sequence[Comparison]) -> list[str]:
+    return list(dict.fromkeys(one.field.in_a_sentence for one in comparisons))
 
 
 def _detectable(cases: int, controls: int, tests: int) -> float:
@@ -183,7 +183,7 @@ def compare(rows: pd.DataFrame, fields: Sequence[Field], notes: Sequence[str] = 
     p = dict(zip(raw, differences.holm(list(raw.values())).tolist(), strict=True))
     differing = [one for one in p if p[one] < ALPHA]
     if differing:
-        answer = f"The {who} differ in {_named(differing)}."
+        answer = f"The {who} differ in {listed(_names(differing))}."
         notes.append(
             "An assay that responds to such a difference can pass for a test of the disease. "
             "Filter or match on the field, or allow for it in the analysis."
@@ -195,9 +195,9 @@ def compare(rows: pd.DataFrame, fields: Sequence[Field], notes: Sequence[str] = 
             f"{_detectable(sizes.min(), controls, len(p)):.2g} could well be missed."
         )
     else:
-        answer = f"No field could be tested between the {who}; the table says why."
+        answer = f"No field could be tested between the {who}."
     if blank := [one for one in comparisons if set(one.summaries) == {"not recorded"}]:
-        notes.append(f"Not recorded, and so not checked: {_named(blank)}.")
+        notes.append(f"Not recorded, and so not checked: {', '.join(_names(blank))}.")
     return Report(
         title=TITLE,
         answer=answer,
@@ -206,7 +206,7 @@ def compare(rows: pd.DataFrame, fields: Sequence[Field], notes: Sequence[str] = 
         tables=[
             _table(
                 "Cases against controls" if group == CASES else f"{group} against controls",
-                [one for one in comparisons if one.group == group],
+                [one for one in comparisons if one.group == group and one not in blank],
                 p,
             )
             for group in sizes.index

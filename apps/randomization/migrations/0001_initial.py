@@ -1,6 +1,7 @@
 import uuid
 
 import django.db.models.deletion
+import django.db.models.functions.datetime
 import django.db.models.functions.text
 import django.utils.timezone
 import pgtrigger.compiler
@@ -18,29 +19,47 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Shipment",
+            name="Disposal",
+            fields=[
+                (
+                    "specimen",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="specimens.specimen",
+                    ),
+                ),
+                ("at", models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Draw",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("volume_ml", models.FloatField()),
+                ("thawed", models.BooleanField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Inclusion",
             fields=[
                 (
                     "id",
                     models.UUIDField(
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("number", models.PositiveIntegerField()),
-                ("carrier", models.CharField(blank=True, max_length=100)),
-                ("shipped_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "lab",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="studies.lab",
                     ),
                 ),
             ],
         ),
         migrations.CreateModel(
-            name="Wave",
+            name="Tube",
             fields=[
                 (
                     "id",
@@ -48,9 +67,45 @@ class Migration(migrations.Migration):
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
                     ),
                 ),
-                ("number", models.PositiveIntegerField()),
-                ("settings", models.JSONField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("suffix", models.CharField(blank=True, max_length=4)),
+                ("label", models.CharField(max_length=14, unique=True)),
+                ("type", models.CharField(max_length=100)),
+                ("place", models.CharField(blank=True, max_length=8)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("planned", "Planned"),
+                            ("aliquoted", "Aliquoted"),
+                            ("shipped", "Shipped"),
+                            ("received", "Received"),
+                            ("thawed", "Received thawed"),
+                            ("damaged", "Received damaged"),
+                            ("missing", "Missing"),
+                        ],
+                        default="planned",
+                        max_length=10,
+                    ),
+                ),
+                ("volume_ml", models.FloatField(null=True)),
+                ("received_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Qualification",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("samples", models.PositiveIntegerField()),
+                ("concordant", models.PositiveIntegerField()),
+                ("passed", models.BooleanField()),
             ],
         ),
         migrations.CreateModel(
@@ -77,60 +132,62 @@ class Migration(migrations.Migration):
                 ),
                 ("pass_mark", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "assay_version",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="studies.assayversion",
-                    ),
-                ),
-                (
-                    "cohort",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="studies.cohort",
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="rounds",
-                        to="studies.study",
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
-            name="Qualification",
+            name="Selected",
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
                     ),
                 ),
-                ("samples", models.PositiveIntegerField()),
-                ("concordant", models.PositiveIntegerField()),
-                ("passed", models.BooleanField()),
+                ("group", models.CharField(max_length=100)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Selection",
+            fields=[
                 (
-                    "lab",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="studies.lab",
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
                     ),
                 ),
+                ("name", models.CharField(max_length=100)),
+                ("settings", models.JSONField()),
+                ("report", models.JSONField()),
+                ("design_check", models.JSONField(default=dict)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Shipment",
+            fields=[
                 (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="qualifications",
-                        to="randomization.round",
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
                     ),
                 ),
+                ("number", models.PositiveIntegerField()),
+                ("carrier", models.CharField(blank=True, max_length=100)),
+                ("shipped_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Wave",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("settings", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(
@@ -151,14 +208,6 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="studies.lab",
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="batches",
-                        to="randomization.round",
                     ),
                 ),
             ],
@@ -193,100 +242,259 @@ class Migration(migrations.Migration):
                         to="randomization.batch",
                     ),
                 ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="aliquots",
-                        to="randomization.round",
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
-            name="Selection",
+            name="CustodyEvent",
             fields=[
                 (
                     "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=100)),
-                ("settings", models.JSONField()),
-                ("report", models.JSONField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "cohort",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="studies.cohort",
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="selections",
-                        to="studies.study",
-                    ),
-                ),
-                ("visits", models.ManyToManyField(related_name="+", to="specimens.visit")),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Tube",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("suffix", models.CharField(blank=True, max_length=4)),
-                ("label", models.CharField(max_length=14, unique=True)),
-                ("type", models.CharField(max_length=100)),
-                ("place", models.CharField(blank=True, max_length=8)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("planned", "Planned"),
-                            ("aliquoted", "Aliquoted"),
-                            ("shipped", "Shipped"),
-                            ("received", "Received"),
-                            ("thawed", "Received thawed"),
-                            ("damaged", "Received damaged"),
-                            ("missing", "Missing"),
-                        ],
-                        default="planned",
-                        max_length=10,
-                    ),
-                ),
-                ("volume_ml", models.FloatField(null=True)),
-                ("received_at", models.DateTimeField(null=True)),
+                ("at", models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
+                ("event", models.CharField(max_length=20)),
+                ("detail", models.TextField(blank=True)),
                 (
                     "aliquot",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="tubes",
+                        related_name="+",
                         to="randomization.aliquot",
                     ),
                 ),
                 (
-                    "shipment",
+                    "by",
                     models.ForeignKey(
-                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="tubes",
-                        to="randomization.shipment",
+                        related_name="+",
+                        to="studies.member",
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="disposal",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="cd838d5f04a07e51fd14ddac80364e034d4942e4",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_5e92e",
+                    table="randomization_disposal",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="disposal",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="05b5e3fe76c5871773ff6f4bee2fa56b383b6531",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_a9f75",
+                    table="randomization_disposal",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddField(
+            model_name="draw",
+            name="specimen",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="specimens.specimen",
+            ),
+        ),
+        migrations.AddField(
+            model_name="inclusion",
+            name="specimen",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="specimens.specimen",
+            ),
+        ),
+        migrations.AddField(
+            model_name="inclusion",
+            name="visit",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="specimens.visit"
+            ),
+        ),
+        migrations.CreateModel(
+            name="KeyEntry",
+            fields=[
+                (
+                    "tube",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="randomization.tube",
+                    ),
+                ),
+                ("replicate", models.PositiveSmallIntegerField()),
+            ],
+        ),
+        migrations.AddField(
+            model_name="tube",
+            name="aliquot",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="tubes",
+                to="randomization.aliquot",
+            ),
+        ),
+        migrations.AddField(
+            model_name="custodyevent",
+            name="tube",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="randomization.tube",
+            ),
+        ),
+        migrations.AddField(
+            model_name="qualification",
+            name="lab",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="studies.lab"
+            ),
+        ),
+        migrations.AddField(
+            model_name="round",
+            name="assay_version",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="studies.assayversion",
+            ),
+        ),
+        migrations.AddField(
+            model_name="round",
+            name="cohort",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="studies.cohort"
+            ),
+        ),
+        migrations.AddField(
+            model_name="round",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="rounds",
+                to="studies.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="qualification",
+            name="round",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="qualifications",
+                to="randomization.round",
+            ),
+        ),
+        migrations.AddField(
+            model_name="inclusion",
+            name="round",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="inclusions",
+                to="randomization.round",
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="round",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="batches",
+                to="randomization.round",
+            ),
+        ),
+        migrations.AddField(
+            model_name="aliquot",
+            name="round",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="aliquots",
+                to="randomization.round",
+            ),
+        ),
+        migrations.AddField(
+            model_name="selected",
+            name="specimen",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="specimens.specimen",
+            ),
+        ),
+        migrations.AddField(
+            model_name="selected",
+            name="visit",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="specimens.visit"
+            ),
+        ),
+        migrations.AddField(
+            model_name="selection",
+            name="cohort",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="studies.cohort"
+            ),
+        ),
+        migrations.AddField(
+            model_name="selection",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="selections",
+                to="studies.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="selection",
+            name="visits",
+            field=models.ManyToManyField(
+                related_name="+", through="randomization.Selected", to="specimens.visit"
+            ),
+        ),
+        migrations.AddField(
+            model_name="selected",
+            name="selection",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="selected",
+                to="randomization.selection",
+            ),
+        ),
+        migrations.AddField(
+            model_name="tube",
+            name="shipment",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="tubes",
+                to="randomization.shipment",
+            ),
+        ),
+        migrations.AddField(
+            model_name="shipment",
+            name="lab",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="studies.lab"
+            ),
         ),
         migrations.AddField(
             model_name="shipment",
@@ -322,48 +530,14 @@ class Migration(migrations.Migration):
                 to="randomization.round",
             ),
         ),
-        migrations.CreateModel(
-            name="Inclusion",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                (
-                    "specimen",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="specimens.specimen",
-                    ),
-                ),
-                (
-                    "visit",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="specimens.visit",
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="inclusions",
-                        to="randomization.round",
-                    ),
-                ),
-                (
-                    "wave",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="inclusions",
-                        to="randomization.wave",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="inclusion",
+            name="wave",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="inclusions",
+                to="randomization.wave",
+            ),
         ),
         migrations.AddField(
             model_name="batch",
@@ -383,37 +557,81 @@ class Migration(migrations.Migration):
                 to="randomization.wave",
             ),
         ),
-        migrations.CreateModel(
-            name="KeyEntry",
-            fields=[
-                (
-                    "tube",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="randomization.tube",
-                    ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="draw",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="ba45cdec45ec8d3091911fc4eb062eb970e3198d",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_83716",
+                    table="randomization_draw",
+                    when="BEFORE",
                 ),
-                ("replicate", models.PositiveSmallIntegerField()),
-                (
-                    "inclusion",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="randomization.inclusion",
-                    ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="draw",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="cc288d28da045920c9f178af2826a3da4d998cf7",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_62e42",
+                    table="randomization_draw",
+                    when="BEFORE",
                 ),
-                (
-                    "specimen",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="specimens.specimen",
-                    ),
+            ),
+        ),
+        migrations.AddField(
+            model_name="keyentry",
+            name="inclusion",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="randomization.inclusion",
+            ),
+        ),
+        migrations.AddField(
+            model_name="keyentry",
+            name="specimen",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="specimens.specimen",
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="custodyevent",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="b239ceb5d63796fcd2be1183f09726af05353d55",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_7fa60",
+                    table="randomization_custodyevent",
+                    when="BEFORE",
                 ),
-            ],
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="custodyevent",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="38b41ba8032a610fc4f215aa003a8839ec7b6e56",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_fa376",
+                    table="randomization_custodyevent",
+                    when="BEFORE",
+                ),
+            ),
         ),
         migrations.AddConstraint(
             model_name="round",
@@ -448,6 +666,12 @@ class Migration(migrations.Migration):
                 models.F("study"),
                 django.db.models.functions.text.Lower("name"),
                 name="selection_name",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="selected",
+            constraint=models.UniqueConstraint(
+                models.F("selection"), models.F("visit"), name="visit_selected_once"
             ),
         ),
         migrations.AddConstraint(
