@@ -1,8 +1,11 @@
 import uuid
 
+import django.contrib.postgres.indexes
 import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
+import pgtrigger.compiler
+import pgtrigger.migrations
 from django.db import migrations, models
 
 
@@ -120,6 +123,17 @@ class Migration(migrations.Migration):
                 ("reserved_ml", models.FloatField(default=0)),
                 ("in_round", models.BooleanField(default=False)),
                 (
+                    "site",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="studies.site",
+                    ),
+                ),
+                (
                     "study",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -139,14 +153,69 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="participant",
+            index=models.Index(fields=["study", "updated_at", "id"], name="participant_changes"),
+        ),
+        migrations.AddIndex(
+            model_name="participant",
+            index=django.contrib.postgres.indexes.GinIndex(
+                fields=["extra"], name="participant_own_fields", opclasses=["jsonb_path_ops"]
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="participant",
             index=models.Index(fields=["study", "code"], name="participants_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="participant",
+            index=models.Index(fields=["site", "code"], name="participants_of_site"),
+        ),
+        migrations.AddIndex(
+            model_name="participant",
+            index=models.Index(
+                condition=models.Q(("withdrawn_on__isnull", False)),
+                fields=["study"],
+                name="withdrawn",
+            ),
         ),
         migrations.AddConstraint(
             model_name="participant",
             constraint=models.UniqueConstraint(
-                models.F("study"),
                 django.db.models.functions.text.Lower("code"),
+                models.F("study"),
                 name="participant_code",
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="participant",
+            trigger=pgtrigger.compiler.Trigger(
+                name="reaches_visits_and_specimens",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."site_id" IS DISTINCT FROM (NEW."site_id") OR OLD."withdrawn_on" IS DISTINCT FROM (NEW."withdrawn_on"))',
+                    func="\n                    UPDATE specimens_visit SET updated_at = NEW.updated_at\n                    WHERE participant_id = NEW.id;\n                    UPDATE specimens_specimen s\n                    SET site_id = NEW.site_id, updated_at = NEW.updated_at\n                    FROM specimens_visit v WHERE v.id = s.visit_id AND v.participant_id = NEW.id;\n                    RETURN NULL;\n                ",
+                    hash="2f5e59b6549c869b85de93ac76730dc63e976ea0",
+                    operation="UPDATE",
+                    pgid="pgtrigger_reaches_visits_and_specimens_40ac0",
+                    table="specimens_participant",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="visit",
+            index=models.Index(fields=["study", "updated_at", "id"], name="visit_changes"),
+        ),
+        migrations.AddIndex(
+            model_name="visit",
+            index=django.contrib.postgres.indexes.GinIndex(
+                fields=["extra"], name="visit_own_fields", opclasses=["jsonb_path_ops"]
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="visit",
+            index=models.Index(
+                models.F("study"),
+                django.db.models.functions.text.Lower("name"),
+                name="visits_by_name",
             ),
         ),
         migrations.AddConstraint(
@@ -159,14 +228,55 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="specimen",
+            index=models.Index(fields=["study", "updated_at", "id"], name="specimen_changes"),
+        ),
+        migrations.AddIndex(
+            model_name="specimen",
+            index=django.contrib.postgres.indexes.GinIndex(
+                fields=["extra"], name="specimen_own_fields", opclasses=["jsonb_path_ops"]
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="specimen",
             index=models.Index(fields=["study", "barcode"], name="specimens_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="specimen",
+            index=models.Index(fields=["site", "barcode"], name="specimens_of_site"),
+        ),
+        migrations.AddIndex(
+            model_name="specimen",
+            index=models.Index(
+                models.F("study"),
+                django.db.models.functions.text.Lower("type"),
+                models.F("barcode"),
+                name="specimens_of_type",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="specimen",
+            index=models.Index(fields=["study", "in_round", "barcode"], name="specimens_in_rounds"),
         ),
         migrations.AddConstraint(
             model_name="specimen",
             constraint=models.UniqueConstraint(
-                models.F("study"),
                 django.db.models.functions.text.Lower("barcode"),
+                models.F("study"),
                 name="specimen_barcode",
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="specimen",
+            trigger=pgtrigger.compiler.Trigger(
+                name="site_of_participant",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="\n                    SELECT p.site_id INTO NEW.site_id FROM specimens_visit v\n                    JOIN specimens_participant p ON p.id = v.participant_id\n                    WHERE v.id = NEW.visit_id;\n                    RETURN NEW;\n                ",
+                    hash="23b03ed08a322692688dbb3b306eb42931216d29",
+                    operation='INSERT OR UPDATE OF "visit_id", "site_id"',
+                    pgid="pgtrigger_site_of_participant_7f658",
+                    table="specimens_specimen",
+                    when="BEFORE",
+                ),
             ),
         ),
     ]
