@@ -14,7 +14,7 @@ def lab_options(target: Any, by: Member) -> dict[str, dict[str, str]]:
     return {"lab": labs if len(labs) > 1 else {}}
 
 
-def _lab_and_wave_options(round: Round, by: Member) -> dict[str, dict[str, str]]:
+def lab_and_wave_options(round: Round, by: Member) -> dict[str, dict[str, str]]:
     numbers = [str(n) for n in round.waves.order_by("number").values_list("number", flat=True)]
     return {**lab_options(round, by), "wave": {n: n for n in numbers} if len(numbers) > 1 else {}}
 
@@ -39,6 +39,8 @@ ROUNDS = Listing(
 
 _PLACE = [
     Column("lab", filter=True),
+    Column("batch", type="integer", filter=True),
+    Column("place"),
     Column("position", "Run order", type="integer"),
     Column("wave", type="integer", filter=True),
 ]
@@ -50,10 +52,16 @@ LABELS = Listing(
         Column("barcode", "Specimen barcode", search=True),
         Column("type"),
         Column("label", "Label for the new tube", search=True),
+        Column("volume_ml", "Volume (mL)", type="number"),
         *_PLACE,
+        Column(
+            "warning",
+            path="do_not_use",
+            convert=lambda withdrawn: "Do not use" if withdrawn else "",
+        ),
     ],
     ordering=["barcode", "lab", "position"],
-    options=_lab_and_wave_options,
+    options=lab_and_wave_options,
     intro="This sheet is the key. Keep it from the labs and from the clinic. Put only the new "
     "label on each tube, and pack the tubes in run order.",
     empty="The sheet fills when the coordinator randomizes the round.",
@@ -70,25 +78,35 @@ KEY = Listing(
         Column("type"),
         *_PLACE,
         Column("replicate", type="integer"),
+        Column("is_retired", "Replaced", type="boolean", labels={True: "yes", False: "no"}),
     ],
     ordering=["participant", "visit", "lab", "label"],
-    options=_lab_and_wave_options,
+    options=lab_and_wave_options,
     empty="The key fills when the coordinator randomizes the round.",
 )
 MANIFEST = Listing(
     "Manifest",
     Permission.VIEW_BENCH,
-    rows=selectors.manifest,
+    rows=lambda round, by: selectors.manifest(round, by).filter(aliquot__is_retired=False),
     columns=[
         Column("position", "Run order", path="aliquot__position", type="integer"),
         Column("code", path="aliquot__code", search=True, link="aliquot", link_path="aliquot"),
         Column("label", "Tube label"),
         Column("type"),
         Column("lab", path="aliquot__lab__name", filter=True),
+        Column(
+            "batch",
+            path="aliquot__batch__number",
+            type="integer",
+            filter=True,
+            link="batch",
+            link_path="aliquot__batch",
+        ),
+        Column("place"),
         Column("wave", path="aliquot__wave__number", type="integer", filter=True),
     ],
     ordering=["aliquot__position", "aliquot__lab__name", "suffix"],
-    options=_lab_and_wave_options,
+    options=lab_and_wave_options,
     intro="Run the tubes in this order, and put each tube's label in its sample name.",
     empty="The manifest fills when the coordinator randomizes the round.",
 )

@@ -8,7 +8,10 @@ from tests.world import CASE, CONTROL
 def test_a_tenth_of_each_site_and_outcome_also_goes_to_the_qc_lab_under_other_codes(world):
     world.enrol(60, 40, pending=20).open_round()
     plan = world.coordinator.post("randomize", world.round)
-    assert plan["labs"] == [{"lab": "Main", "codes": 120}, {"lab": "Check", "codes": 12}]
+    assert plan["labs"] == [
+        {"lab": "Main", "codes": 120, "batches": 3},
+        {"lab": "Check", "codes": 12, "batches": 1},
+    ]
     site = {row["participant"]: row["site"] for row in world.data_manager.rows("participants")}
     stratum = {
         f"zzSu{row['participant'][3:]}": (site[row["participant"]], row["outcome"])

@@ -12,7 +12,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("core", "0002_alter_auditentry_at_auditentry_audit_by_action_and_more"),
+        ("core", "0001_initial"),
         ("randomization", "0001_initial"),
         ("studies", "0001_initial"),
     ]
@@ -97,6 +97,96 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="pending_calls",
                         to="randomization.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Recall",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("reason", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Being called"),
+                            ("done", "Done"),
+                            ("refused", "Refused"),
+                        ],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("refusal", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.member",
+                    ),
+                ),
+                (
+                    "new_version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.assayversion",
+                    ),
+                ),
+                (
+                    "old_version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.assayversion",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="recalls",
+                        to="randomization.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ChangedCall",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("analyte", models.TextField()),
+                ("old_status", models.CharField(blank=True, max_length=20)),
+                ("old_value", models.FloatField(null=True)),
+                ("new_status", models.CharField(blank=True, max_length=20)),
+                ("new_value", models.FloatField(null=True)),
+                (
+                    "aliquot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="randomization.aliquot",
+                    ),
+                ),
+                (
+                    "recall",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="changed_calls",
+                        to="assays.recall",
                     ),
                 ),
             ],
@@ -400,6 +490,41 @@ class Migration(migrations.Migration):
             model_name="labsetup",
             constraint=models.UniqueConstraint(
                 models.F("round"), models.F("lab"), name="lab_setup_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="recall",
+            constraint=models.UniqueConstraint(
+                models.F("round"), condition=models.Q(("state", "pending")), name="one_recall"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="changedcall",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="8b91a6e4f3e5e1b068ef2cdf6ec978b4f517f86f",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_8febf",
+                    table="assays_changedcall",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="changedcall",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="f64d464c31939e5d078b65b2a5064dfe48e10615",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_8293d",
+                    table="assays_changedcall",
+                    when="BEFORE",
+                ),
             ),
         ),
         pgtrigger.migrations.AddTrigger(

@@ -64,6 +64,8 @@ def _widget(spec: FieldSpec, offered: bool) -> forms.Widget:
     control = {"class": "form-control"}
     if spec.type == "rows":
         return RowsWidget(spec.row)
+    if spec.hints.get("widget") == "hidden":
+        return forms.HiddenInput()
     if spec.type == "binary":
         return ManyDropZone() if spec.many else DropZone()
     if offered and spec.many:

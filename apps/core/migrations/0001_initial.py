@@ -2,6 +2,7 @@
 
 import uuid
 
+import django.contrib.postgres.indexes
 import django.core.serializers.json
 import django.db.models.deletion
 import django.db.models.functions.datetime
@@ -65,7 +66,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("at", models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
+                (
+                    "at",
+                    models.DateTimeField(
+                        db_default=models.Func(
+                            function="clock_timestamp", output_field=models.DateTimeField()
+                        )
+                    ),
+                ),
                 ("study_id", models.UUIDField(null=True)),
                 ("sealed_by", models.UUIDField(null=True)),
                 ("action", models.CharField(max_length=60)),
@@ -304,6 +312,21 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="auditentry",
             index=models.Index(fields=["study_id", "-at"], name="audit_by_study"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(
+                models.F("study_id"),
+                django.db.models.functions.text.Lower("action"),
+                models.F("at"),
+                name="audit_by_action",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=django.contrib.postgres.indexes.HashIndex(
+                django.db.models.functions.text.Lower("subject"), name="audit_by_subject"
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name="auditentry",

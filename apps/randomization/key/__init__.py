@@ -3,11 +3,21 @@
 from apps.randomization.key.entries import (
     anonymous_groups,
     digest,
+    generator,
+    keep_seed,
     labels,
     links,
-    new_generator,
     record,
     revealed,
 )
 
-__all__ = ["anonymous_groups", "digest", "labels", "links", "new_generator", "record", "revealed"]
+__all__ = [
+    "anonymous_groups",
+    "digest",
+    "generator",
+    "keep_seed",
+    "labels",
+    "links",
+    "record",
+    "revealed",
+]

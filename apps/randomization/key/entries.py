@@ -1,6 +1,7 @@
 """Tubes beside their specimens and visits."""
 
 import hashlib
+import hmac
 import json
 import secrets
 from collections.abc import Iterable
@@ -9,21 +10,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from django.core.exceptions import PermissionDenied
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce, Lower
 
 from apps.core.bulk import frame, insert
 from apps.randomization.models import Inclusion, Round, Tube, Wave
-from apps.randomization.models.key import KeyEntry, WaveSeed
+from apps.randomization.models.key import KeyEntry, KitTube, RoundSeed, WaveSeed
+from apps.specimens.models import Specimen
 from apps.studies.models import Member
 from apps.studies.roles import Role
 
 SEALED = "The key stays with the repository until this round is unblinded."
 
 
-def new_generator(wave: Wave) -> np.random.Generator:
-    seed = secrets.randbits(128)
-    WaveSeed.objects.create(wave=wave, seed=str(seed))
-    return np.random.default_rng(seed)
+def _seed(round: Round, inputs: str) -> int:
+    fresh = {"seed": str(secrets.randbits(128))}
+    secret = RoundSeed.objects.get_or_create(round=round, defaults=fresh)[0].seed
+    return int.from_bytes(hmac.digest(secret.encode(), inputs.encode(), "sha256")[:16])
+
+
+def generator(round: Round, inputs: str) -> np.random.Generator:
+    """The same draws whenever `inputs` are the same, and none that anyone can foresee."""
+    return np.random.default_rng(_seed(round, inputs))
+
+
+def keep_seed(wave: Wave, inputs: str) -> None:
+    WaveSeed.objects.create(wave=wave, seed=str(_seed(wave.round, inputs)))
 
 
 def record(entries: Iterable[tuple[Tube, Any, Inclusion, int]]) -> None:
@@ -39,28 +51,49 @@ def _entries(round: Round) -> QuerySet[KeyEntry]:
     return KeyEntry.objects.filter(inclusion__round=round)
 
 
+def _whereabouts(tube: str) -> dict[str, F]:
+    paths = {
+        "code": "code",
+        "lab": "lab__name",
+        "batch": "batch__number",
+        "position": "position",
+        "wave": "wave__number",
+    }
+    return {name: F(f"{tube}aliquot__{path}") for name, path in paths.items()}
+
+
 def labels(round: Round, by: Member) -> QuerySet[Any]:
-    """Barcodes beside their codes, and nothing about anyone."""
+    """The tubes in use beside their barcodes. Of a person it says only: do not use this specimen.
+
+    A kit's tubes look the same whether or not it was used.
+    """
     if not (by.has(Role.REPOSITORY) or (by.at_center and round.is_revealed)):
         raise PermissionDenied(SEALED)
-    return _entries(round).annotate(
-        barcode=F("specimen__barcode"),
-        type=F("tube__type"),
-        label=F("tube__label"),
-        code=F("tube__aliquot__code"),
-        aliquot=F("tube__aliquot"),
-        lab=F("tube__aliquot__lab__name"),
-        position=F("tube__aliquot__position"),
-        wave=F("tube__aliquot__wave__number"),
+    entry, kit = (table.objects.filter(tube=OuterRef("pk")) for table in (KeyEntry, KitTube))
+    withdrawn = Specimen.objects.filter(
+        study=round.study_id, visit__participant__withdrawn_on__isnull=False
+    ).annotate(lowered=Lower("barcode"))
+    return Tube.objects.filter(aliquot__round=round, aliquot__is_retired=False).annotate(
+        barcode=Coalesce(
+            Subquery(kit.values("barcode")), Subquery(entry.values("specimen__barcode")), Value("")
+        ),
+        do_not_use=Exists(withdrawn.filter(lowered=Lower(OuterRef("barcode")))),
+        **_whereabouts(""),
     )
 
 
 def revealed(round: Round, by: Member) -> QuerySet[Any]:
-    """The labels with their participants, once the round has nothing left to hide."""
+    """Tubes beside the participants who still consent, once the round has nothing left to hide."""
     if not (by.at_center and round.is_revealed):
         raise PermissionDenied(SEALED)
-    return labels(round, by).annotate(
-        participant=F("inclusion__visit__participant__code"), visit=F("inclusion__visit__name")
+    entries = _entries(round).filter(inclusion__visit__participant__withdrawn_on=None)
+    return entries.annotate(
+        participant=F("inclusion__visit__participant__code"),
+        visit=F("inclusion__visit__name"),
+        barcode=F("specimen__barcode"),
+        is_retired=F("tube__aliquot__is_retired"),
+        **{name: F(f"tube__{name}") for name in ("type", "label", "place", "aliquot")},
+        **_whereabouts("tube__"),
     )
 
 
@@ -87,15 +120,15 @@ def anonymous_groups(round: Round) -> pd.DataFrame:
 
 
 def digest(round: Round) -> str:
-    """Covers every tube's source, lab and place, and every wave's seed."""
-    entries = _entries(round).values_list(
-        "tube__label",
-        "tube__aliquot__lab",
-        "tube__aliquot__position",
-        "specimen__barcode",
-        "inclusion",
-        "replicate",
-    )
-    seeds = WaveSeed.objects.filter(wave__round=round).values_list("wave__number", "seed")
-    text = json.dumps([sorted(entries), sorted(seeds)], default=str)
+    """Covers every tube's source, lab and place, every batch's controls, and the seeds."""
+    where = ["label", "aliquot__lab", "aliquot__position", "aliquot__batch__number", "place"]
+    tube = [f"tube__{path}" for path in where]
+    tables = [
+        _entries(round).values_list(*tube, "specimen__barcode", "inclusion", "replicate"),
+        KitTube.objects.filter(tube__aliquot__round=round).values_list(*tube, "barcode"),
+        round.batches.values_list("lab", "number", "layout", "controls"),
+        RoundSeed.objects.filter(round=round).values_list("seed"),
+        WaveSeed.objects.filter(wave__round=round).values_list("wave__number", "seed"),
+    ]
+    text = json.dumps([sorted(rows) for rows in tables], default=str, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()

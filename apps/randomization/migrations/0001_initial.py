@@ -344,6 +344,22 @@ class Migration(migrations.Migration):
                 ("replicate", models.PositiveSmallIntegerField()),
             ],
         ),
+        migrations.CreateModel(
+            name="KitTube",
+            fields=[
+                (
+                    "tube",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="randomization.tube",
+                    ),
+                ),
+                ("barcode", models.CharField(max_length=60)),
+            ],
+        ),
         migrations.AddField(
             model_name="tube",
             name="aliquot",
@@ -369,6 +385,22 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="+", to="studies.lab"
             ),
+        ),
+        migrations.CreateModel(
+            name="RoundSeed",
+            fields=[
+                (
+                    "round",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="randomization.round",
+                    ),
+                ),
+                ("seed", models.CharField(max_length=40)),
+            ],
         ),
         migrations.AddField(
             model_name="round",
@@ -605,6 +637,35 @@ class Migration(migrations.Migration):
             ),
         ),
         pgtrigger.migrations.AddTrigger(
+            model_name="kittube",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="25bc3a9e93ad8a0317c6a2380fb989e40f32a2c7",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_1cdb8",
+                    table="randomization_kittube",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="kittube",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="efc5c5112e943cafe00608d56757c66458114ba4",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_f1f41",
+                    table="randomization_kittube",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
             model_name="custodyevent",
             trigger=pgtrigger.compiler.Trigger(
                 name="append_only",
@@ -629,6 +690,35 @@ class Migration(migrations.Migration):
                     operation="TRUNCATE",
                     pgid="pgtrigger_no_truncate_fa376",
                     table="randomization_custodyevent",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="roundseed",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="e4641ca5b894cd5d1973bbc91491d3c749279393",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_23585",
+                    table="randomization_roundseed",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="roundseed",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="32bb7730aa32d4d268c2a751eef5a798fe5a463a",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_1a132",
+                    table="randomization_roundseed",
                     when="BEFORE",
                 ),
             ),
@@ -725,6 +815,16 @@ class Migration(migrations.Migration):
             model_name="batch",
             constraint=models.UniqueConstraint(
                 models.F("round"), models.F("lab"), models.F("number"), name="batch_number"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="aliquot",
+            index=models.Index(fields=["round", "code"], name="codes_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="aliquot",
+            index=models.Index(
+                django.db.models.functions.text.Lower("code"), name="aliquot_by_code"
             ),
         ),
         migrations.AddConstraint(

@@ -12,7 +12,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("analyses", "0001_initial"),
-        ("core", "0002_alter_auditentry_at_auditentry_audit_by_action_and_more"),
+        ("core", "0001_initial"),
         ("randomization", "0001_initial"),
         ("studies", "0001_initial"),
     ]
