@@ -2,17 +2,29 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from functools import reduce
 from operator import or_
 from typing import Any
+from uuid import UUID
 
 import django_filters
-from django.db.models import Q, QuerySet
-from rest_framework.pagination import CursorPagination
+from django.db.models import CharField, Field, Func, Q, QuerySet, TextField, Value
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact, GreaterThan
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
+from rest_framework.exceptions import NotFound
+from rest_framework.pagination import Cursor, CursorPagination
 
 from biomarker_science.refusal import Problem, Refusal
 
 Row = dict[str, Any]
+_TYPED: dict[str, tuple[TypeAdapter[Any], str]] = {
+    "boolean": (TypeAdapter(bool), "true or false"),
+    "integer": (TypeAdapter(int), "a whole number"),
+    "number": (TypeAdapter(FiniteFloat), "a number"),
+    "date": (TypeAdapter(date), "a date, such as 2026-03-31"),
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,7 @@ class Column:
     """`link` names a route whose last argument is the value at `link_path`.
 
     `show` words the stored value for a page; exports and the API keep it whole.
+    `match` gives the condition for a filter's text, where that is not plain equality.
     """
 
     name: str
@@ -36,6 +49,7 @@ class Column:
     search: bool = False
     filter: bool = False
     on_page: bool = True
+    match: Callable[[str], Q] | None = None
 
     @classmethod
     def button(cls, label: str, route: str, path: str = "id") -> "Column":
@@ -59,19 +73,40 @@ ID = Column("id", "ID", type="uuid", on_page=False)
 UPDATED = Column("updated_at", "Last changed", type="date-time", on_page=False)
 
 
+def typed(text: str, kind: str, name: str) -> Any:
+    """A filter's value. One that no row could hold is refused, not passed off as no match."""
+    adapter, words = _TYPED[kind]
+    try:
+        return adapter.validate_python(text)
+    except ValidationError:
+        raise Refusal([Problem(f"This should be {words}.", field=name, value=text[:60])]) from None
+
+
+def _equal(rows: QuerySet[Any], column: Column, text: str) -> QuerySet[Any]:
+    if column.match:
+        return rows.filter(column.match(text))
+    if text.casefold() == column.blank:
+        return rows.filter(**{f"{column.source}__isnull": True})
+    if column.type in _TYPED:
+        return rows.filter(**{column.source: typed(text, column.type, column.name)})
+    if isinstance(rows.all().query.resolve_ref(column.source).field, CharField | TextField):
+        # Django's iexact compares in upper case, and the indexes are in lower case.
+        return rows.filter(Exact(Lower(column.source), Lower(Value(text))))
+    return rows.filter(**{f"{column.source}__iexact": text})
+
+
 def filter_set(columns: Sequence[Column]) -> type[django_filters.FilterSet]:
     def search(rows: QuerySet[Any], _: str, text: str) -> QuerySet[Any]:
         matches = [Q(**{f"{c.source}__icontains": text}) for c in columns if c.search]
         return rows.filter(reduce(or_, matches))
 
     def equal(rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
-        column = next(c for c in columns if c.name == name)
-        if text.casefold() == column.blank:
-            return rows.filter(**{f"{column.source}__isnull": True})
-        return rows.filter(**{f"{column.source}__iexact": text})
+        return _equal(rows, next(c for c in columns if c.name == name), text)
 
     filters: dict[str, django_filters.Filter] = {
-        c.name: django_filters.CharFilter(method=equal, label=f"{c.heading} equals this.")
+        c.name: django_filters.CharFilter(
+            method=equal, label=c.description if c.match else f"{c.heading} equals this."
+        )
         for c in columns
         if c.filter or c.search
     }
@@ -80,7 +115,9 @@ def filter_set(columns: Sequence[Column]) -> type[django_filters.FilterSet]:
         filters["search"] = django_filters.CharFilter(method=search, label=label)
     if UPDATED in columns:
         filters["changed_since"] = django_filters.IsoDateTimeFilter(
-            UPDATED.name, "gt", label="Only rows added or changed after this ISO 8601 time."
+            UPDATED.name,
+            "gt",
+            label="Only rows added or changed after this ISO 8601 time, oldest change first.",
         )
     return type("Filters", (django_filters.FilterSet,), filters)
 
@@ -118,9 +155,42 @@ class Pages(CursorPagination):
 
     page_size_query_param = "page_size"
     max_page_size = 5000
-    # Rows that share a position (one import's audit entries) are passed by offset.
+    # Rows that share a position are passed by offset.
     offset_cutoff = 10_000_000
 
     def __init__(self, ordering: Sequence[str], size: int) -> None:
         self.ordering = tuple(ordering)
         self.page_size = size
+
+
+class Changes(Pages):
+    """Oldest change first, so a row edited while a client is paging moves ahead of that client.
+
+    In any other order the client could pass a row, miss its edit, and then see a later one.
+    """
+
+    def __init__(self, size: int) -> None:
+        super().__init__([UPDATED.name, ID.name], size)
+
+    def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> list[Row]:
+        self.base_url, size = request.build_absolute_uri(), self.get_page_size(request) or 0
+        if cursor := self.decode_cursor(request):
+            moment, _, pk = str(cursor.position).partition(" ")
+            try:
+                last = Value(datetime.fromisoformat(moment)), Value(UUID(pk))
+            except ValueError:
+                raise NotFound(self.invalid_cursor_message) from None
+            pairs = (Func(*p, function="ROW", output_field=Field()) for p in (self.ordering, last))
+            queryset = queryset.filter(GreaterThan(*pairs))
+        rows = list(queryset.order_by(*self.ordering)[: size + 1])
+        self.last = rows[size - 1] if len(rows) > size else None
+        return rows[:size]
+
+    def get_next_link(self) -> str | None:
+        if self.last is None:
+            return None
+        position: Any = f"{self.last[UPDATED.name].isoformat()} {self.last[ID.name]}"
+        return self.encode_cursor(Cursor(offset=0, reverse=False, position=position))
+
+    def get_previous_link(self) -> None:
+        return None

@@ -1,4 +1,7 @@
+import pgtrigger
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Lower
 
 from apps.studies.models import Cohort, OutcomeGroup, Site, StudyRecord
@@ -9,6 +12,10 @@ class ClinicalRecord(StudyRecord):
 
     class Meta:
         abstract = True
+        indexes = [
+            models.Index(fields=["study", "updated_at", "id"], name="%(class)s_changes"),
+            GinIndex(fields=["extra"], opclasses=["jsonb_path_ops"], name="%(class)s_own_fields"),
+        ]
 
 
 class Participant(ClinicalRecord):
@@ -22,8 +29,32 @@ class Participant(ClinicalRecord):
     withdrawn_on = models.DateField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint("study", Lower("code"), name="participant_code")]
-        indexes = [models.Index(fields=["study", "code"], name="participants_in_order")]
+        constraints = [models.UniqueConstraint(Lower("code"), "study", name="participant_code")]
+        indexes = [
+            *ClinicalRecord.Meta.indexes,
+            models.Index(fields=["study", "code"], name="participants_in_order"),
+            models.Index(fields=["site", "code"], name="participants_of_site"),
+            models.Index(
+                fields=["study"], condition=Q(withdrawn_on__isnull=False), name="withdrawn"
+            ),
+        ]
+        triggers = [
+            # A new site must hear of these rows as changes, and so must anyone of a withdrawal.
+            pgtrigger.Trigger(
+                name="reaches_visits_and_specimens",
+                when=pgtrigger.After,
+                operation=pgtrigger.Update,
+                condition=pgtrigger.AnyChange("site", "withdrawn_on"),
+                func="""
+                    UPDATE specimens_visit SET updated_at = NEW.updated_at
+                    WHERE participant_id = NEW.id;
+                    UPDATE specimens_specimen s
+                    SET site_id = NEW.site_id, updated_at = NEW.updated_at
+                    FROM specimens_visit v WHERE v.id = s.visit_id AND v.participant_id = NEW.id;
+                    RETURN NULL;
+                """,
+            )
+        ]
 
     def __str__(self) -> str:
         return self.code
@@ -42,6 +73,10 @@ class Visit(ClinicalRecord):
 
     class Meta:
         constraints = [models.UniqueConstraint("participant", Lower("name"), name="visit_name")]
+        indexes = [
+            *ClinicalRecord.Meta.indexes,
+            models.Index("study", Lower("name"), name="visits_by_name"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.participant} {self.name}"
@@ -51,6 +86,10 @@ class Specimen(ClinicalRecord):
     """`in_round` is all that the clinic learns of a specimen's way to the bench."""
 
     visit = models.ForeignKey(Visit, models.PROTECT, related_name="specimens")
+    # The participant's, kept by triggers, so that a site's list needs no search through the rest.
+    site = models.ForeignKey(
+        Site, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
     barcode = models.CharField(max_length=60)
     type = models.CharField(max_length=100)
     collected_at = models.DateTimeField(null=True)
@@ -63,8 +102,27 @@ class Specimen(ClinicalRecord):
     in_round = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint("study", Lower("barcode"), name="specimen_barcode")]
-        indexes = [models.Index(fields=["study", "barcode"], name="specimens_in_order")]
+        constraints = [models.UniqueConstraint(Lower("barcode"), "study", name="specimen_barcode")]
+        indexes = [
+            *ClinicalRecord.Meta.indexes,
+            models.Index(fields=["study", "barcode"], name="specimens_in_order"),
+            models.Index(fields=["site", "barcode"], name="specimens_of_site"),
+            models.Index("study", Lower("type"), "barcode", name="specimens_of_type"),
+            models.Index(fields=["study", "in_round", "barcode"], name="specimens_in_rounds"),
+        ]
+        triggers = [
+            pgtrigger.Trigger(
+                name="site_of_participant",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Insert | pgtrigger.UpdateOf("visit_id", "site_id"),
+                func="""
+                    SELECT p.site_id INTO NEW.site_id FROM specimens_visit v
+                    JOIN specimens_participant p ON p.id = v.participant_id
+                    WHERE v.id = NEW.visit_id;
+                    RETURN NEW;
+                """,
+            )
+        ]
 
     def __str__(self) -> str:
         return self.barcode

@@ -1,9 +1,10 @@
 import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
+from uuid import UUID
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from apps.core.inputs.schema import Input, Moment, Name, Text
+from apps.core.inputs.schema import Input, Moment, Name, Reason, Reply, Text
 from apps.studies.tables import PENDING
 
 
@@ -15,6 +16,21 @@ def _on_one_line(text: str) -> str:
 
 Identifier = Annotated[str, Field(min_length=1, max_length=60), AfterValidator(_on_one_line)]
 Day = Annotated[datetime.date, Field(ge=datetime.date(1900, 1, 1), le=datetime.date(2200, 1, 1))]
+
+
+def _one_of(choices: Any) -> BeforeValidator:
+    """One error under the field's own name, where pydantic gives one for each half of a union."""
+
+    def check(value: Any) -> Any:
+        if value not in ("", *get_args(choices)):
+            raise ValueError(f"This should be one of: {', '.join(get_args(choices))}.")
+        return value
+
+    return BeforeValidator(check)
+
+
+Sex = Literal["female", "male", "other"]
+Cytology = Literal["negative", "atypical", "suspicious", "positive"]
 
 
 def also(*aliases: str, **hints: Any) -> dict[str, Any]:
@@ -33,7 +49,7 @@ class OfParticipant(Input):
 class ParticipantRow(OfParticipant):
     site: Name
     cohort: Name
-    sex: Literal["female", "male", "other"] | Literal[""] = Field(
+    sex: Annotated[Sex | Literal[""], _one_of(Sex)] = Field(
         "", json_schema_extra=also(synonyms={"f": "female", "m": "male"})
     )
     age: float | None = Field(None, ge=0, le=125, description="In years, at enrolment.")
@@ -53,7 +69,7 @@ class VisitRow(OfVisit):
     )
     stage: Text = ""
     grade: Text = ""
-    cytology: Literal["negative", "atypical", "suspicious", "positive"] | Literal[""] = Field(
+    cytology: Annotated[Cytology | Literal[""], _one_of(Cytology)] = Field(
         "", json_schema_extra=also(synonyms={"neg": "negative", "pos": "positive"})
     )
 
@@ -77,3 +93,18 @@ class SpecimenRow(OfVisit, Barcoded):
     storage_celsius: float | None = Field(None, ge=-273, le=60, title="Storage (°C)")
     freeze_thaws: int | None = Field(None, ge=0, le=1000, title="Freeze-thaws")
     volume_ml: float | None = Field(None, ge=0, le=10_000, title="Volume (mL)")
+
+
+class Withdrawal(Input):
+    withdrawn_on: Day = Field(title="Date of withdrawal")
+    reason: Reason = Field(description="For the audit trail. Give no name.")
+
+
+class Correction(Input):
+    reason: Reason = Field(description="Why the withdrawal was a mistake.")
+
+
+class Consent(Reply):
+    id: UUID
+    participant: str = Field(validation_alias="code")
+    withdrawn_on: datetime.date | None

@@ -21,8 +21,9 @@ def participants(by: Member) -> QuerySet[Participant]:
 
 
 def visits(by: Member) -> QuerySet[Visit]:
-    return _of_own_sites(Visit, "participant__site", by)
+    # Naming the study twice lets Postgres walk the participants' index in their order.
+    return _of_own_sites(Visit, "participant__site", by).filter(participant__study=by.study)
 
 
 def specimens(by: Member) -> QuerySet[Specimen]:
-    return _of_own_sites(Specimen, "visit__participant__site", by)
+    return _of_own_sites(Specimen, "site", by)

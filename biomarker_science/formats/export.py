@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -37,16 +37,25 @@ class _Unrounded(float):
 
 def write_csv(headers: Sequence[str], rows: Rows) -> bytes:
     """UTF-8 with a byte-order mark, without which Excel garbles accents."""
-    lines = (",".join(map(_csv_cell, row)) + "\r\n" for part in ([headers], rows) for row in part)
-    return "".join(lines).encode("utf-8-sig")
+    return "".join(csv_lines(headers, rows)).encode("utf-8-sig")
+
+
+def csv_lines(headers: Sequence[str], rows: Rows) -> Iterator[str]:
+    return (",".join(map(_csv_cell, row)) + "\r\n" for part in ([headers], rows) for row in part)
 
 
 def write_xlsx(
-    sheets: Mapping[str, tuple[Sequence[str], Rows]], *, text_columns: Collection[str] = ()
+    sheets: Mapping[str, tuple[Sequence[str], Rows]],
+    *,
+    text_columns: Collection[str] = (),
+    large: bool = False,
 ) -> bytes:
-    """`text_columns` are headers whose columns keep what is typed later, such as 007 or 1-2."""
+    """`text_columns` are headers whose columns keep what is typed later, such as 007 or 1-2.
+
+    A `large` workbook's rows wait in temporary files, not in memory.
+    """
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(file, {"constant_memory" if large else "in_memory": True}) as book:
         bold, as_text = (
             book.add_format({"bold": True}),
             book.add_format({"num_format": _TEXT_FORMAT}),

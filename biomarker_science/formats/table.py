@@ -58,6 +58,7 @@ class Table:
     headers: as written. A column that has cells but no header is called "Column 3".
     columns: the normalized headers, in the same order.
     lines: each row's line in the file, or row in the sheet. Empty rows are left out.
+    text_columns: those that the caller knows to be text, so that "1,2" there is no decimal comma.
     """
 
     def __init__(self, name: str, grid: Grid) -> None:
@@ -72,6 +73,7 @@ class Table:
         self.columns = [normalize(header) or header for header in self.headers]
         self._places = dict(zip(self.columns, headers, strict=True))
         self._written = headers
+        self.text_columns: set[str] = set()
         if len(self._places) < len(self.columns):
             counts = Counter(self.columns)
             raise Refusal(
@@ -154,7 +156,8 @@ class Table:
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        return set().union(*(decimal_marks(self.values(column)) for column in self.columns))
+        columns = (column for column in self.columns if column not in self.text_columns)
+        return set().union(*(decimal_marks(self.values(column)) for column in columns))
 
     @cached_property
     def _date_orders(self) -> frozenset[str]:

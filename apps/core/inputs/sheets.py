@@ -21,6 +21,8 @@ TYPE_WORDS = {
     "boolean": "yes or no",
     "date": "date, such as 2026-03-31",
     "date-time": "date and time, such as 2026-03-31 14:05",
+    "uuid": "random ID",
+    "array": "list, with semicolons between",
 }
 
 
@@ -51,8 +53,10 @@ def _cells(table: Table, column: str, spec: FieldSpec) -> dict[int, Any]:
         return dict(readers[spec.type](column).dropna().astype(object).items())  # type: ignore[arg-type]
     words = {str(w).casefold(): v for v, label in spec.choices.items() for w in (v, label)}
     words |= spec.hints.get("synonyms", {})
+    # A choice as it is spelt is itself, even where another differs from it only in letter case.
+    exact = {value: value for value in spec.choices}
     texts = zip(table.frame.index.tolist(), table.frame[column].tolist(), strict=True)
-    return {line: words.get(text.casefold(), text) for line, text in texts if text}
+    return {line: exact.get(t, words.get(t.casefold(), t)) for line, t in texts if t}
 
 
 def read_rows(
@@ -61,8 +65,12 @@ def read_rows(
     *,
     needs: Collection[str],
     ignore: Collection[str] | None,
+    sheet: str | None = None,
 ) -> Rows:
-    """A file's rows without their empty cells. `ignore=None` passes over any unknown column."""
+    """A file's rows without their empty cells. `ignore=None` passes over any unknown column.
+
+    `sheet` is the one to read of a workbook that has it.
+    """
     check_size(file)
     name = file.name or "the file"
     known = {
@@ -70,7 +78,8 @@ def read_rows(
         for spec in specs
         for spelling in (*spec.hints.get("aliases", ()), spec.title)
     } | {normalize(spec.name): spec for spec in specs}
-    table = read_table(file.read(), name, expected=list(known))
+    table = read_table(file.read(), name, expected=list(known), sheet=sheet)
+    table.text_columns = {column for column, spec in known.items() if spec.type == "string"}
     rows = Rows({line: {} for line in table.frame.index.tolist()}, source=name)
     passed_over = {normalize(column) for column in ignore or ()}
     found: dict[str, str] = {}

@@ -1,13 +1,17 @@
+from django.contrib.postgres.indexes import HashIndex
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
-from django.db.models.functions import Now
+from django.db.models.functions import Lower
 
 from apps.core.models.base import append_only
 from apps.core.models.user import User
 
 
 class AuditEntry(models.Model):
-    at = models.DateTimeField(db_default=Now())
+    # Each row's own time, not its statement's, so that pages of one import can be found by it.
+    at = models.DateTimeField(
+        db_default=models.Func(function="clock_timestamp", output_field=models.DateTimeField())
+    )
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     study_id = models.UUIDField(null=True)
     # Set on whatever names a code, a file or a result: such an entry opens with its round.
@@ -20,5 +24,9 @@ class AuditEntry(models.Model):
     reason = models.TextField(blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["study_id", "-at"], name="audit_by_study")]
+        indexes = [
+            models.Index(fields=["study_id", "-at"], name="audit_by_study"),
+            models.Index("study_id", Lower("action"), "at", name="audit_by_action"),
+            HashIndex(Lower("subject"), name="audit_by_subject"),
+        ]
         triggers = append_only()

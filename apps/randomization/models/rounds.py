@@ -134,6 +134,10 @@ class Aliquot(Record):
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "position", "lab", name="run_order")]
+        indexes = [
+            models.Index(fields=["round", "code"], name="codes_in_order"),
+            models.Index(Lower("code"), name="aliquot_by_code"),
+        ]
 
     def __str__(self) -> str:
         return self.code

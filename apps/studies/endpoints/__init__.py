@@ -3,6 +3,6 @@
 Every callable in a declaration takes the URL's object (or the study) and the acting member.
 """
 
-from apps.studies.endpoints.declarations import Action, Button, Detail, Download, Listing
+from apps.studies.endpoints.declarations import Action, Button, Detail, Download, Listing, Withheld
 
-__all__ = ["Action", "Button", "Detail", "Download", "Listing"]
+__all__ = ["Action", "Button", "Detail", "Download", "Listing", "Withheld"]

@@ -1,9 +1,9 @@
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import BaseModel
 
 from apps.core import audit
@@ -13,6 +13,7 @@ from apps.core.inputs.schema import Reply
 from apps.core.listing import Column, export_rows, filtered, select
 from apps.studies.models import Member
 from apps.studies.roles import Permission, Side
+from biomarker_science.formats.export import write_xlsx
 
 
 class Identified(Reply):
@@ -32,6 +33,17 @@ class Button:
 
 
 @dataclass(frozen=True)
+class Withheld:
+    """Rows that a list shows, but that no file holds. `who` ends "Files leave out …"."""
+
+    rows: Q
+    who: str
+
+    def note(self, count: int) -> str:
+        return f"Rows left out, of {self.who}: {count:,}."
+
+
+@dataclass(frozen=True)
 class Listing:
     """`ordering` starts with a column that is never null; paging goes by it."""
 
@@ -45,18 +57,41 @@ class Listing:
     buttons: Sequence[Button] = ()
     more_columns: Callable[[Any, Member], Sequence[Column]] = lambda target, by: ()
     options: Callable[[Any, Member], Choices] = nothing
+    withheld: Withheld | None = None
 
     def query(self, target: Any, by: Member, filters: Any) -> tuple[list[Column], QuerySet[Any]]:
         columns = [*self.columns, *self.more_columns(target, by)]
         return columns, filtered(self.rows(target, by), columns, filters)
 
+    def for_file(self, columns: Sequence[Column], rows: QuerySet[Any]) -> "FileRows":
+        columns, left_out = [column for column in columns if column.name], 0
+        if self.withheld:
+            left_out = rows.filter(self.withheld.rows).count()
+            rows = rows.exclude(self.withheld.rows)
+        return FileRows(columns, select(rows, columns, self.ordering), left_out)
+
     def export(self, target: Any, by: Member, filters: Any) -> Attachment:
-        columns, rows = self.query(target, by, filters)
-        columns = [column for column in columns if column.name]
-        cells = export_rows(select(rows, columns, self.ordering), columns)
-        headers = [column.name for column in columns]
-        file = spreadsheet(f"{target} - {self.title}", filters["export"], headers, cells)
+        table = self.for_file(*self.query(target, by, filters))
+        name, headers = f"{target} - {self.title}", [column.name for column in table.columns]
+        if self.withheld and filters["export"] == "xlsx":
+            note = self.withheld.note(table.left_out)
+            sheets = {self.title: (headers, table.cells()), "Notes": (["note"], iter([[note]]))}
+            file = Attachment(f"{name}.xlsx", write_xlsx(sheets))
+        else:
+            file = spreadsheet(name, filters["export"], headers, table.cells())
         return audited(file, target, by)
+
+
+@dataclass(frozen=True)
+class FileRows:
+    """A list as a file holds it."""
+
+    columns: Sequence[Column]
+    rows: QuerySet[Any]
+    left_out: int
+
+    def cells(self) -> Iterator[list[Any]]:
+        return export_rows(self.rows, self.columns)
 
 
 @dataclass(frozen=True)

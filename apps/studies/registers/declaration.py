@@ -5,18 +5,22 @@ from datetime import date
 from functools import lru_cache, partial
 from typing import Any, Literal
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.lookups import IExact
 from pydantic import BaseModel, Field, create_model
 
 from apps.core.inputs.forms import named
 from apps.core.inputs.schema import FieldSpec, describe
-from apps.core.listing import ID, UPDATED, Column
+from apps.core.listing import ID, UPDATED, Column, typed
 from apps.studies.access import Selector
+from apps.studies.endpoints import Withheld
 from apps.studies.models import Member, Study, StudyRecord
 from apps.studies.roles import Permission
 
 Values = dict[str, Any]
 FIELD_TYPES: dict[str, Any] = {"text": str, "number": float, "date": date, "yes_no": bool}
+YES_NO = {True: "yes", False: "no"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Reference:
 
     listed: few enough to offer as choices; where there is only one, it may be left out.
     blank: the word for naming none.
+    closed: a path in that table, and the message for pointing anew at a row where it has a value.
     """
 
     attribute: str
@@ -33,6 +38,7 @@ class Reference:
     missing: str
     listed: bool = False
     blank: str | None = None
+    closed: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,8 @@ class Register:
 
     paths: the model's attribute for a column, where it has another name.
     derived: columns that are shown and exported, but not entered.
+    set_elsewhere: derived columns that someone may try to enter, each with where that is done.
+    options: what the page offers for filtering on a derived column.
     followed_by: the noun of the register whose rows are added to one of these.
     check(new, old, by): the (column, cause) pairs against a row; `old` or `new` is None for a row
         being added or removed.
@@ -58,6 +66,10 @@ class Register:
     paths: Mapping[str, str] = field(default_factory=dict)
     references: Sequence[Reference] = ()
     derived: Sequence[Column] = ()
+    set_elsewhere: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    withheld: Withheld | None = None
+    filters: Sequence[str] = ()
     off_page: Sequence[str] = ()
     extensible: bool = False
     followed_by: str = ""
@@ -68,6 +80,11 @@ class Register:
     @property
     def plural(self) -> str:
         return f"{self.noun}s"
+
+    @property
+    def title(self) -> str:
+        """Of its list, and of its sheet in a workbook."""
+        return self.plural.capitalize()
 
     def path(self, name: str) -> str:
         for reference in self.references:
@@ -93,11 +110,12 @@ class Register:
             convert=partial(_own_value, spec.name) if is_own else None,
             type="string" if is_own and spec.type == "date" else spec.type,
             description=spec.description,
-            labels=spec.choices,
+            labels=YES_NO if spec.type == "boolean" else spec.choices,
             blank=reference.blank if reference else None,
             link=self.noun if spec.name == self.key[-1] else "",
             search=spec.name in self.key or bool(reference and not reference.listed),
-            filter=listed and not is_own,
+            filter=listed or is_own or spec.name in self.filters,
+            match=partial(_own_match, spec) if is_own else None,
             on_page=spec.name not in self.off_page,
         )
 
@@ -127,6 +145,15 @@ class Register:
 
 def _own_value(name: str, extra: Values) -> Any:
     return extra.get(name)
+
+
+def _own_match(spec: FieldSpec, text: str) -> Q:
+    if spec.type != "string":
+        value = typed(text, spec.type, spec.name)
+        return Q(extra__contains={spec.name: str(value) if spec.type == "date" else value})
+    if text in spec.choices:
+        return Q(extra__contains={spec.name: text})
+    return Q(IExact(KeyTextTransform(spec.name, "extra"), text))
 
 
 def split_choices(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 from apps.core.downloads import Attachment
 from apps.core.inputs import sheets
 from apps.core.inputs.forms import SchemaForm, from_multipart, with_choices
-from apps.core.inputs.schema import File, Input, Reply, describe
+from apps.core.inputs.schema import FieldSpec, File, Input, Reply, describe
 from apps.core.pages import FormPage, signed_in
 from apps.studies.access import enter, looks_up, service
 from apps.studies.endpoints import Action, Button, Download, Listing
@@ -57,13 +57,14 @@ def summary(saved: saving.Saved) -> str:
 
 def listing(register: Register) -> Listing:
     return Listing(
-        register.plural.capitalize(),
+        register.title,
         register.view,
         rows=lambda study, by: register.rows(by),
         columns=register.columns,
         more_columns=lambda study, by: register.own_columns(study),
         ordering=[register.path(name) for name in register.key],
-        options=lambda study, by: register.choices(by),
+        options=lambda study, by: {**register.choices(by), **register.options},
+        withheld=register.withheld,
         intro=register.intro,
         empty=register.empty,
         buttons=[
@@ -77,8 +78,15 @@ def importing(register: Register) -> Action:
     @service(register.write)
     def run(study: Study, data: Import, *, by: Member, dry_run: bool = False) -> saving.Saved:
         derived = None if data.ignore_other_columns else [c.name for c in register.columns]
-        specs = describe(register.schema_of(study))
-        rows = sheets.read_rows(specs, data.file, needs=register.key, ignore=derived)
+        # These are read too, so that a value in one is refused rather than lost.
+        guarded = [c for c in register.derived if c.name in register.set_elsewhere]
+        specs = [
+            *(FieldSpec(c.name, c.title, "", c.type, False, False, None, {}, {}) for c in guarded),
+            *describe(register.schema_of(study)),
+        ]
+        rows = sheets.read_rows(
+            specs, data.file, needs=register.key, ignore=derived, sheet=register.title
+        )
         return saving.save(register, rows, by=by, update=data.update, dry_run=dry_run)
 
     return Action(
@@ -106,7 +114,7 @@ def _specs(register: Register, by: Member) -> list[Any]:
 
 def template(register: Register) -> Download:
     def make(study: Study, by: Member, query: Any) -> Attachment:
-        sheet = sheets.template(_specs(register, by), register.plural.capitalize())
+        sheet = sheets.template(_specs(register, by), register.title)
         return Attachment(f"{register.plural} template.xlsx", sheet)
 
     return Download(f"Template for importing {register.plural}", register.write, make)

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import ProtectedError, Q, QuerySet
+from django.db.models import ProtectedError, Q, QuerySet, Value
 from django.db.models.functions import Lower
 from django.utils import timezone
 
@@ -53,14 +53,24 @@ def _among(rows: QuerySet[Any], path: str, texts: set[str]) -> QuerySet[Any]:
     return rows.alias(lowered=Lower(path)).filter(lowered | as_typed)
 
 
-def _referred(reference: Reference, rows: list[Values], by: Member) -> dict[Key, tuple[Any, ...]]:
-    """The ID and the stored spelling of each row that may be named."""
+class _Referred(NamedTuple):
+    pk: UUID
+    spelling: Key
+    is_closed: bool
+
+
+def _referred(reference: Reference, rows: list[Values], by: Member) -> dict[Key, _Referred]:
+    """The rows that may be named."""
     candidates = reference.rows(by)
     if not reference.listed:
         name, path = next(iter(reference.fields.items()))
         candidates = _among(candidates, path, {row[name] for row in rows if row.get(name)})
-    found = candidates.values_list("pk", *reference.fields.values())
-    return {tuple(text.lower() for text in row[1:]): row for row in found}
+    closed = reference.closed[0] if reference.closed else Value(False)
+    found = candidates.values_list("pk", closed, *reference.fields.values())
+    return {
+        tuple(text.lower() for text in spelling): _Referred(pk, tuple(spelling), bool(closed))
+        for pk, closed, *spelling in found
+    }
 
 
 class _Batch:
@@ -71,6 +81,7 @@ class _Batch:
         self.own = [name for name in self.names if name not in built_in]
         self.paths = {n: path for n in built_in if "__" not in (path := register.path(n))}
         self.problems = list(rows.problems)
+        self.sent = rows.values
         self.given = dict(self._validated(rows))
         first = register.key[0]
         named = {values[first] for values in self.given.values()}
@@ -89,7 +100,8 @@ class _Batch:
         }
         for reference, found in self.referred:
             if reference.listed and not reference.blank and len(found) == 1:
-                self.defaults |= zip(reference.fields, next(iter(found.values()))[1:], strict=True)
+                [only] = found.values()
+                self.defaults |= zip(reference.fields, only.spelling, strict=True)
 
     def _validated(self, rows: Rows) -> Iterator[tuple[int, Values]]:
         schema = with_only_key_required(self.schema, self.register.key)
@@ -137,20 +149,29 @@ class _Batch:
         for reference, found in self.referred:
             named = _key(new, reference.fields)
             if named in found:
-                ids[f"{reference.attribute}_id"], *stored = found[named]
+                ids[f"{reference.attribute}_id"], stored, is_closed = found[named]
                 new |= zip(reference.fields, stored, strict=True)
+                is_new = old is None or named != _key(old, reference.fields)
+                if reference.closed and is_closed and is_new:
+                    name = next(iter(reference.fields))
+                    self.problems.append(Problem(reference.closed[1], row, name, new[name]))
             elif reference.blank and named in [("",), (reference.blank,)]:
                 ids[f"{reference.attribute}_id"] = None
                 new |= dict.fromkeys(reference.fields, reference.blank)
             else:
                 message = reference.missing
                 if reference.listed and found:
-                    message += f" Use: {', '.join(sorted(row[1] for row in found.values()))}."
+                    names = sorted(other.spelling[0] for other in found.values())
+                    message += f" Use: {', '.join(names)}."
                 value = " ".join(new[name] for name in reference.fields)
                 self.problems.append(Problem(message, row, list(reference.fields)[-1], value))
         if len(self.problems) == before and old is None and key in self.taken:
             message = "Another site already uses this."
             self.problems.append(Problem(message, row, register.key[-1], self.label(new)))
+        for name, message in register.set_elsewhere.items():
+            held = old[name] if old else None
+            if str(self.sent[row].get(name, held) or "") != str(held or ""):
+                self.problems.append(Problem(message, row, name))
         for name, message in register.check(new, old, self.by):
             self.problems.append(Problem(message, row, name))
         return (new, old, ids) if len(self.problems) == before else None
@@ -165,7 +186,9 @@ class _Batch:
 
 
 def _plain(built_in: bool, value: Any) -> Any:
-    """A study's own fields are stored as JSON, where a date is its ISO text."""
+    """A study's own fields are stored as JSON, where a date is its ISO text and "" is absent."""
+    if not built_in and value == "":
+        return None
     is_date = isinstance(value, date) and not isinstance(value, datetime)
     return value.isoformat() if is_date and not built_in else value
 
