@@ -40,7 +40,7 @@ class Control(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """`passed` is None where the export cannot tell. `values` are for control charts, by measure."""
+    """`passed` is None where the export cannot tell. `values`, by measure, are charted."""
 
     analyte: str
     expected: str

@@ -3,7 +3,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from apps.assays import schemas, selectors
+from apps.assays import controls, schemas, selectors
 from apps.assays.measurements import Seen
 from apps.assays.models import Run, Upload
 from apps.assays.review import Review, review
@@ -22,11 +22,11 @@ from biomarker_science.formats.export import write_xlsx
 from biomarker_science.kinds import KINDS
 
 
-def _lab_choices(round: Round, by: Member) -> dict[str, dict[str, str]]:
+def lab_choices(round: Round, by: Member) -> dict[str, dict[str, str]]:
     return {"lab": design.names(uploads.own_labs(round, by))}
 
 
-def _only_lab(round: Round, by: Member) -> list[str]:
+def only_lab(round: Round, by: Member) -> list[str]:
     return ["lab"] if uploads.own_labs(round, by).count() <= 1 else []
 
 
@@ -41,9 +41,8 @@ def _noted(pairs: list[tuple[Seen, str]]) -> list[dict[str, Any]]:
 
 
 def _shown(found: Review) -> dict[str, Any]:
-    matched = [
-        (seen, tube_label(*target)) for target, offers in found.offers.items() for seen, _ in offers
-    ]
+    placed = *found.offers.items(), *found.withheld.items()
+    matched = [(seen, tube_label(*target)) for target, offers in placed for seen, _ in offers]
     return {
         **vars(found),
         "counts": found.counts,
@@ -60,11 +59,23 @@ def _shown(found: Review) -> dict[str, Any]:
     }
 
 
+def _acceptance(run: Run, found: Review | None) -> dict[str, Any]:
+    verdict, faults, checks = run.controls, run.faults, run.checks
+    if found and (now := found.verdicts.get(run)):
+        verdict, faults, checks = now.verdict, now.faults, controls.shown(now)
+    shown = {"verdict": verdict, "faults": faults, "checks": checks}
+    return {"run": run.pk, "file": run.name, "reason": run.controls_reason, **shown}
+
+
 def upload_detail(upload: Upload, by: Member) -> dict[str, Any]:
+    found = review(upload) if upload.state == Upload.State.REVIEW else None
+    files_in = list(upload.runs.all())
+    judged = [item for run in files_in if (item := _acceptance(run, found))["verdict"]]
     return {
         "upload": upload,
-        "runs": list(upload.runs.all()),
-        "review": _shown(review(upload)) if upload.state == Upload.State.REVIEW else None,
+        "runs": files_in,
+        "review": _shown(found) if found else None,
+        "acceptance": sorted(judged, key=lambda item: not item["faults"]),
         "calls_pending": selectors.pending_calls(upload.round, by).filter(lab=upload.lab).exists(),
     }
 
@@ -106,8 +117,8 @@ UPLOAD_FILES = Action(
     button="Upload",
     done=_received,
     reply=schemas.UploadReply,
-    choices=_lab_choices,
-    hide=_only_lab,
+    choices=lab_choices,
+    hide=only_lab,
     ready=uploads.require_bench,
 )
 UPLOAD = Detail(
@@ -149,8 +160,8 @@ STATE_INSTRUMENT = Action(
     intro="Your lab's codes in this round are called again if this changes.",
     done="The instrument's limits are saved.",
     schema_for=lambda round, by: _with_lab(round.method.lab_settings),
-    choices=_lab_choices,
-    hide=_only_lab,
+    choices=lab_choices,
+    hide=only_lab,
     current=_stated,
     ready=uploads.require_bench,
 )

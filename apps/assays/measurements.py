@@ -55,18 +55,24 @@ def _open(file: StoredFile | None) -> pd.DataFrame:
     return pa.ipc.open_stream(files.read(file)).read_pandas()
 
 
-def _fingerprints(read: RunFile) -> Any:
+def _fingerprints(run: Run, read: RunFile, signal: "pd.Series[float]") -> Any:
     """Equal for one injection that was exported twice, which is then no rerun."""
     rows = pd.util.hash_pandas_object(read.arrays.drop(columns="reading"), index=False)
     sums = np.zeros(len(read.readings), np.uint64)
     np.add.at(sums, read.arrays["reading"].to_numpy(), rows.to_numpy())
+    if (blank := ~(signal.to_numpy() > 0)).any():
+        # Injections with no signal all look alike, and a second failure must not pass for a copy.
+        places = zip(read.readings["plate"][blank], read.readings["source"][blank], strict=True)
+        where = [f"{plate}\n{source}" if plate else str(run.file_id) for plate, source in places]
+        sums[blank] += pd.util.hash_array(np.array(where, dtype=object))
     return sums.view(np.int64)
 
 
 def attach(run: Run, read: RunFile, method: AssayKind) -> None:
     """Store what was read, and point the run at it. The caller saves the run."""
     signal = method.signal(read.arrays).reindex(read.readings.index)
-    run.readings = _keep(read.readings.assign(signal=signal, fingerprint=_fingerprints(read)))
+    fingerprints = _fingerprints(run, read, signal)
+    run.readings = _keep(read.readings.assign(signal=signal, fingerprint=fingerprints))
     run.arrays = _keep(read.arrays)
     run.layout, run.summary = read.layout, read.summary
 

@@ -6,13 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from apps.assays import measurements
+from apps.assays.controls import Judge, Plate
 from apps.assays.measurements import Seen
 from apps.assays.models import Run, Upload
 from apps.core.bulk import text
 from apps.randomization.models import Round
 from apps.studies.models import Lab
+from biomarker_science.acceptance import CONTROLS, FAILED, UNPROVEN, Acceptance
 from biomarker_science.design.codes import tube_label
-from biomarker_science.matching import SAMPLE, Matcher, SheetLine, Target
+from biomarker_science.matching import SAMPLE, Match, Matcher, SheetLine, Target
+
+RETIRED = "{} has been replaced under a new code, so it takes no more readings."
+Offers = dict[Target, list[tuple[Seen, tuple[str, ...]]]]
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,14 @@ class Rerun:
 
 @dataclass
 class Review:
+    """`withheld` are the matches in runs whose controls failed. They compete with nothing."""
+
     aliquots: dict[str, str]
-    offers: dict[Target, list[tuple[Seen, tuple[str, ...]]]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
+    retired: set[str]
+    offers: Offers = field(default_factory=lambda: defaultdict(list))
+    withheld: Offers = field(default_factory=lambda: defaultdict(list))
+    plates: list[Plate] = field(default_factory=list)
+    verdicts: dict[Run, Acceptance] = field(default_factory=dict)
     set_aside: list[tuple[Seen, str]] = field(default_factory=list)
     unmatched: list[tuple[Seen, str]] = field(default_factory=list)
     renamed: list[tuple[Seen, str]] = field(default_factory=list)
@@ -54,6 +63,9 @@ class Review:
     def codes(self) -> set[str]:
         return {target.code for target in self.offers}
 
+    def runs_that_are(self, verdict: str) -> list[Run]:
+        return [run for run, acceptance in self.verdicts.items() if acceptance.verdict == verdict]
+
     @property
     def counts(self) -> dict[str, int]:
         return {
@@ -63,6 +75,9 @@ class Review:
             "unmatched": len(self.unmatched),
             "reruns": len(self.reruns),
             "repeats": self.repeats,
+            "rejected_runs": len(self.runs_that_are(FAILED)),
+            "withheld_codes": len({target.code for target in self.withheld}),
+            "unproven_runs": len(self.runs_that_are(UNPROVEN)),
         }
 
 
@@ -70,17 +85,33 @@ def shipped_codes(round: Round, lab: Lab) -> dict[str, str]:
     return dict(round.aliquots.filter(lab=lab).values_list("code", text("pk")))
 
 
-def _match_run(run: Run, round: Round, matcher: Matcher, review: Review) -> None:
+def retired_codes(round: Round, lab: Lab) -> set[str]:
+    return set(round.aliquots.filter(lab=lab, is_retired=True).values_list("code", flat=True))
+
+
+def _standing(match: Match, retired: set[str]) -> Match:
+    gone = [target.code for target in match.targets if target.code in retired]
+    if not gone:
+        return match
+    kept = tuple(target for target in match.targets if target.code not in retired)
+    return match._replace(targets=kept, cause=RETIRED.format(gone[0]))
+
+
+def _match_run(run: Run, round: Round, judge: Judge, review: Review) -> None:
+    matcher = judge.matcher
     read, rules = measurements.load(run), round.assay_version.rules
     readings, roles = measurements.seen_in(run, read.readings), read.readings["role"].tolist()
     matches = [
         matcher.match(s.name, s.source, role) for s, role in zip(readings, roles, strict=True)
     ]
+    if review.retired:
+        matches = [_standing(match, review.retired) for match in matches]
     covered = round.method.covers(read, [match.group for match in matches], rules)
+    judge.add(run, read, readings, matches, covered)
     for seen, match, analytes in zip(readings, matches, covered, strict=True):
-        if match.role != SAMPLE:
+        if match.role != SAMPLE and not (analytes is None and match.role in CONTROLS):
             review.set_aside.append((seen, match.role))
-        elif not match.targets:
+        elif match.role == SAMPLE and not match.targets:
             review.unmatched.append((seen, match.cause))
         elif analytes is None:
             groups = ", ".join(round.method.groups(rules))
@@ -96,14 +127,23 @@ def _match_run(run: Run, round: Round, matcher: Matcher, review: Review) -> None
                 review.renamed.append((seen, ", ".join(tube_label(*t) for t in match.targets)))
 
 
-def _stored(review: Review) -> tuple[dict[Target, dict[str, Seen]], set[tuple[Target, int]]]:
-    """The reading in force for each tube and analyte, and every fingerprint already confirmed."""
+def _stored(
+    upload: Upload, review: Review
+) -> tuple[dict[Target, dict[str, Seen]], set[tuple[Target, int]]]:
+    """The reading in force for each tube and analyte, and every fingerprint already confirmed.
+
+    Those of rejected runs are among them, so exporting again without the controls gains nothing.
+    """
     codes = {review.aliquots[code]: code for code in review.codes}
-    uses = measurements.uses_of(codes)
+    uses = measurements.uses_of(codes, *Run.CONFIRMED)
     seen = measurements.readings_of(uses)
     confirmed = {
         (Target(codes[u.sample], u.tube), seen[u.run, u.position].fingerprint) for u in uses
     }
+    if uses:
+        active = upload.round.runs.filter(lab=upload.lab, state=Run.State.ACTIVE)
+        in_use = set(active.values_list(text("pk"), flat=True))
+        uses = [use for use in uses if use.run in in_use]
     current: dict[Target, dict[str, Seen]] = defaultdict(dict)
     for (sample, tube, analyte), use in measurements.in_force(uses).items():
         current[Target(codes[sample], tube)][analyte] = seen[use.run, use.position]
@@ -129,24 +169,30 @@ def _reruns(
 
 
 def review(upload: Upload) -> Review:
-    round, found = upload.round, Review(shipped_codes(upload.round, upload.lab))
+    round = upload.round
+    found = Review(shipped_codes(round, upload.lab), retired_codes(round, upload.lab))
     tubes = round.tube_types
     matcher = Matcher(found.aliquots, tubes, [SheetLine(**line) for line in upload.sheet])
+    judge = Judge(upload, matcher)
     for run in upload.runs.filter(state=Run.State.PENDING).select_related("readings", "arrays"):
-        _match_run(run, round, matcher, found)
+        _match_run(run, round, judge, found)
+    found.plates, found.verdicts = judge.plates, judge.verdicts()
+    rejected = {str(run.pk) for run in found.runs_that_are(FAILED)}
     found.unused_sheet_names = matcher.unused
 
-    current, confirmed = _stored(found)
+    current, confirmed = _stored(upload, found)
     measured: set[str] = set()
     for target, offers in list(found.offers.items()):
-        fresh = []
+        fresh: list[tuple[Seen, tuple[str, ...]]] = []
+        if rejected:
+            offers.sort(key=lambda offer: offer[0].run not in rejected)
         for seen, analytes in offers:
             measured.update(analytes)
             if (target, seen.fingerprint) in confirmed:
                 found.repeats += 1
             else:
                 confirmed.add((target, seen.fingerprint))
-                fresh.append((seen, analytes))
+                (found.withheld[target] if seen.run in rejected else fresh).append((seen, analytes))
         found.offers[target] = fresh
         found.reruns += _reruns(target, fresh, current.get(target, {}))
         if not fresh:

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from pydantic import AliasPath, Field
 
-from apps.core.inputs.schema import File, Input, Reason, Reply, Text
+from apps.core.inputs.schema import File, Input, Notes, Reason, Reply, Text
 
 ROLES: dict[str, Any] = {
     "sample": "Sample",
@@ -61,6 +61,39 @@ class Confirmation(Input):
         None, description="Which reading to use for each rerun that `choices` leaves open."
     )
     leave_out_unmatched: bool = Field(False, description="Needed if any sample is unmatched.")
+    controls_reason: Notes = Field(
+        "", description="Why to accept a run that lacks a control; needed if any is `unproven`."
+    )
+
+
+class YieldRow(Input):
+    code: Text = Field(
+        min_length=1,
+        title="Code",
+        description="The blind code, or the urine tube's label.",
+        json_schema_extra={"aliases": ["blind_code", "label", "tube_label", "sample"]},
+    )
+    urine_dna_ng: float | None = Field(
+        None,
+        ge=0,
+        le=1_000_000,
+        title="Urine DNA (ng)",
+        description="The whole amount, not a concentration. A row without one is passed over.",
+        json_schema_extra={"aliases": ["dna_ng", "yield_ng", "ng"]},
+    )
+
+
+class Yields(Input):
+    rows: list[YieldRow] = Field([], title="Yields")
+    file: File | None = Field(
+        None, title="Or a table", description="With the columns code and urine_dna_ng."
+    )
+    lab: Text = Field("", description="In an open round: the lab that measured them.")
+
+
+class YieldsReply(Reply):
+    saved: int
+    unchanged: int
 
 
 class Withdrawal(Input):
@@ -79,6 +112,8 @@ class RunReply(Reply):
     sha256: str = Field(validation_alias="file_id")
     state: str
     reason: str
+    controls: str = Field(description="Once confirmed: passed, failed or unproven.")
+    controls_reason: str
     layout: str
     summary: dict[str, Any]
 
@@ -108,6 +143,33 @@ class RerunReply(Reply):
     options: list[RerunOption]
 
 
+class FindingReply(Reply):
+    analyte: str
+    expected: str
+    found: str
+    passed: bool | None = Field(description="Null where the export cannot tell.")
+
+
+class CheckReply(Reply):
+    file: str
+    line: int
+    name: str
+    role: str
+    passed: bool | None
+    set_aside: bool = Field(description="The sample sheet says that it is no such control.")
+    by_sheet: bool = Field(description="Only the sample sheet says that it is.")
+    findings: list[FindingReply]
+
+
+class AcceptanceReply(Reply):
+    run: UUID
+    file: str
+    verdict: str = Field(description="passed, failed, or unproven, which needs a reason.")
+    faults: list[str]
+    reason: str
+    checks: list[CheckReply]
+
+
 class ReviewReply(Reply):
     counts: dict[str, int]
     matched: list[NotedReading] = Field(description="The note is the tube's label.")
@@ -135,6 +197,7 @@ class UploadDetail(Reply):
     upload: UploadReply
     runs: list[RunReply]
     review: ReviewReply | None = Field(description="While the upload waits for confirmation.")
+    acceptance: list[AcceptanceReply] = Field(description="Each run's controls, doubts first.")
     calls_pending: bool
 
 
@@ -147,6 +210,11 @@ class ResultReply(Reply):
     reason: str
     flags: str
     detail: dict[str, Any]
+    review: str | None = Field(description="kept, overridden or lapsed; null with no decision.")
+    automatic_status: str | None = Field(description="Null unless the call is overridden.")
+    automatic_value: float | None
+    override_reason: str | None
+    fingerprint: str = Field(description="Changes with the call. Send it back when settling.")
 
 
 class UsedReading(Reply):

@@ -1,7 +1,7 @@
 from operator import itemgetter
 
 from apps.assays import selectors
-from apps.assays.models import Upload
+from apps.assays.models import Settlement, Upload
 from apps.assays.services.uploads import works_on
 from apps.core.inputs.forms import Choices, named
 from apps.core.listing import ID, Column
@@ -18,8 +18,10 @@ def takes_uploads(round: Round, by: Member) -> bool:
 
 
 def _result_options(round: Round, by: Member) -> Choices:
-    analytes = [round.method.score, *round.method.analytes(round.assay_version.rules)]
-    return {**lab_options(round, by), "analyte": named(analytes), "status": round.method.statuses}
+    method = round.method
+    analytes = [method.score, *method.analytes(round.assay_version.rules), *method.extras]
+    statuses = dict.fromkeys(["status", "automatic_status"], method.statuses)
+    return {**lab_options(round, by), "analyte": named(analytes), **statuses}
 
 
 def _details(round: Round, by: Member) -> list[Column]:
@@ -44,12 +46,15 @@ UPLOADS = Listing(
     ordering=["-created_at"],
     options=lab_options,
     empty="When the lab has run its tubes, it uploads the instrument's exports here.",
-    buttons=[Button("Upload files", "add-upload", Permission.UPLOAD, takes_uploads)],
+    buttons=[
+        Button("Upload files", "add-upload", Permission.UPLOAD, takes_uploads),
+        Button("Runs and their controls", "runs", Permission.VIEW_BENCH),
+    ],
 )
 RESULTS = Listing(
     "Results",
     Permission.VIEW_BENCH,
-    rows=selectors.results,
+    rows=selectors.reviewed_results,
     columns=[
         Column("code", path="aliquot__code", search=True, link="aliquot", link_path="aliquot"),
         Column("lab", path="aliquot__lab__name", filter=True),
@@ -60,6 +65,10 @@ RESULTS = Listing(
         Column("positive", type="boolean", description="Null where there is no call."),
         Column("reason"),
         Column("flags"),
+        Column("review", labels=dict(Settlement.State.choices), filter=True),
+        Column("automatic_status", "Automatic call", description="Where it is overridden."),
+        Column("automatic_value", type="number", on_page=False),
+        Column("override_reason", on_page=False),
         Column("aliquot", type="uuid", on_page=False),
     ],
     more_columns=_details,

@@ -115,6 +115,7 @@ def _run_file(table: Table, columns: Columns) -> RunFile:
             "group": pd.array(panel.text(first), dtype="str"),
             "role": pd.array(roles(names, _words(table, columns, "type").text(first)), dtype="str"),
             "line": table.lines[first],
+            "plate": pd.array(sample["run"].text(first), dtype="str"),
         }
     )
     arrays = pd.DataFrame(

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -13,28 +14,14 @@ from biomarker_science.refusal import Refusal
 ASSAY = MsaSettings()
 PANEL = ASSAY.markers
 REPEAT = np.array([marker.repeat_length for marker in PANEL])
-# Table 6 of the trial. K562 gives no IFN-A product.
-K562 = {
-    "D4S243": [169],
-    "FGA": [328],
-    "D9S747": [185],
-    "D17S654": [216],
-    "D17S695": [185, 200],
-    "MBP": [207, 215],
-    "MBPA": [119],
-    "D16S310": [155, 160],
-    "D9S162": [143],
-    "TH01": [198],
-    "D21S1245": [236, 255],
-    "D20S48": [261],
-    "D9S171": [126],
-    "D16S476": [187, 209],
-}
 MOST_ALLELES = 10
 HOMOZYGOSITY = 0.2
 EXPORT_THRESHOLD, SATURATION = 50, 32_000
 WELLS = [f"{row}{column:02}" for column in range(1, 13) for row in "ABCDEFGH"]
 PAIRS_A_PLATE = 14
+# What can go wrong with a run's controls: K562 barely amplifies, K562 is sized 6 bp too long,
+# the blank holds DNA, or neither was run.
+Fault = Literal["", "weak", "shifted", "contaminated", "absent"]
 
 
 def _bins() -> list[np.ndarray]:
@@ -117,11 +104,12 @@ def genemapper_export(
     *,
     run_name: str,
     swaps: Iterable[tuple[str, str]] = (),
+    control_fault: Fault = "",
 ) -> bytes:
     """A tab-delimited genotypes table that measures each (code, pair) afresh.
 
     Each plate opens with a ladder, K562 and a blank for each multiplex. `swaps` are pairs of
-    codes whose urines were exchanged.
+    codes whose urines were exchanged. The controls pass, unless there is a `control_fault`.
     """
     urines = dict(samples)
     if len(urines) < len(samples):
@@ -133,7 +121,7 @@ def genemapper_export(
 
     rows: list[list[str]] = []
     run = f"{run_name} (simulated)"
-    controls = _controls()
+    controls = _controls(control_fault)
     for start in range(0, max(len(samples), 1), PAIRS_A_PLATE):
         tubes = list(controls)
         for code, pair in samples[start : start + PAIRS_A_PLATE]:
@@ -160,16 +148,20 @@ def _specimen(name: str, pair: Pair, dna: float) -> _Tube:
     return _Tube(name, "Sample", sizes, amounts * dna)
 
 
-def _controls() -> list[_Tube]:
+def _controls(fault: Fault) -> list[_Tube]:
     def tube(name: str, kind: str, alleles: Sequence[Sequence[int]], amount: float) -> _Tube:
         sizes = np.array([[*own, *[0] * (MOST_ALLELES - len(own))] for own in alleles])
         return _Tube(name, kind, sizes, amount * (sizes > 0))
 
-    return [
+    shift = 6 if fault == "shifted" else 0
+    k562 = [[int(size) + shift for size in m.expected_sizes or ()] for m in PANEL]
+    stray = [bins[:1].tolist() if fault == "contaminated" else [] for bins in BINS]
+    tubes = [
         tube("Ladder", "Allelic Ladder", [bins.tolist() for bins in BINS], 0.3),
-        tube("K562", "Positive Control", [K562.get(m.name, []) for m in PANEL], 1),
-        tube("NTC", "Negative Control", [[]] * len(PANEL), 0),
+        tube("K562", "Positive Control", k562, 0.02 if fault == "weak" else 1),
+        tube("NTC", "Negative Control", stray, 0.2),
     ]
+    return tubes[:1] if fault == "absent" else tubes
 
 
 def _heights(tubes: Sequence[_Tube], rng: np.random.Generator) -> np.ndarray:
@@ -179,7 +171,8 @@ def _heights(tubes: Sequence[_Tube], rng: np.random.Generator) -> np.ndarray:
     tube, marker, _ = present = np.nonzero(amounts)
     size, amount, repeat = sizes[present], amounts[present], REPEAT[marker]
     traces = len(tubes), len(PANEL)
-    overloaded = rng.random(traces) < 0.003
+    # A control's DNA is measured out, so it never overloads the instrument.
+    overloaded = (rng.random(traces) < 0.003) & np.array([[t.kind == "Sample"] for t in tubes])
     gain = 3500 * rng.lognormal(0, 0.25, traces) * np.where(overloaded, 12, 1)
     # Longer alleles amplify less well, and little template amplifies unevenly.
     slope = np.exp(-0.004 * (size - np.array([bins[0] for bins in BINS])[marker]))

@@ -30,7 +30,9 @@ def test_the_provedit_export_gives_every_reference_ratio_and_call(world, public_
     upload = world.upload(export.read_bytes(), export.name, sheet=file("sheet.csv", sheet))
     counts = world.lab.get("upload", upload)["review"]["counts"]
     assert (counts["codes"], counts["matched"], counts["unmatched"]) == (10, 11, 49)
-    world.confirm(upload, leave_out_unmatched=True)
+    choices = {"leave_out_unmatched": True}
+    assert "no positive control" in world.lab.refusal("confirm-upload", upload, body=choices)
+    world.confirm(upload, **choices, controls_reason="Published without its controls")
 
     stored = {(r["code"], r["analyte"]): r for r in world.lab.rows("results", world.round)}
     assert len(expected) == 20

@@ -1,5 +1,7 @@
 """Heights here are chosen so that each ratio can be worked out by eye."""
 
+from functools import partial
+
 import pytest
 
 from tests.core.drain import drain
@@ -30,6 +32,7 @@ def bench(world):
     world.enrol().open_round().randomize()
     world.code = world.tubes()[0][0]
     world.blood, world.urine = f"{world.code}-B", f"{world.code}-U"
+    world.confirm = partial(world.confirm, controls_reason="These files have no controls")
     return world
 
 

@@ -24,8 +24,8 @@ def withdraw_run(run: Run, data: Withdrawal, *, by: Member) -> None:
     require_bench(run.round, by)
     with changing(run.round):
         run.refresh_from_db(fields=["state"])
-        if run.state != Run.State.ACTIVE:
-            raise Refusal(f"Only a run in use can be withdrawn. This one is {run.state}.")
+        if run.state not in Run.CONFIRMED:
+            raise Refusal(f"Only a confirmed run can be withdrawn. This one is {run.state}.")
         run.state, run.reason = Run.State.WITHDRAWN, data.reason
         run.save(update_fields=["state", "reason"])
         calls.request(run.round, run.lab, run.assignments.values_list("aliquot", flat=True))

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.files.base import File
 
-from apps.assays.review import shipped_codes
+from apps.assays.review import RETIRED, retired_codes, shipped_codes
 from apps.assays.schemas import SheetRow
 from apps.core.inputs.schema import describe, validate
 from apps.core.inputs.sheets import Rows, read_rows
@@ -15,7 +15,7 @@ from biomarker_science.matching import SAMPLE, Matcher, SheetLine, Target
 from biomarker_science.refusal import Problem, Refusal
 
 
-def _line(row: SheetRow, matcher: Matcher, groups: dict[str, str]) -> SheetLine:
+def _line(row: SheetRow, matcher: Matcher, groups: dict[str, str], retired: set[str]) -> SheetLine:
     if row.multiplex and row.multiplex.casefold() not in groups:
         known = ", ".join(groups.values()) or "none; leave this empty"
         raise Refusal(f"The assay's multiplexes are: {known}.", field="multiplex")
@@ -29,6 +29,8 @@ def _line(row: SheetRow, matcher: Matcher, groups: dict[str, str]) -> SheetLine:
         named = matcher.target(*texts) if row.code else Target("", "")
     except Refusal as refusal:
         raise Refusal(str(refusal), field="code") from None
+    if named.code in retired:
+        raise Refusal(RETIRED.format(named.code), field="code")
     if row.tube and row.code and matcher.words[row.tube.upper()] != named.tube:
         raise Refusal("This differs from the suffix on the code.", field="tube")
     return SheetLine(row.sample, *named, groups.get(row.multiplex.casefold(), ""), row.role)
@@ -37,10 +39,10 @@ def _line(row: SheetRow, matcher: Matcher, groups: dict[str, str]) -> SheetLine:
 def checked(rows: Rows, round: Round, lab: Lab) -> list[dict[str, Any]]:
     matcher = Matcher(shipped_codes(round, lab), round.tube_types)
     groups = {name.casefold(): name for name in round.method.groups(round.assay_version.rules)}
-    lines, problems = [], list(rows.problems)
+    lines, problems, retired = [], list(rows.problems), retired_codes(round, lab)
     for at, values in rows.values.items():
         try:
-            lines.append(_line(validate(SheetRow, values), matcher, groups))
+            lines.append(_line(validate(SheetRow, values), matcher, groups, retired))
         except Refusal as refusal:
             problems += [Problem(p.message, at, p.field, p.value) for p in refusal.problems]
     if problems:

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
+from apps.assays import controls
 from apps.assays.models import Assignment, Run, Upload
 from apps.assays.review import Review, review
 from apps.assays.schemas import Confirmation, NewUpload, Sheet
@@ -24,6 +25,7 @@ from apps.studies.access import service
 from apps.studies.models import Lab, Member
 from apps.studies.roles import Permission, Role
 from apps.studies.schemas import Nothing
+from biomarker_science.acceptance import UNPROVEN
 from biomarker_science.matching import Target
 from biomarker_science.refusal import Problem, Refusal
 
@@ -78,7 +80,7 @@ def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
     stored = [(file.name or "", files.store(file.chunks())) for file in sorted(data.files, key=str)]
     with changing(round):
         live = round.runs.filter(lab=lab, state__in=Run.LIVE, file__in=[f for _, f in stored])
-        earlier = {run.file_id: run.upload for run in live.select_related("upload")}
+        earlier = {run.file_id: run.upload for run in live.select_related("upload").defer("checks")}
         fresh, repeated = {}, []
         for name, file in stored:
             if file.pk in earlier or file in fresh:
@@ -171,13 +173,16 @@ def _require_distinct_tubes(found: Review) -> None:
 
 def _assign(found: Review, declined: dict[tuple[Target, tuple[str, int]], set[str]]) -> None:
     rows: dict[tuple[str, str], list[object]] = defaultdict(list)
-    for target, offers in found.offers.items():
+    for target, offers in (*found.offers.items(), *found.withheld.items()):
         for seen, analytes in offers:
+            reading: tuple[object, ...] = target.tube, seen.position, analytes
             if lost := declined.get((target, seen.id)):
-                analytes = tuple(analyte for analyte in analytes if analyte not in lost)
-            rows[seen.run, found.aliquots[target.code]].append(
-                (target.tube, seen.position, analytes)
-            )
+                kept = [analyte for analyte in analytes if analyte not in lost]
+                reading = target.tube, seen.position, kept, sorted(lost)
+            rows[seen.run, found.aliquots[target.code]].append(reading)
+    # Runs are stored in the upload's order, which tells a repeat from the attempt before it.
+    number = {str(run.pk): run.number for run in found.verdicts}
+    rows = dict(sorted(rows.items(), key=lambda item: number[item[0][0]]))
     runs, aliquots = zip(*rows, strict=True)
     readings = list(map(json.dumps, rows.values()))
     copy_rows(Assignment, {"run_id": runs, "aliquot_id": aliquots, "readings": readings})
@@ -185,12 +190,15 @@ def _assign(found: Review, declined: dict[tuple[Target, tuple[str, int]], set[st
 
 @service(Permission.UPLOAD)
 def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
-    """Accept the matches, with a person's choice at each rerun, and have the codes called."""
+    """Accept the matches, with a person's choice at each rerun, and have the codes called.
+
+    A run whose controls failed is kept as rejected, and its codes go on the repeat list.
+    """
     require_own(upload, by)
     with changing(upload.round):
         _require_state(upload, Upload.State.REVIEW)
         found = review(upload)
-        if not found.offers:
+        if not (found.offers or found.withheld):
             raise Refusal("Nothing new here matches your codes. Add a sample sheet, or discard it.")
         if found.unmatched and not data.leave_out_unmatched:
             message = (
@@ -199,20 +207,30 @@ def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
             raise Refusal(message, field="leave_out_unmatched")
         _require_distinct_tubes(found)
         declined = _declined(found, data)
+        if (unproven := found.runs_that_are(UNPROVEN)) and not data.controls_reason:
+            doubts = " ".join(found.verdicts[unproven[0]].faults[:3])
+            message = f"{unproven[0]}: {doubts} To accept the run all the same, give a reason."
+            raise Refusal(message, field="controls_reason")
         _assign(found, declined)
-        upload.runs.filter(state=Run.State.PENDING).update(state=Run.State.ACTIVE)
+        controls.settle(found.plates, found.verdicts, data.controls_reason)
         upload.state, upload.confirmed = Upload.State.CONFIRMED, found.counts
         upload.confirmed_at = timezone.now()
         upload.save(update_fields=["state", "confirmed", "confirmed_at"])
-        calls.request(upload.round, upload.lab, [found.aliquots[code] for code in found.codes])
+        codes = found.codes | {target.code for target in found.withheld}
+        calls.request(upload.round, upload.lab, [found.aliquots[code] for code in codes])
         not_used = [
             {"tube": rerun.label, "reading": f"{seen.file}, line {seen.line}"}
             for rerun in found.reruns
             for seen in rerun.readings
             if set(rerun.analytes) <= declined.get((rerun.target, seen.id), set())
         ]
-        made = {**found.counts, "reruns_not_used": not_used}
-        audit.record("upload.confirmed", upload, by=by, new=made, sealed_by=upload.round_id)
+        faults = [
+            {"file": r.name, "faults": a.faults} for r, a in found.verdicts.items() if a.faults
+        ]
+        made = {**found.counts, "reruns_not_used": not_used, "controls": faults}
+        why = data.controls_reason if unproven else ""
+        sealed = upload.round_id
+        audit.record("upload.confirmed", upload, by=by, new=made, reason=why, sealed_by=sealed)
 
 
 @service(Permission.UPLOAD)

@@ -69,6 +69,7 @@ class UploadPage(StudyPage):
             "choices": [value for name, value in form.items() if name.startswith("rerun-")],
             "other_reruns": form.get("other_reruns") or None,
             "leave_out_unmatched": "leave_out_unmatched" in form,
+            "controls_reason": form.get("controls_reason", ""),
         }
         try:
             uploads.confirm(self.target, validate(schemas.Confirmation, choice), by=self.member)

@@ -57,7 +57,7 @@ def test_the_command_reads_any_table_and_refuses_with_exit_2():
 
 def test_a_genotypes_table():
     run = sample("genotypes.txt")
-    assert rows(run.readings) == [
+    assert rows(run.readings.drop(columns="plate")) == [
         "S01-B,A01.fsa,MP1,sample,2",
         "S01-U,B01.fsa,MP1,sample,4",
         "NTC,C01.fsa,MP1,negative_control,6",

@@ -1,0 +1,42 @@
+"""The repeat list: codes that have no call for a cause that the bench can mend."""
+
+from django.db.models import Case, Q, QuerySet, Value, When
+
+from apps.assays import selectors
+from apps.assays.models import Result
+from apps.randomization.models import Round
+from apps.studies.models import Member
+
+TO_REPEAT = Q(status__in=[Result.FAILED, Result.QNS, Result.MISMATCH]) | Q(
+    reason=Result.RUN_REJECTED
+)
+ASKED = ~Q(aliquot__replacement_reason="")
+# The repository knows whose specimen it is, so it is told neither the cause nor a person's words.
+LAB_ASKS = "The lab asks for a new aliquot."
+LAB_ASKED = Q(aliquot__replacement_reason=LAB_ASKS)
+STEPS = {
+    "repeat": "Run it again",
+    "check": "Check the labels, then run it again",
+    "replace": "Ask for a new aliquot, or leave it as QNS",
+    "wait": "A new aliquot has been asked for",
+    "cancel": "It has a call now: cancel the request for a new aliquot",
+}
+
+
+def repeats(round: Round, by: Member) -> QuerySet[Result]:
+    """Scores, each with its next `step`. A request stays in sight until it is met or cancelled."""
+    scores = selectors.results(round, by).filter(analyte=round.method.score)
+    return scores.filter(TO_REPEAT | LAB_ASKED, aliquot__is_retired=False).annotate(
+        step=Case(
+            When(LAB_ASKED & Q(positive__isnull=False), then=Value("cancel")),
+            When(ASKED, then=Value("wait")),
+            When(status=Result.QNS, then=Value("replace")),
+            When(status=Result.MISMATCH, then=Value("check")),
+            default=Value("repeat"),
+        ),
+    )
+
+
+def waiting(round: Round, by: Member) -> QuerySet[Result]:
+    """Those that wait for the lab."""
+    return repeats(round, by).exclude(step__in=["wait", "replace"])
