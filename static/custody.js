@@ -77,6 +77,17 @@ function takeReceipt(form) {
     else mark(row, target.checked ? "received" : row.dataset.saved);
   });
 
+  // A label typed without Enter counts too; a stranger's stops the form, so that it is noticed.
+  form.addEventListener("submit", (event) => {
+    const label = scan.value.trim().toUpperCase();
+    scan.value = "";
+    if (!label) return;
+    read(label);
+    if (rows.has(label)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+
   let leaving = false;
   addEventListener("submit", (event) => (leaving = !event.defaultPrevented));
   addEventListener("beforeunload", (event) => {

@@ -8,8 +8,6 @@ import segno
 from django.db import DatabaseError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from apps.core.bulk import insert
-from apps.randomization.codes import unused_codes
 from apps.randomization.models import Aliquot, Batch, Qualification, Round, Tube
 from apps.specimens.models import Participant, Specimen
 from apps.studies.models import Lab, Study
@@ -36,15 +34,8 @@ def withdraw(barcode):
     Participant.objects.filter(code=f"zzP{barcode[-3:]}").update(withdrawn_on=date(2026, 1, 2))
 
 
-def add_kits(world, count):
-    last = Aliquot.objects.filter(lab__name="Main").latest("position")
-    same = {"round_id": last.round_id, "wave_id": last.wave_id, "lab_id": last.lab_id}
-    kits = [
-        Aliquot(**same, code=code, position=position)
-        for position, code in enumerate(unused_codes(count), last.position + 1)
-    ]
-    insert(kits)
-    insert([Tube(aliquot=kit, suffix="U", label=f"{kit.code}-U", type="urine") for kit in kits])
+def add_kits(world, tubes):
+    world.coordinator.post("issue-kits", world.round, body={"count": tubes // 2})
 
 
 @pytest.fixture
@@ -195,7 +186,9 @@ def test_a_thousand_kit_tubes_take_the_queries_of_ten_and_one_form(randomized):
     assert counts[0] == counts[1]
     assert Tube.objects.filter(state="received").count() == 1000
     done = world.repository.post("replace", world.round, body={"codes": list(waiting(world))})
-    assert len(done["replacements"]) == 10
+    assert len(done["replacements"]) == 6
+    fresh = world.repository.rows("tubes", world.round)[-12:]
+    assert {(row["barcode"][:3], row["status"]) for row in fresh} == {("KIT", "planned")}
 
 
 def test_a_replacement_is_the_same_material_under_a_new_code_with_a_history(shipped):

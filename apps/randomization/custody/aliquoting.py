@@ -103,7 +103,7 @@ def aliquot(round: Round, data: Aliquoting, *, by: Member, dry_run: bool = False
 
 
 def _filling(tube: Any) -> str:
-    return f"{tube.volume_ml:g} mL of {tube.barcode}" if tube.source else "An empty kit tube"
+    return f"{tube.volume_ml:g} mL" if tube.source else "An empty kit tube"
 
 
 @service(Permission.HANDLE_TUBES)

@@ -90,13 +90,15 @@ def _successors(round: Round, old: list[Aliquot], kits: set[Any]) -> dict[Aliquo
     """In random order, and in the lab's latest wave, so that neither points to the old code."""
     ends = round.aliquots.order_by("lab", "-position").distinct("lab")
     last = {aliquot.lab_id: aliquot for aliquot in ends}
+    banked = round.aliquots.exclude(pk__in=key.kit_aliquots(round))
+    waves = dict(banked.order_by("lab", "-position").distinct("lab").values_list("lab", "wave"))
     codes, successors = unused_codes(len(old)), {}
     for aliquot in secrets.SystemRandom().sample(old, len(old)):
         before = last[aliquot.lab_id]
         successors[aliquot] = last[aliquot.lab_id] = Aliquot(
             round=round,
-            # An unused kit stands for nobody, and stays among the kits.
-            wave_id=aliquot.wave_id if aliquot.pk in kits else before.wave_id,
+            # A new kit stands for nobody, and stays among the kits.
+            wave_id=aliquot.wave_id if aliquot.pk in kits else waves[aliquot.lab_id],
             lab_id=aliquot.lab_id,
             code=next(codes),
             position=before.position + 1,
@@ -128,7 +130,7 @@ def replace(round: Round, data: Codes, *, by: Member) -> Replaced:
         }
         insert(list(successors.values()))
         insert(list(new_tubes.values()))
-        key.carry_over(new_tubes)
+        key.carry_over(round, new_tubes)
         _rows(old).update(is_retired=True)
         pairs = [(aliquot, successors[aliquot]) for aliquot in old]
         key.log(

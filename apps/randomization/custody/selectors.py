@@ -87,7 +87,8 @@ def to_receive(round: Round, by: Member) -> QuerySet[Shipment]:
 
 def tubes(round: Round, by: Member) -> QuerySet[Any]:
     """`status` is a tube's state, unless something forbids its use."""
-    return key.tubes(round, by).annotate(
+    rows = key.tubes(round, by)
+    return (rows.filter(withdrawn=False) if by.at_center else rows).annotate(
         status=Case(
             When(withdrawn=True, then=Value("withdrawn")),
             When(aliquot__is_retired=True, then=Value("retired")),

@@ -13,8 +13,9 @@ from apps.core.bulk import among
 from apps.randomization.custody import selectors
 from apps.randomization.custody.schemas import NewShipment, Receipt, Received, Shipped
 from apps.randomization.key import custody as key
-from apps.randomization.models import Aliquot, Qualification, Round, Shipment, Tube
+from apps.randomization.models import Aliquot, Round, Shipment, Tube
 from apps.randomization.selectors import labs_in
+from apps.randomization.selectors import qualified_labs
 from apps.randomization.services.rounds import changing
 from apps.studies import selectors as design
 from apps.studies.access import hold, service
@@ -34,8 +35,7 @@ def _require_qualified(round: Round, lab: Lab) -> None:
     if not round.study.require_qualification or round.pass_mark is not None:
         return
     assay = round.assay_version.assay
-    passes = Qualification.objects.filter(lab=lab, passed=True, round__assay_version__assay=assay)
-    if not passes.exists():
+    if not qualified_labs(assay).filter(lab=lab).exists():
         raise Refusal(
             f"{lab} has not qualified for {assay}, which this study requires before shipping. "
             "Ask the coordinator for a round with a pass mark.",

@@ -12,9 +12,10 @@ from django.db.models.functions import Cast, Coalesce, Concat
 from django.db.models.functions import Round as Rounded
 
 from apps.core.bulk import among, insert
+from apps.randomization.key import kits
 from apps.randomization.key.entries import SEALED
 from apps.randomization.models import Aliquot, Round, Tube
-from apps.randomization.models.key import KeyEntry
+from apps.randomization.models.key import KeyEntry, KitTube
 from apps.randomization.models.key_custody import CustodyEvent, Disposal, Draw
 from apps.specimens.models import Specimen
 from apps.studies.models import Member
@@ -48,13 +49,26 @@ def is_withdrawn(round: Round, by: Member, aliquot: str) -> Exists:
     return Exists(_barred_entries(round.study_id).filter(tube__aliquot=OuterRef(aliquot)))
 
 
+def _from_the_bank(round: Round) -> QuerySet[KeyEntry]:
+    """A kit is filled at its site, and looks the same here whether or not it was used."""
+    in_kit = KitTube.objects.filter(tube=OuterRef("tube"))
+    return KeyEntry.objects.filter(~Exists(in_kit), inclusion__round=round)
+
+
+def kit_aliquots(round: Round) -> QuerySet[Any]:
+    return KitTube.objects.filter(tube__aliquot__round=round).values("tube__aliquot")
+
+
 def tubes(round: Round, by: Member) -> QuerySet[Any]:
     """The round's tubes with `source`, `barcode` and `withdrawn`. A kit's tube has no source."""
-    entry = KeyEntry.objects.filter(tube=OuterRef("pk"))
+    entry = _from_the_bank(round).filter(tube=OuterRef("pk"))
+    kit = KitTube.objects.filter(tube=OuterRef("pk"))
     return Tube.objects.filter(aliquot__round=round).annotate(
         withdrawn=is_withdrawn(round, by, "aliquot"),
         source=Subquery(entry.values("specimen")),
-        barcode=Subquery(entry.values("specimen__barcode")),
+        barcode=Coalesce(
+            Subquery(entry.values("specimen__barcode")), Subquery(kit.values("barcode"))
+        ),
     )
 
 
@@ -67,7 +81,7 @@ def stock(round: Round, by: Member) -> QuerySet[Any]:
     draws = Draw.objects.filter(specimen=OuterRef("pk")).values("specimen")
     taken = Coalesce(Subquery(draws.annotate(ml=Sum("volume_ml")).values("ml")), 0.0)
     thaws = Subquery(draws.filter(thawed=True).annotate(n=Count("pk")).values("n"))
-    sources = KeyEntry.objects.filter(inclusion__round=round).values("specimen")
+    sources = _from_the_bank(round).values("specimen")
     return Specimen.objects.filter(pk__in=sources).annotate(
         taken_ml=Cast(Rounded(taken, DECIMALS), models.FloatField()),
         left_ml=Cast(Rounded(F("volume_ml") - taken, DECIMALS), models.FloatField()),
@@ -81,12 +95,17 @@ def draw(volumes: Mapping[UUID, float], *, thawed: bool) -> None:
     insert([Draw(specimen_id=pk, volume_ml=ml, thawed=thawed) for pk, ml in volumes.items()])
 
 
-def carry_over(successors: Mapping[UUID, Tube]) -> None:
-    """Give each new tube the specimen, inclusion and replicate of the tube that it replaces."""
-    entries = list(KeyEntry.objects.filter(tube__in=among(successors)))
+def carry_over(round: Round, successors: Mapping[UUID, Tube]) -> None:
+    """Give each new tube the specimen, inclusion and replicate of the tube that it replaces.
+
+    The repository has nothing to fill a kit from, so a kit gives way to an empty one.
+    """
+    entries = list(_from_the_bank(round).filter(tube__in=among(successors)))
     for entry in entries:
         entry.tube = successors[entry.tube_id]
     insert(entries)
+    filled = {entry.tube for entry in entries}
+    kits.reserve([tube for tube in successors.values() if tube not in filled])
 
 
 def to_pull(by: Member) -> QuerySet[Any]:
