@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from functools import partial, update_wrapper
 from typing import Any
 
-from apps.analyses import dataset, schemas, selectors, services
+from apps.analyses import cutoffs, dataset, schemas, selectors, services
 from apps.analyses.models import Analysis
 from apps.core.downloads import Attachment, spreadsheet
 from apps.core.inputs.forms import Choices, named
@@ -15,7 +15,7 @@ from apps.studies import selectors as design
 from apps.studies.endpoints import Action, Button, Detail, Download, Listing
 from apps.studies.models import Member
 from apps.studies.roles import Permission
-from apps.studies.schemas import Nothing
+from apps.studies.schemas import AssayReply, Nothing
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report
@@ -37,8 +37,10 @@ def _choices(name: str, round: Round, by: Member) -> Choices:
     analytes = method.analytes(round.assay_version.rules)
     numeric = list(visits.dropna(axis=1, how="all").select_dtypes("number").columns)
     more = numeric if ANALYSES[name].shape == "samples" else []
+    calls = {f"{analyte}{dataset.CALL}": f"{analyte} (1 if positive)" for analyte in analytes}
+    markers = calls if name == "accuracy" else named(analytes)
     offered = {
-        "marker": {method.score: method.score_label, **named([*analytes, *more])},
+        "marker": {method.score: method.score_label, **markers, **named(more)},
         "group": named(sorted(visits["outcome"].dropna().unique())),
     }
     specs = describe(ANALYSES[name].settings)
@@ -60,7 +62,7 @@ def starting(name: str) -> Action:
         choices=partial(_choices, name),
         initial=lambda round, by: services.usual_settings(name, round),
         # The portal's own table has these columns under their usual names.
-        hide=lambda round, by: ["outcome", "participant", "site"],
+        hide=lambda round, by: ["outcome", "participant", "site", *cutoffs.from_assay(name, round)],
         last=["where", "seed"],
         ready=selectors.require_revealed,
     )
@@ -85,7 +87,10 @@ def _export(analysis: Analysis, by: Member, query: Mapping[str, str]) -> Attachm
 
 def _table(round: Round, by: Member, query: Mapping[str, str]) -> Attachment:
     selectors.require_revealed(round, by)
-    table = dataset.build(round, "samples", selectors.latest_revision(round)).table
+    selectors.require_current(round)
+    named_lab = query.get("lab", "").replace("\0", "")
+    lab = design.by_name(labs_in(round, by), named_lab, "lab") if named_lab else None
+    table = dataset.build(round, "samples", selectors.latest_revision(round), lab).table
     cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
     return spreadsheet(f"{round} - dataset", query.get("export", "csv"), list(table.columns), cells)
 
@@ -122,6 +127,21 @@ EXPORT = Download("An analysis as html or xlsx", Permission.VIEW_ANALYSES, _expo
 CANCEL = Action(
     "Cancel the analysis", services.cancel, Nothing, "analysis", reply=schemas.AnalysisReply
 )
+ADOPT_CUTOFFS = Action(
+    "Make an assay version with these limits",
+    services.adopt_cutoffs,
+    Nothing,
+    then="assay",
+    to_result=True,
+    intro="It is the assay's newest version with the estimated limits in place of its own. A round "
+    "keeps the version that it has until you recall it.",
+    button="Make the version",
+    done=lambda assay: (
+        f"{assay.latest} is saved. New rounds use it; recall an older one to move it."
+    ),
+    reply=AssayReply,
+    ready=services.require_adoptable,
+)
 REPORT = Detail(
     "Report",
     Permission.VIEW_ANALYSES,
@@ -145,5 +165,8 @@ AGREEMENT = Detail(
     "analyses/agreement.html",
 )
 DATASET = Download(
-    "Outcomes beside results, a row for each code", Permission.VIEW_ANALYSES, _table, ["export"]
+    "Outcomes beside results, a row for each code",
+    Permission.VIEW_ANALYSES,
+    _table,
+    ["export", "lab"],
 )

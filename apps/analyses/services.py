@@ -3,17 +3,19 @@ from uuid import uuid4
 
 from pydantic import BaseModel
 
-from apps.analyses import dataset, selectors
+from apps.analyses import cutoffs, dataset, selectors
 from apps.analyses.models import Analysis
 from apps.core import audit, jobs
 from apps.core.inputs.schema import validate
 from apps.randomization.models import Round
 from apps.randomization.selectors import labs_in
+from apps.randomization.services.kits import claim_kits
 from apps.studies import selectors as design
-from apps.studies.access import service
-from apps.studies.models import Lab, Member, OutcomeGroup
+from apps.studies.access import hold, service
+from apps.studies.models import Assay, Lab, Member, OutcomeGroup
 from apps.studies.roles import Permission
 from apps.studies.schemas import Nothing
+from apps.studies.services.setup import revise_assay
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.refusal import Refusal
 
@@ -37,6 +39,7 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
 def _queue(
     round: Round, name: str, settings: dict[str, Any], lab: Lab | None, by: Member, standard: bool
 ) -> Analysis:
+    selectors.require_current(round)
     pk = uuid4()
     analysis = Analysis.objects.create(
         id=pk,
@@ -56,17 +59,28 @@ def _queue(
 @service(Permission.ANALYSE)
 def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
     selectors.require_revealed(round, by)
-    given = data.model_dump(mode="json")
+    own = cutoffs.from_assay(name, round)
+    if stated := data.model_fields_set & set(own):
+        raise Refusal("This comes from the round's assay. Leave it out.", field=min(stated))
+    given = data.model_dump(mode="json") | own
     lab = None
     if ANALYSES[name].shape == "samples":
         labs, named = labs_in(round, by), given.pop("lab")
         lab = design.by_name(labs if named else labs.filter(kind=Lab.Kind.TESTING), named, "lab")
     settings = validate(ANALYSES[name].settings, given).model_dump(mode="json")
+    marker = settings.get("marker")
+    if name == "accuracy" and marker in round.method.analytes(round.assay_version.rules):
+        message = (
+            f"A ratio can be positive on either side, so judge its call: {marker}{dataset.CALL}."
+        )
+        raise Refusal(message, field="marker")
     return _queue(round, name, settings, lab, by, standard=False)
 
 
 def queue_report(round: Round, by: Member) -> None:
     """Accuracy at each testing lab and, with several labs, their agreement."""
+    if round.state == Round.State.OPEN:
+        claim_kits(round, by=by)
     labs = list(labs_in(round, by))
     for lab in labs:
         if lab.kind == Lab.Kind.TESTING:
@@ -81,6 +95,24 @@ def remake_report(round: Round, data: Nothing, *, by: Member) -> None:
     if not round.aliquots.exists():
         raise Refusal("The round has no samples yet.")
     queue_report(round, by)
+
+
+def require_adoptable(analysis: Analysis, by: Member) -> None:
+    if not cutoffs.new_limits(analysis):
+        raise Refusal("Only a finished analysis of cut-offs has limits to take over.")
+    if selectors.is_stale(analysis):
+        raise Refusal("The round's data have changed since this ran. Have it run again first.")
+
+
+@service(Permission.SET_UP)
+def adopt_cutoffs(analysis: Analysis, data: Nothing, *, by: Member) -> Assay:
+    """A new assay version: the newest one, with this analysis's limits. No round moves to it."""
+    require_adoptable(analysis, by)
+    assay = analysis.round.assay_version.assay
+    hold(assay.study)
+    revise_assay(assay, cutoffs.with_limits(assay.latest, cutoffs.new_limits(analysis)), by=by)
+    audit.record("cutoffs.adopted", analysis, by=by, new={"assay": str(assay.latest)})
+    return assay
 
 
 @service(Permission.ANALYSE)

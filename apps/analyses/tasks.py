@@ -1,6 +1,6 @@
 from importlib.metadata import version
 
-from apps.analyses import dataset
+from apps.analyses import cutoffs, dataset
 from apps.analyses.models import Analysis
 from apps.core.inputs.schema import validate
 from apps.core.jobs import Attempt, register
@@ -18,7 +18,9 @@ def run_analysis(attempt: Attempt, analysis: str) -> None:
         # To an analysis no controls means all the others, who here may count as neither.
         if stored.is_standard and stored.settings.get(side) == []:
             raise Refusal(f"Nobody in this round has an outcome that counts as a {side}.")
-    settings = validate(method.settings, stored.settings)
+    settings = validate(
+        method.settings, stored.settings | cutoffs.from_assay(stored.name, stored.round)
+    )
     data = dataset.build(stored.round, method.shape, stored.revision, stored.lab)
     report = method.run(data, settings, attempt.executor(settings.seed))
     with attempt.commit():

@@ -15,4 +15,5 @@ for name in ANALYSES:
     routes.both(f"{ROUND}analyses/{name}/", f"new-{name}", actions.starting(name))
 routes.both(ANALYSIS, "analysis", actions.ANALYSIS)
 routes.both(f"{ANALYSIS}export/", "export-analysis", actions.EXPORT)
+routes.both(f"{ANALYSIS}adopt/", "adopt-cutoffs", actions.ADOPT_CUTOFFS)
 routes.both(f"{ANALYSIS}cancel/", "cancel-analysis", actions.CANCEL)

@@ -1,9 +1,11 @@
+import hashlib
+from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Case, Count, F, FilteredRelation, Q, QuerySet, When
 
 from apps.assays import measurements
-from apps.assays.models import LabSetup, PendingCalls, Result, Run, Upload
+from apps.assays.models import LabSetup, PendingCalls, Result, Run, Settlement, Upload
 from apps.assays.schemas import LabTotals, ResultReply
 from apps.core.bulk import text
 from apps.randomization.models import Aliquot, Round
@@ -34,6 +36,33 @@ def results(round: Round, by: Member) -> QuerySet[Result]:
     return of_round(current_results(round), round, by, via="aliquot__")
 
 
+def with_review(rows: QuerySet[Result]) -> QuerySet[Any]:
+    """Adds each call's `review` state and, where it is overridden, the automatic call and why."""
+
+    def if_overridden(name: str) -> Case:
+        overridden = Q(settled__state=Settlement.State.OVERRIDDEN)
+        return Case(When(overridden, then=f"settled__decision__{name}"))
+
+    own = Q(aliquot__settlements__analyte=F("analyte"))
+    return rows.annotate(
+        settled=FilteredRelation("aliquot__settlements", condition=own),
+        review=F("settled__state"),
+        automatic_status=if_overridden("automatic_status"),
+        automatic_value=if_overridden("automatic_value"),
+        override_reason=if_overridden("reason"),
+    )
+
+
+def reviewed_results(round: Round, by: Member) -> QuerySet[Any]:
+    return with_review(results(round, by))
+
+
+def fingerprint(result: Mapping[str, Any]) -> str:
+    """Changes with the call, so that nobody settles one that they have not seen."""
+    said = [result[name] for name in ("status", "value", "reason", "flags", "numbers")]
+    return hashlib.sha256(repr(said).encode()).hexdigest()[:16]
+
+
 def pending_calls(round: Round, by: Member) -> QuerySet[PendingCalls]:
     return of_round(PendingCalls.objects.select_related("job"), round, by)
 
@@ -47,11 +76,13 @@ def lab_settings(round: Round, lab: Lab) -> Any:
 
 def code_detail(aliquot: Aliquot, by: Member) -> dict[str, Any]:
     round = aliquot.round
-    order = [round.method.score, *round.method.analytes(round.assay_version.rules)]
+    method = round.method
+    order = [method.score, *method.analytes(round.assay_version.rules), *method.extras]
     found = {}
-    for row in results(round, by).filter(aliquot=aliquot).values():
-        detail = dict(zip(round.method.details, row["numbers"], strict=True))
-        found[row["analyte"]] = ResultReply.model_validate({**row, "detail": detail})
+    for row in reviewed_results(round, by).filter(aliquot=aliquot).values():
+        detail = dict(zip(method.details, row["numbers"], strict=True))
+        more = {"detail": detail, "fingerprint": fingerprint(row)}
+        found[row["analyte"]] = ResultReply.model_validate(row | more)
     uses = measurements.uses_of([aliquot.pk])
     current, seen = measurements.in_force(uses), measurements.readings_of(uses)
     upload_of = dict(aliquot.assignments.values_list(text("run"), "run__upload"))
@@ -76,10 +107,10 @@ def totals(round: Round, by: Member) -> list[LabTotals]:
     """Bench totals: counts by lab, with no code and nothing about a participant."""
     if not (by.can(Permission.VIEW_TOTALS) or by.has(Role.LAB)):
         return []
-    codes = dict(round.aliquots.values_list("lab").annotate(Count("pk")))
+    codes = dict(round.aliquots.filter(is_retired=False).values_list("lab").annotate(Count("pk")))
     unsettled = round.uploads.filter(state__in=Upload.UNSETTLED)
     waiting = dict(unsettled.values_list("lab").annotate(Count("pk")))
-    scores = current_results(round).filter(analyte=round.method.score)
+    scores = current_results(round).filter(analyte=round.method.score, aliquot__is_retired=False)
     counts = scores.values_list("aliquot__lab").annotate(
         reported=Count("analyte", filter=~Q(status=Result.INCOMPLETE)), called=Count("positive")
     )
@@ -88,7 +119,7 @@ def totals(round: Round, by: Member) -> list[LabTotals]:
         LabTotals(
             lab=lab.name,
             kind=lab.kind,
-            codes=codes[lab.pk],
+            codes=codes.get(lab.pk, 0),
             uploads_waiting=waiting.get(lab.pk, 0),
             **done.get(lab.pk, {"reported": 0, "called": 0}),
         )

@@ -47,8 +47,8 @@ def select(data: Dataset, settings: OutcomeSettings) -> Cohort:
     known = {columns.key(name): name for name in sorted(group.unique()) if name}
     if isinstance(kind := data.table[outcome].dtype, pd.CategoricalDtype):
         known = {columns.key(str(name)): str(name) for name in kind.categories} | known
-    cases = _named(settings.case, known, "case")
-    controls = _named(settings.control, known, "control")
+    cases = named_groups(settings.case, known, "case")
+    controls = named_groups(settings.control, known, "control")
     if both := cases & controls:
         raise Refusal(
             f'"{known[min(both)]}" is among the cases too. Take it out of one.', field="control"
@@ -104,7 +104,7 @@ def _looks_like(other: str, case: str) -> bool:
     )
 
 
-def _named(names: list[str], known: dict[str, str], setting: str) -> set[str]:
+def named_groups(names: list[str], known: dict[str, str], setting: str) -> set[str]:
     for name in names:
         if columns.key(name) not in known:
             found = f"The outcomes are {listed(known.values())}." if known else "All are pending."

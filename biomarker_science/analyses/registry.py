@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
-from biomarker_science.analyses.settings import AccuracySettings, AgreementSettings, Settings
+from biomarker_science.analyses.settings import (
+    AccuracySettings,
+    AgreementSettings,
+    CutoffsSettings,
+    Settings,
+)
 
 if TYPE_CHECKING:
     from biomarker_science.analyses.dataset import Dataset
@@ -56,6 +61,15 @@ ANALYSES: dict[str, Analysis] = {
             settings=AgreementSettings,
             shape="results",
             needs_outcomes=False,
+        ),
+        Analysis(
+            name="cutoffs",
+            title="Cut-offs",
+            description="Each marker's LOH limits from the ratios of healthy matched pairs, and "
+            "how often a healthy sample would then be positive somewhere in the panel.",
+            settings=CutoffsSettings,
+            shape="samples",
+            needs_outcomes=True,
         ),
     ]
 }

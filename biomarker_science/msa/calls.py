@@ -76,6 +76,9 @@ def call(
     has_ratio = measured & markers.are("negative", *POSITIVE)
     weak = peaks.height[alleles.urine] < settings.min_height
     marker_flags = _marker_flags(traces, alleles, markers, settings)
+    # A bound says little about where the ratio lies, so it is never near a limit.
+    by_ratio = has_ratio & markers.are("negative", "loh") & ~weak.any(axis=0)
+    marker_flags[Flag.BORDERLINE] = by_ratio & _near_a_limit(ratio, settings)
     per_marker = {
         "value": np.where(has_ratio, ratio, np.nan),
         "qualifier": np.array(["", "<", ">"], dtype=object)[has_ratio * (weak[0] + 2 * weak[1])],
@@ -210,6 +213,12 @@ def _ratio_rules(
         (~loh, "negative", Reason.WITHIN),
     ]
     return ratio, (alleles.blood[1] >= 0) & (loh | ~bounded), rules
+
+
+def _near_a_limit(ratio: np.ndarray, settings: MsaSettings) -> np.ndarray:
+    limits = np.array([(m.lower, m.upper) for m in settings.markers])
+    off = np.abs(ratio.reshape(-1, len(limits), 1) / limits - 1).min(axis=2).ravel()
+    return off < settings.borderline * SLACK
 
 
 def _discordant(traces: Traces, alleles: Alleles, settings: MsaSettings) -> np.ndarray:

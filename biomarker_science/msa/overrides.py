@@ -5,6 +5,7 @@ import pandas as pd
 
 from biomarker_science.msa.calls import POSITIVE, grade
 from biomarker_science.msa.settings import SCORE, MsaSettings
+from biomarker_science.msa.words import STATUSES
 
 OVERRIDES = ("negative", "loh", "new_allele", "non_informative", "non_evaluable")
 # A fixed phrase, because people who are blind count reasons. The person's own is kept apart.
@@ -54,7 +55,10 @@ def regrade(results: pd.DataFrame, overrides: pd.DataFrame, settings: MsaSetting
         "; ".join(
             [flag for flag, holds in flags.items() if holds[at]]
             + [flag for flag in before.split("; ") if flag and flag not in flags]
+            + [f"Regraded after an override (automatically {STATUSES[automatic]})"]
         )
-        for at, before in enumerate(scores["flags"])
+        for at, (before, automatic) in enumerate(
+            zip(scores["flags"], scores["status"], strict=True)
+        )
     ]
     return table.set_axis(results.index)

@@ -1,4 +1,5 @@
-from apps.assays.models import recall  # noqa: F401
+from apps.assays.models.overrides import Decision, Settlement
+from apps.assays.models.recall import ChangedCall, Recall
 from apps.assays.models.runs import (
     Assignment,
     ControlValue,
@@ -12,11 +13,15 @@ from apps.assays.models.runs import (
 
 __all__ = [
     "Assignment",
+    "ChangedCall",
     "ControlValue",
+    "Decision",
     "Entry",
     "LabSetup",
     "PendingCalls",
+    "Recall",
     "Result",
     "Run",
+    "Settlement",
     "Upload",
 ]

@@ -3,16 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
+from uuid import UUID
 
 import pandas as pd
+from django.db.models import Exists
 
 from apps.assays import measurements, selectors
-from apps.assays.models import LabSetup, PendingCalls, Result
-from apps.core import jobs
-from apps.core.bulk import among, as_arrays, copy_rows
+from apps.assays.models import LabSetup, PendingCalls, Recall, Result
+from apps.assays.overrides import applying
+from apps.assays.recall import changes, versions
+from apps.assays.services import finishing
+from apps.core import audit, jobs
+from apps.core.bulk import among, as_arrays, copy_rows, text
 from apps.core.models import Job
 from apps.randomization.models import Round
 from apps.studies.models import Lab
+from biomarker_science.refusal import Refusal
 
 RESULT_COLUMNS = ["analyte", "value", "qualifier", "status", "positive", "reason", "flags"]
 
@@ -42,20 +48,61 @@ def _store(round: Round, called: pd.DataFrame) -> None:
     )
 
 
+def call_again(round: Round, lab: Lab, aliquots: set[str], *, reviewed: bool = True) -> None:
+    """Replace these codes' results. `reviewed` is False where no call has a decision to honour."""
+    of_version = Result.objects.filter(assay_version=round.assay_version_id)
+    of_version.filter(aliquot__in=among(aliquots)).delete()
+    called = pd.DataFrame()
+    if measured := measurements.for_calling(aliquots):
+        stated = selectors.lab_settings(round, lab)
+        # From its first call on, a round no longer follows what the lab states elsewhere.
+        LabSetup.objects.get_or_create(
+            round=round, lab=lab, defaults={"settings": stated.model_dump(mode="json")}
+        )
+        called = round.method.call(*measured, round.assay_version.rules, stated)
+    if reviewed:
+        called = applying.apply(round, called, aliquots)
+    if len(called := finishing.finish(round, lab, called, aliquots)):
+        _store(round, called)
+
+
+def change_version(round: Round) -> None:
+    """Carry out the pending recall. The version and its results appear in one commit."""
+    recall = round.recalls.get(state=Recall.State.PENDING)
+    try:
+        # Runs may have been confirmed since it was asked for.
+        versions.require_fit(round, recall.new_version)
+    except Refusal as refusal:
+        recall.state, recall.refusal = Recall.State.REFUSED, str(refusal)
+        audit.record("recall.refused", recall, by=recall.by, reason=recall.refusal)
+    else:
+        round.assay_version = recall.new_version
+        round.save(update_fields=["assay_version"])
+        codes: dict[UUID, set[str]] = defaultdict(set)
+        for lab_id, aliquot in round.aliquots.values_list("lab", text("pk")):
+            codes[lab_id].add(aliquot)
+        for lab in Lab.objects.filter(pk__in=codes):
+            call_again(round, lab, codes[lab.pk])
+        changes.record(recall)
+        recall.state = Recall.State.DONE
+    recall.save(update_fields=["state", "refusal"])
+
+
 def make(round: Round) -> None:
     """Call every code that is out of date. The caller holds the round, so no call is overtaken."""
-    method, rules = round.method, round.assay_version.rules
+    # Asked along with the codes, so that a round with neither pays for no further query.
+    waiting = round.pending_calls.select_related("lab").annotate(
+        reviewed=Exists(round.decisions.all()),
+        recalled=Exists(round.recalls.filter(state=Recall.State.PENDING)),
+    )
     stale: dict[Lab, set[str]] = defaultdict(set)
-    for pending in round.pending_calls.select_related("lab"):
+    reviewed = recalled = False
+    for pending in waiting:
         stale[pending.lab].update(pending.aliquots)
+        reviewed, recalled = pending.reviewed, pending.recalled
     for lab, aliquots in stale.items():
-        of_version = Result.objects.filter(assay_version=round.assay_version_id)
-        of_version.filter(aliquot__in=among(aliquots)).delete()
-        if measured := measurements.for_calling(aliquots):
-            stated = selectors.lab_settings(round, lab)
-            # From its first call on, a round no longer follows what the lab states elsewhere.
-            LabSetup.objects.get_or_create(
-                round=round, lab=lab, defaults={"settings": stated.model_dump(mode="json")}
-            )
-            _store(round, method.call(*measured, rules, stated))
+        if aliquots:
+            call_again(round, lab, aliquots, reviewed=reviewed)
+    if recalled:
+        change_version(round)
     round.pending_calls.all().delete()

@@ -7,14 +7,18 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef
 
 from apps.assays import measurements, selectors
+from apps.assays.models import Settlement
+from apps.assays.overrides import selectors as review
 from apps.assays.tables import takes_uploads
+from apps.randomization.models import Aliquot
 from apps.randomization.selectors import aliquots, of_round
 from apps.randomization.tables import lab_options
 from apps.studies.endpoints.pages import StudyPage
+from apps.studies.models import Member
 from apps.studies.roles import Permission
 
 GRID_ROWS = 50
-FLAGGED = "flagged"
+FLAGGED, OVERRIDDEN = "flagged", Settlement.State.OVERRIDDEN
 
 
 class GridPage(StudyPage):
@@ -28,7 +32,7 @@ class GridPage(StudyPage):
             for name in ("lab", "search", "status")
         }
         method = round.method
-        codes = of_round(aliquots(member), round, member).order_by(
+        codes = of_round(aliquots(member).filter(is_retired=False), round, member).order_by(
             "-lab__kind", "lab__name", "position"
         )
         if asked["lab"]:
@@ -40,6 +44,8 @@ class GridPage(StudyPage):
         unreported = codes.count() - sum(counts.values())
         if asked["status"] == FLAGGED:
             own = own.exclude(flags="")
+        elif asked["status"] == OVERRIDDEN:
+            own = selectors.with_review(own).filter(review=OVERRIDDEN)
         elif asked["status"]:
             own = own.filter(analyte=method.score, status=asked["status"])
         codes = codes.filter(Exists(own), code__icontains=asked["search"].strip()[:9])
@@ -54,8 +60,12 @@ class GridPage(StudyPage):
             "positive",
             "reason",
             "flags",
+            "review",
+            "automatic_status",
         ]
-        for result in results.filter(aliquot__in=[code.pk for code in page]).values(*fields):
+        on_page = selectors.with_review(results.filter(aliquot__in=[code.pk for code in page]))
+        for result in on_page.values(*fields):
+            result["automatic"] = method.statuses.get(result["automatic_status"])
             result["word"] = method.statuses[result["status"]]
             found[result["aliquot"]][result["analyte"]] = result
         analytes = method.analytes(round.assay_version.rules)
@@ -72,8 +82,40 @@ class GridPage(StudyPage):
             labs=lab_options(round, member)["lab"],
             asked=asked,
             pending=list(selectors.pending_calls(round, member)),
+            to_review=review.queue(round, member).count(),
             takes_uploads=takes_uploads(round, member),
         )
+
+
+def one_call(aliquot: Aliquot, by: Member, asked: str | None) -> dict[str, Any]:
+    """A code's results, and the peaks of the marker asked for."""
+    round = aliquot.round
+    method, detail = round.method, selectors.code_detail(aliquot, by)
+    found = {result.analyte: result for result in detail["results"]}
+    score = found.pop(method.score, None)
+    extras = [(label, found.pop(name)) for name, label in method.extras.items() if name in found]
+    # Without a choice, the call that most needs a look.
+    chosen = max(
+        found.values(),
+        key=lambda r: (r.analyte == asked, bool(r.positive), bool(r.flags)),
+        default=None,
+    )
+    figure = None
+    if chosen and (measured := measurements.for_calling([aliquot.pk])):
+        row = {**vars(chosen), **chosen.detail}
+        if chosen.automatic_status:
+            row["reason"] = f"Overridden from {method.statuses[chosen.automatic_status]}"
+        stated = selectors.lab_settings(round, aliquot.lab)
+        figure = method.figure(*measured, chosen.analyte, row, round.assay_version.rules, stated)
+    return {
+        "score": score,
+        "extras": extras,
+        "results": list(found.values()),
+        "chosen": chosen,
+        "figure": figure,
+        "readings": detail["readings"],
+        "words": method.statuses,
+    }
 
 
 class CodePage(StudyPage):
@@ -81,30 +123,11 @@ class CodePage(StudyPage):
     permission = Permission.VIEW_BENCH
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        aliquot, round = self.target, self.target.round
-        method, detail = round.method, selectors.code_detail(aliquot, self.member)
-        score = next((r for r in detail["results"] if r.analyte == method.score), None)
-        results = [result for result in detail["results"] if result is not score]
-        asked = self.request.GET.get("analyte")
-        # Without a choice, the call that most needs a look.
-        chosen = max(
-            results,
-            key=lambda r: (r.analyte == asked, bool(r.positive), bool(r.flags)),
-            default=None,
-        )
-        figure = None
-        if chosen and (measured := measurements.for_calling([aliquot.pk])):
-            row = {**vars(chosen), **chosen.detail}
-            stated = selectors.lab_settings(round, aliquot.lab)
-            figure = method.figure(
-                *measured, chosen.analyte, row, round.assay_version.rules, stated
-            )
+        aliquot, by = self.target, self.member
+        shown = one_call(aliquot, by, self.request.GET.get("analyte"))
+        fit = shown["score"] and shown["score"].status not in review.BEYOND_REVIEW
         return super().get_context_data(
             title=aliquot.code,
-            score=score,
-            results=results,
-            chosen=chosen,
-            figure=figure,
-            readings=detail["readings"],
-            words=method.statuses,
+            reviewable=fit and not aliquot.is_retired and review.may_review(aliquot.round, by),
+            **shown,
         )

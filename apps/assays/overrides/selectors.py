@@ -1,0 +1,115 @@
+from collections import defaultdict
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import (
+    BooleanField,
+    Case,
+    CharField,
+    Count,
+    Exists,
+    ExpressionWrapper,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Value,
+    When,
+)
+from django.db.models.functions import Concat
+
+from apps.assays.models import Decision, Result, Settlement
+from apps.assays.selectors import current_results, with_review
+from apps.assays.services.uploads import works_on
+from apps.randomization.models import Round
+from apps.randomization.selectors import of_round
+from apps.studies.models import Member
+from apps.studies.roles import Permission
+
+BEYOND_REVIEW = (Result.MISMATCH, Result.INCOMPLETE)
+_UNSETTLED = Q(settled__state=Settlement.State.LAPSED) | (
+    Q(settled__state__isnull=True) & ~Q(flags="")
+)
+_SETTLED = Q(settled__state__in=[Settlement.State.KEPT, Settlement.State.OVERRIDDEN]) | Q(
+    settled__state__isnull=True, flags=""
+)
+
+
+class ReviewCounts(NamedTuple):
+    overridden: int = 0
+    unsettled: int = 0
+
+
+def may_review(round: Round, by: Member) -> bool:
+    return by.can(Permission.REVIEW_CALLS) and works_on(round, by) and not round.is_frozen
+
+
+def _markers(round: Round) -> QuerySet[Any]:
+    method = round.method
+    rows = current_results(round).exclude(analyte__in=[method.score, *method.extras])
+    return with_review(rows.filter(aliquot__is_retired=False))
+
+
+def _unsettled(round: Round) -> QuerySet[Any]:
+    score = Result.objects.filter(
+        aliquot=OuterRef("aliquot"),
+        assay_version=round.assay_version_id,
+        analyte=round.method.score,
+    )
+    waiting = _markers(round).filter(_UNSETTLED)
+    return waiting.annotate(sample_status=Subquery(score.values("status"))).exclude(
+        sample_status__in=BEYOND_REVIEW
+    )
+
+
+def queue(round: Round, by: Member) -> QuerySet[Any]:
+    """Flagged calls that nobody has settled, and calls whose decision has lapsed.
+
+    A call is decisive unless a positive marker that is not in the queue already makes its sample
+    positive. A failed sample can gain a call only from a marker that has none.
+    """
+    firm = _markers(round).filter(_SETTLED, aliquot=OuterRef("aliquot"), positive=True)
+    failed = Q(sample_status__in=[Result.FAILED, Result.QNS])
+    decisive = (~failed & ~Exists(firm)) | (failed & Q(positive__isnull=True))
+    rows = of_round(_unsettled(round), round, by, via="aliquot__")
+    return rows.annotate(
+        decisive=ExpressionWrapper(decisive, BooleanField()),
+        place=Concat(
+            Case(When(decisive, then=Value("1")), default=Value("2")),
+            "aliquot__code",
+            "analyte",
+            output_field=CharField(),
+        ),
+    )
+
+
+def following(round: Round, by: Member, place: str) -> dict[str, Any] | None:
+    """The queue's next call after `place`; at its end, the first of those that were skipped."""
+    rows = queue(round, by).order_by("place").values("aliquot", "analyte")
+    return rows.filter(place__gt=place).first() or rows.exclude(place=place).first()
+
+
+def decisions(round: Round, by: Member) -> QuerySet[Any]:
+    state = Case(
+        When(replaced_by__isnull=False, then=Value("replaced")),
+        When(settlement__state__isnull=False, then="settlement__state"),
+        default=Value(Settlement.State.LAPSED.value),
+        output_field=CharField(),
+    )
+    return of_round(Decision.objects.all(), round, by, via="aliquot__").annotate(state=state)
+
+
+def review_counts(round: Round) -> dict[UUID, ReviewCounts]:
+    """Bench totals by lab ID, with zeros for any other lab. Not narrowed by member."""
+    overrides = Settlement.objects.filter(
+        aliquot__round=round, aliquot__is_retired=False, state=Settlement.State.OVERRIDDEN
+    )
+    overridden, unsettled = (
+        dict(rows.values_list("aliquot__lab").annotate(Count("analyte")))
+        for rows in (overrides, _unsettled(round))
+    )
+    counts = {
+        lab: ReviewCounts(overridden.get(lab, 0), unsettled.get(lab, 0))
+        for lab in {*overridden, *unsettled}
+    }
+    return defaultdict(ReviewCounts, counts)
