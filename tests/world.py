@@ -157,6 +157,15 @@ class World:
         )
         return [(row["label"][:-2], row["barcode"]) for row in sheet if row["type"] == "urine"]
 
+    def ship(self, lab="Main"):
+        self.repository.post("aliquoting", self.round, body={"lab": lab, "volume_ml": 0.1})
+        self.shipment = self.repository.post("shipments", self.round, body={"lab": lab})["id"]
+        return self
+
+    def receive(self, by=None, **receipt):
+        (by or self.lab).post("receive", self.shipment, body={"rest": "received", **receipt})
+        return self
+
     def export(self, lab="Main", only=slice(None), seed=0, **options):
         samples = [(code, self.truth[barcode]) for code, barcode in self.tubes(lab)[only]]
         return genemapper_export(samples, np.random.default_rng(seed), run_name="zzrun", **options)
@@ -179,8 +188,9 @@ class World:
             self.confirm(self.uploads[lab], by)
         return self
 
-    def lock(self, **options):
-        self.revision = self.coordinator.post("lock", self.round, body=options)
+    def lock(self, accept_gaps=True):
+        """Simulated plates always leave some flagged calls unreviewed, which is a gap."""
+        self.revision = self.coordinator.post("lock", self.round, body={"accept_gaps": accept_gaps})
         return self
 
     def unblind(self):

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from apps.analyses import clinical
 from apps.analyses.models import Revision
+from apps.assays.overrides.selectors import review_counts
 from apps.assays.selectors import current_results
 from apps.core.bulk import among, frame
 from apps.randomization import key
@@ -27,7 +28,10 @@ def _notes(round: Round) -> tuple[str, ...]:
         "This round was open: whoever handled its results could see the outcomes.": round.state
         == Round.State.OPEN,
     }
-    return tuple(note for note, applies in notes.items() if applies)
+    said = [note for note, applies in notes.items() if applies]
+    if round.is_revealed and (n := sum(c.overridden for c in review_counts(round).values())):
+        said.append(f"Marker calls in this round that a person overrode, with a reason: {n:,}.")
+    return tuple(said)
 
 
 def _results(round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot]) -> pd.DataFrame:

@@ -1,14 +1,17 @@
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
-from apps.analyses import dataset
+from apps.analyses import clinical, dataset
 from apps.analyses.models import Analysis, Revision
 from apps.assays.selectors import current_results
 from apps.randomization.models import Round
+from apps.randomization.selectors import sees_bench
 from apps.studies.access import looks_up
 from apps.studies.models import Member
 from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.analyses.settings import AgreementSettings
 from biomarker_science.local_executor import LocalExecutor
+from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report
 
 
@@ -33,6 +36,16 @@ def latest_revision(round: Round) -> Revision | None:
     return round.revisions.order_by("number").last()
 
 
+def require_current(round: Round) -> None:
+    """A locked round goes on holding someone who withdraws, so it waits for the amendment."""
+    revision = latest_revision(round)
+    if revision and clinical.unamended_withdrawals(revision):
+        raise Refusal(
+            f"Someone in {round} has withdrawn consent since its lock. Nothing more is analysed "
+            "or exported until an amendment has taken them out."
+        )
+
+
 def standard(round: Round, by: Member) -> list[Analysis]:
     """The parts of the round's report: the newest standard run of each analysis and lab."""
     newest = of_round(round, by).filter(is_standard=True).order_by("name", "lab", "-created_at")
@@ -53,10 +66,16 @@ def agreement_so_far(round: Round, by: Member) -> Report | None:
     """Pooled totals, which the center and the QC reviewer may read while the round is blind."""
     if not current_results(round).exists():
         return None
+    if round.is_revealed:
+        require_current(round)
     data = dataset.build(round, "results", latest_revision(round))
     scores = data.table[data.table["marker"] == round.method.score].dropna(subset="result")
     if (scores.groupby("sample")["lab"].nunique() > 1).sum() < round.study.smallest_wave_group:
         return None
-    agreement = ANALYSES["agreement"]
-    settings = agreement.settings.model_validate({"marker": round.method.score})
-    return agreement.run(data, settings, LocalExecutor(settings.seed, workers=1))
+    settings = AgreementSettings(marker=round.method.score)
+    executor = LocalExecutor(settings.seed, workers=1)
+    if sees_bench(round, by):
+        return ANALYSES["agreement"].run(data, settings, executor)
+    from biomarker_science.analyses.agreement.blind import run_blind  # loads SciPy
+
+    return run_blind(data, settings, executor)

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from pydantic import AliasPath, Field
 
 from apps.analyses.selectors import latest_revision
 from apps.assays.schemas import LabTotals
@@ -16,6 +17,7 @@ from apps.core.models import AuditEntry
 from apps.core.templatetags.cells import in_words
 from apps.randomization.models import Round
 from apps.randomization.schemas import RoundReply
+from apps.randomization.selectors import labs_in
 from apps.studies.actions import settings_on_page
 from apps.studies.endpoints import Detail, Listing
 from apps.studies.models import Member, Study
@@ -24,9 +26,17 @@ from apps.validation.schemas import RevisionReply, TwoPeopleReply
 from apps.validation.selectors import unblinding
 
 
+class QualificationReply(Reply):
+    lab: str = Field(validation_alias=AliasPath("lab", "name"))
+    samples: int
+    concordant: int
+    passed: bool
+
+
 class RoundOverview(Reply):
     round: RoundReply
     totals: list[LabTotals]
+    qualifications: list[QualificationReply]
     revision: RevisionReply | None
     unblinding: TwoPeopleReply | None
 
@@ -35,6 +45,9 @@ def _overview(round: Round, by: Member) -> dict[str, Any]:
     return {
         "round": round,
         "totals": totals(round, by),
+        "qualifications": list(
+            round.qualifications.filter(lab__in=labs_in(round, by)).order_by("lab__name")
+        ),
         "revision": latest_revision(round) if by.at_center else None,
         "unblinding": unblinding(round) if by.at_center else None,
     }

@@ -3,10 +3,10 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from apps.randomization.models import Aliquot, Round, Tube
+from apps.randomization.models import Aliquot, Qualification, Round, Tube
 from apps.studies import selectors as design
 from apps.studies.access import looks_up
-from apps.studies.models import Lab, Member
+from apps.studies.models import Assay, Lab, Member
 from apps.studies.roles import Permission, Role
 
 
@@ -23,6 +23,11 @@ def rounds(by: Member) -> QuerySet[Round]:
 def labs_in(round: Round, by: Member) -> QuerySet[Lab]:
     """The labs that have codes in the round, testing labs first."""
     return design.labs(by).filter(pk__in=round.aliquots.values("lab")).order_by("-kind", "name")
+
+
+def qualified_labs(assay: Assay) -> QuerySet[Any]:
+    passes = Qualification.objects.filter(passed=True, round__assay_version__assay=assay)
+    return passes.values("lab")
 
 
 def on_bench(rows: QuerySet[Any], by: Member, via: str = "") -> Any:

@@ -12,7 +12,7 @@ class Lock(Input):
         False,
         title="Lock with these gaps",
         description="Codes without a result are reported as indeterminate, and pending outcomes "
-        "as left out.",
+        "as left out. Unreviewed calls stand as they were made.",
     )
 
 

@@ -4,8 +4,11 @@ from django.db.models import QuerySet
 
 from apps.analyses import clinical
 from apps.analyses.selectors import latest_revision
+from apps.assays.overrides.selectors import review_counts
 from apps.assays.selectors import totals
 from apps.randomization.models import Round
+from apps.randomization.selectors import labs_in
+from apps.randomization.services.kits import claim_kits
 from apps.studies.access import looks_up
 from apps.studies.models import Member
 from apps.validation.models import Amendment, Unblinding
@@ -31,7 +34,17 @@ def gaps(round: Round, by: Member) -> list[str]:
             found.append(f"{lab.lab} has no result for {lab.codes - lab.reported:,} of its codes.")
         if lab.uploads_waiting:
             found.append(f"{lab.lab} has not confirmed {lab.uploads_waiting:,} of its uploads.")
-    if pending := round.inclusions.filter(visit__outcome=None).count():
+    counts = review_counts(round)
+    # With no count, which in a small wave would hint at its results.
+    found += [
+        f"{lab} has calls that nobody has reviewed."
+        for lab in labs_in(round, by)
+        if counts[lab.pk].unsettled
+    ]
+    if stray := len(claim_kits(round, dry_run=True).problems):
+        found.append(f"Kits whose specimens are recorded wrongly, and so are left out: {stray:,}.")
+    consenting = round.inclusions.filter(visit__participant__withdrawn_on=None)
+    if pending := consenting.filter(visit__outcome=None).count():
         found.append(f"The outcome is pending for {pending:,} of the round's visits.")
     return found
 

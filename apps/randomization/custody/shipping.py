@@ -14,8 +14,7 @@ from apps.randomization.custody import selectors
 from apps.randomization.custody.schemas import NewShipment, Receipt, Received, Shipped
 from apps.randomization.key import custody as key
 from apps.randomization.models import Aliquot, Round, Shipment, Tube
-from apps.randomization.selectors import labs_in
-from apps.randomization.selectors import qualified_labs
+from apps.randomization.selectors import labs_in, qualified_labs
 from apps.randomization.services.rounds import changing
 from apps.studies import selectors as design
 from apps.studies.access import hold, service

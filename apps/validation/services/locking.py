@@ -11,8 +11,9 @@ from apps.core import audit, files
 from apps.core.accounts.services import confirm_password
 from apps.core.models import Job
 from apps.randomization.models import Round
+from apps.randomization.services.kits import claim_kits
 from apps.randomization.services.rounds import hold_round
-from apps.studies.access import service
+from apps.studies.access import hold, service
 from apps.studies.models import Member
 from apps.studies.roles import Permission
 from apps.validation import hashes, selectors
@@ -48,8 +49,10 @@ def require_lockable(round: Round, by: Member) -> None:
 @service(Permission.LOCK)
 def lock(round: Round, data: Lock, *, by: Member) -> Revision:
     """Freeze outcomes, results, key and assay version under one hash."""
+    hold(round.study)
     hold_round(round)
     require_lockable(round, by)
+    claim_kits(round, by=by)
     gaps = selectors.gaps(round, by)
     if gaps and not data.accept_gaps:
         raise Refusal(f"{' '.join(gaps)} Wait, or accept these gaps.", field="accept_gaps")

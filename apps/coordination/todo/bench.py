@@ -1,0 +1,47 @@
+"""For labs and the QC reviewer and, in an open round, for the center that stands in for them."""
+
+from collections.abc import Iterator
+
+from apps.assays import repeats, selectors
+from apps.assays.models import Run, Upload
+from apps.assays.overrides.selectors import may_review, queue
+from apps.assays.tables import takes_uploads
+from apps.coordination.todo.task import Task, counted, task
+from apps.randomization.custody.selectors import may_receive, to_receive
+from apps.randomization.models import Round
+from apps.studies.models import Member
+from apps.studies.roles import Role
+
+
+def _in_the_lab(round: Round, by: Member) -> Iterator[Task]:
+    for shipment in to_receive(round, by).order_by("shipped_at"):
+        if may_receive(shipment, by):
+            text = f"{shipment} to {shipment.lab} has tubes that are not checked in."
+            yield task(by, text, "Record receipt", "receive", shipment.pk)
+    unsettled = selectors.uploads(by).filter(round=round, state__in=Upload.UNSETTLED)
+    for upload in unsettled.filter(lab=by.lab) if by.has(Role.LAB) else unsettled:
+        yield task(by, f"{upload} is not confirmed yet.", "Review it", "upload", upload.pk)
+    for lab in selectors.totals(round, by):
+        if lab.reported < lab.codes and (by.at_center or lab.lab == str(by.lab)):
+            if not lab.reported and by.has(Role.LAB):
+                text = "The manifest lists your tubes in run order."
+                yield task(by, text, "Manifest", "manifest", round.pk)
+            left = lab.codes - lab.reported
+            text = f"{lab.lab} has {left:,} of {lab.codes:,} codes still to run."
+            yield task(by, text, "Upload files", "add-upload", round.pk)
+    to_repeat = repeats.waiting(round, by).count()
+    yield from counted(by, to_repeat, "Samples to repeat", "Repeat list", "repeats", round.pk)
+
+
+def for_round(round: Round, by: Member) -> Iterator[Task]:
+    if takes_uploads(round, by):
+        yield from _in_the_lab(round, by)
+    if may_review(round, by):
+        waiting = queue(round, by).count()
+        yield from counted(by, waiting, "Calls to review", "Review queue", "review-queue", round.pk)
+    if by.has(Role.QC_REVIEWER) and not round.is_frozen:
+        rejected = round.runs.filter(state=Run.State.REJECTED).count()
+        yield from counted(by, rejected, "Runs whose controls failed", "See runs", "runs", round.pk)
+        yield task(by, "Look over the labs' calls.", "See the calls", "calls", round.pk)
+    if by.has(Role.LAB) and round.is_frozen:
+        yield task(by, "The round takes no more uploads.", "See the calls", "calls", round.pk)

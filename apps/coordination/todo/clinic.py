@@ -1,0 +1,63 @@
+"""What the study's set-up and its records still lack."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+from apps.coordination.todo.task import Task, counted, task_of
+from apps.randomization.selectors import rounds
+from apps.specimens import selectors as clinic
+from apps.studies import selectors as design
+from apps.studies.models import Member
+from apps.studies.roles import Permission, Role
+
+
+def set_up(by: Member) -> Iterator[Task]:
+    groups, held = design.groups(by), design.members(by)
+    lacking: list[tuple[QuerySet[Any], str, str, str]] = [
+        (design.sites(by), "Add the sites that enrol participants.", "Add site", "add-site"),
+        (design.labs(by).filter(kind="testing"), "Add the testing lab.", "Add lab", "add-lab"),
+        (groups.filter(kind="case"), "Add an outcome group of cases.", "Add group", "add-group"),
+        (
+            groups.filter(kind="control"),
+            "Add an outcome group of controls.",
+            "Add group",
+            "add-group",
+        ),
+        (design.cohorts(by), "Add a cohort.", "Add cohort", "add-cohort"),
+        (design.assays(by), "Add the assay to validate.", "Add assay", "add-assay"),
+    ]
+    lacking += [
+        (
+            held.filter(roles__contains=[Role.LAB], lab=lab),
+            f"Nobody from {lab} has joined yet.",
+            "Invite",
+            "invite",
+        )
+        for lab in design.labs(by).order_by("name")
+    ]
+    repository = held.filter(roles__contains=[Role.REPOSITORY])
+    lacking.append((repository, "Nobody from the repository has joined yet.", "Invite", "invite"))
+    for rows, text, button, route in lacking:
+        if not rows.exists():
+            yield task_of(by, Permission.SET_UP, text, button, route)
+
+
+def records(by: Member) -> Iterator[Task]:
+    for rows, noun in [
+        (clinic.participants(by), "participants"),
+        (clinic.visits(by), "visits"),
+        (clinic.specimens(by), "specimens"),
+    ]:
+        if not rows.exists():
+            yield task_of(
+                by, Permission.RECORD, f"No {noun} are recorded yet.", f"Add {noun}", noun
+            )
+            return
+    pending = clinic.visits(by).filter(outcome=None, participant__withdrawn_on=None).count()
+    what, query = "Visits with a pending outcome", "?outcome=pending&withdrawn_on=none"
+    yield from counted(by, pending, what, "See them", "visits", query=query)
+    if by.at_center and not rounds(by).exists():
+        text = "Specimens are recorded, but no round is open."
+        yield task_of(by, Permission.RANDOMIZE, text, "Open a round", "add-round")

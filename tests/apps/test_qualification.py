@@ -1,0 +1,38 @@
+from tests.core.drain import drain
+from tests.world import CONTROL, PASSWORD
+
+
+def scores(world, by):
+    found = by.get("round", world.round)["qualifications"]
+    return {row["lab"]: (row["concordant"], row["samples"], row["passed"]) for row in found}
+
+
+def test_a_lab_gets_a_studys_tubes_only_after_passing_on_known_samples(world):
+    world.coordinator.patch("study", body={"require_qualification": True})
+    real = world.enrol(5, 5).open_round("Real").randomize().round
+    world.repository.post("aliquoting", real, body={"volume_ml": 0.1})
+    assert "has not qualified" in world.repository.refusal("shipments", real, body={"lab": "Main"})
+    assert "has to qualify" in world.coordinator.page("study").text
+
+    # Every case is plainly positive and every control plainly negative; Check runs only eight.
+    clear = {True: world.truth["zzSu001"], False: world.truth["zzSu006"]}
+    world.truth = {barcode: clear[int(barcode[4:]) <= 5] for barcode in world.truth}
+    world.open_round("Known", pass_mark=90).randomize(qc_percent=100).ship()
+    world.confirm(world.upload(world.export()))
+    world.confirm(
+        world.upload(world.export("Check", slice(8)), by=world.other_lab), world.other_lab
+    )
+    assert scores(world.lock(), world.monitor) == {}
+    world.unblind()
+    assert scores(world, world.monitor) == {"Main": (10, 10, True), "Check": (8, 10, False)}
+    assert list(scores(world, world.lab)) == ["Main"]
+    world.repository.post("shipments", real, body={"lab": "Main"})
+    assert "has not qualified" in world.repository.refusal("shipments", real, body={"lab": "Check"})
+
+    world.data_manager.patch(
+        "visits", body={"participant": "zzP002", "visit": "zzbaseline", "outcome": CONTROL}
+    )
+    amendment = world.data_manager.post("amendments", world.round, body={"reason": "Wrong answer"})
+    world.coordinator.post("approve-amendment", amendment["id"], body={"password": PASSWORD})
+    drain()
+    assert scores(world, world.monitor)["Main"] == (9, 10, True)
