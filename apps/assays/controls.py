@@ -44,8 +44,8 @@ class Judge:
         for judged_as in dict.fromkeys([match.role, own]):
             if judged_as in CONTROLS and analytes != ():
                 control = Control(seen.position, judged_as, analytes or ())
-                said = {"set_aside": judged_as != match.role, "by_sheet": judged_as != own}
-                yield Check(seen.file, seen.line, seen.name, plate, control, **said)
+                set_aside, by_sheet = judged_as != match.role, judged_as != own
+                yield Check(seen.file, seen.line, seen.name, plate, control, set_aside, by_sheet)
 
     def add(
         self,

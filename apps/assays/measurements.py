@@ -124,13 +124,15 @@ def in_force(uses: list[Use]) -> dict[tuple[str, str, str], Use]:
 
 def for_calling(aliquots: Collection[Any]) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """`arrays` and `uses` as an assay kind's `call` takes them; None when nothing was measured."""
-    current = in_force(uses_of(aliquots))
-    return tables_of(current) if current else None
+    uses = uses_of(aliquots)
+    current = in_force(uses)
+    return tables_of(current, uses) if current else None
 
 
-def tables_of(current: Mapping[tuple[str, str, str], Use]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """As `for_calling`, from the match that is to supply each sample, tube and analyte."""
-    uses = {id(use): use for use in current.values()}.values()
+def tables_of(
+    current: Mapping[tuple[str, str, str], Use], uses: Collection[Use]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """As `for_calling`, from the one of `uses` that is to supply each sample, tube and analyte."""
     wanted: dict[str, list[int]] = {}
     for use in uses:
         wanted.setdefault(use.run, []).append(use.position)

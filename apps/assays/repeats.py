@@ -1,5 +1,7 @@
 """The repeat list: codes that have no call for a cause that the bench can mend."""
 
+from typing import Any
+
 from django.db.models import Case, Q, QuerySet, Value, When
 
 from apps.assays import selectors
@@ -23,7 +25,7 @@ STEPS = {
 }
 
 
-def repeats(round: Round, by: Member) -> QuerySet[Result]:
+def repeats(round: Round, by: Member) -> QuerySet[Any]:
     """Scores, each with its next `step`. A request stays in sight until it is met or cancelled."""
     scores = selectors.results(round, by).filter(analyte=round.method.score)
     return scores.filter(TO_REPEAT | LAB_ASKED, aliquot__is_retired=False).annotate(
@@ -37,6 +39,6 @@ def repeats(round: Round, by: Member) -> QuerySet[Result]:
     )
 
 
-def waiting(round: Round, by: Member) -> QuerySet[Result]:
+def waiting(round: Round, by: Member) -> QuerySet[Any]:
     """Those that wait for the lab."""
     return repeats(round, by).exclude(step__in=["wait", "replace"])

@@ -64,7 +64,7 @@ def _traces(
     traces = gather(arrays, uses, settings, lab.ceiling)
     place = {marker.name: at for at, marker in enumerate(settings.markers)}
     markers = [place[analyte] for _, analyte in wanted]
-    loci = traces.samples.get_indexer(uses["reading"]) * len(place) + markers
+    loci = traces.samples.get_indexer(pd.Index(uses["reading"])) * len(place) + markers
 
     peaks = traces.peaks
     kept = np.flatnonzero(np.isin(peaks.artefact[:-1], ALLELES))

@@ -155,7 +155,7 @@ def _controls(fault: Fault) -> list[_Tube]:
 
     shift = 6 if fault == "shifted" else 0
     k562 = [[int(size) + shift for size in m.expected_sizes or ()] for m in PANEL]
-    stray = [bins[:1].tolist() if fault == "contaminated" else [] for bins in BINS]
+    stray: list[list[int]] = [bins[:1].tolist() if fault == "contaminated" else [] for bins in BINS]
     tubes = [
         tube("Ladder", "Allelic Ladder", [bins.tolist() for bins in BINS], 0.3),
         tube("K562", "Positive Control", k562, 0.02 if fault == "weak" else 1),

@@ -34,7 +34,7 @@ def finish(round: Round, lab: Lab, called: pd.DataFrame, aliquots: Collection[An
             _rows(round, **{str(name): column.to_numpy() for name, column in entered.items()}),
         ]
         table = pd.concat([part for part in (table, *more) if len(part)], ignore_index=True)
-    scores = table.loc[table["analyte"] == score, ["sample", "status"]]
+    scores = table[["sample", "status"]][table["analyte"] == score]
 
     if held:
         # Two people stay two people, whatever the rejected run would have added.
@@ -45,11 +45,10 @@ def finish(round: Round, lab: Lab, called: pd.DataFrame, aliquots: Collection[An
     if twice := _failed_twice(round, lab, failed):
         at = scores.index[scores["sample"].isin(twice)]
         table.loc[at, ["status", "reason"]] = Result.QNS, FAILED_TWICE
-    for flag, rows in entered.groupby("sample_flag") if len(entered) else ():
-        if flag:
-            at = scores.index[scores["sample"].isin(rows["sample"])]
-            before = table.loc[at, "flags"]
-            table.loc[at, "flags"] = [f"{had}; {flag}" if had else str(flag) for had in before]
+    for flag in sorted(set(entered["sample_flag"]) - {""}) if len(entered) else ():
+        flagged = entered.loc[entered["sample_flag"] == flag, "sample"]
+        at = scores.index[scores["sample"].isin(flagged)]
+        table.loc[at, "flags"] = (table.loc[at, "flags"] + f"; {flag}").str.removeprefix("; ")
     return table
 
 
@@ -110,7 +109,8 @@ def _failed_twice(round: Round, lab: Lab, failed: set[str]) -> set[str]:
     if not replayed:
         return set()
     stated = selectors.lab_settings(round, lab)
-    again = round.method.call(*measurements.tables_of(replayed), round.assay_version.rules, stated)
+    tables = measurements.tables_of(replayed, replayed.values())
+    again = round.method.call(*tables, round.assay_version.rules, stated)
     failures = again[(again["analyte"] == round.method.score) & (again["status"] == Result.FAILED)]
     times = pd.Series([name.partition(" ")[0] for name in failures["sample"]]).value_counts()
     return set(times.index[times > 1])

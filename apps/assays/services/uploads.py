@@ -182,7 +182,7 @@ def _assign(found: Review, declined: dict[tuple[Target, tuple[str, int]], set[st
             rows[seen.run, found.aliquots[target.code]].append(reading)
     # Runs are stored in the upload's order, which tells a repeat from the attempt before it.
     number = {str(run.pk): run.number for run in found.verdicts}
-    rows = dict(sorted(rows.items(), key=lambda item: number[item[0][0]]))
+    rows = {key: rows[key] for key in sorted(rows, key=lambda key: number[key[0]])}
     runs, aliquots = zip(*rows, strict=True)
     readings = list(map(json.dumps, rows.values()))
     copy_rows(Assignment, {"run_id": runs, "aliquot_id": aliquots, "readings": readings})
