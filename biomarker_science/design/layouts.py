@@ -145,7 +145,7 @@ def _arrange(
     items: list[tuple[int, int] | list[str]] = [aliquots[n] for n in rng.permutation(len(aliquots))]
     items = [*groups, *items] if design.control_places == "first" else [*items, *groups]
     if design.control_places == "random":
-        rng.shuffle(items)  # type: ignore[arg-type]
+        rng.shuffle(items)
 
     blanks: list[str] = []
     if not design.layout.rows:

@@ -1,9 +1,7 @@
 import pytest
 
 from apps.randomization import key
-from apps.randomization.key.kits import carry_over
 from apps.randomization.models import Aliquot, Round
-from apps.randomization.services.issuing import Issue
 from apps.specimens.models import Participant, Specimen
 
 
@@ -85,16 +83,11 @@ def test_a_withdrawal_marks_the_kit_that_was_used(world, kits):
     assert {row["label"][:-2] for row in rows if row["warning"]} == {kits[1][0]}
 
 
-def test_a_replaced_kit_keeps_its_barcodes(world, kits):
-    old = Aliquot.objects.get(code=kits[0][0])
-    issue = Issue(old.wave, old.lab, 1)
-    new = {tube.suffix: tube for tube in issue.code()}
-    issue.save()
-    carry_over({tube.pk: new[tube.suffix] for tube in old.tubes.all()})
-    Aliquot.objects.filter(pk=old.pk).update(is_retired=True)
-    assert world.tubes()[-1] == (new["U"].aliquot.code, f"{kits[0][1]}-U")
+def test_the_clinic_cannot_tell_that_a_kit_was_replaced(world, kits):
     record(world, kits[0], 1)
-    assert claim(world) == {"claimed": 1, "unused": 5, "problems": []}
+    before = claim(world, dry_run=True)
+    Aliquot.objects.filter(code=kits[0][0]).update(is_retired=True)
+    assert claim(world) == before == {"claimed": 1, "unused": 5, "problems": []}
 
 
 def test_a_wave_does_not_take_a_kits_specimens(world, kits):

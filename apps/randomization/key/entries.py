@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, Value
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Lower
 
 from apps.core.bulk import frame, insert
@@ -69,13 +69,14 @@ def labels(round: Round, by: Member) -> QuerySet[Any]:
     """
     if not (by.has(Role.REPOSITORY) or (by.at_center and round.is_revealed)):
         raise PermissionDenied(SEALED)
-    entry, kit = (table.objects.filter(tube=OuterRef("pk")) for table in (KeyEntry, KitTube))
+    entry = KeyEntry.objects.filter(tube=OuterRef("pk"))
+    kit = KitTube.objects.filter(tube=OuterRef("pk"))
     withdrawn = Specimen.objects.filter(
         study=round.study_id, visit__participant__withdrawn_on__isnull=False
     ).annotate(lowered=Lower("barcode"))
     return Tube.objects.filter(aliquot__round=round, aliquot__is_retired=False).annotate(
         barcode=Coalesce(
-            Subquery(kit.values("barcode")), Subquery(entry.values("specimen__barcode")), Value("")
+            Subquery(kit.values("barcode")), Subquery(entry.values("specimen__barcode"))
         ),
         do_not_use=Exists(withdrawn.filter(lowered=Lower(OuterRef("barcode")))),
         **_whereabouts(""),

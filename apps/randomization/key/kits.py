@@ -1,14 +1,13 @@
 """Tubes issued ahead, beside the barcodes under which sites record their specimens."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
-from uuid import UUID
 
 from django.db.models import Max, QuerySet
 from django.db.models.functions import Lower
 
-from apps.core.bulk import among, insert
+from apps.core.bulk import insert
 from apps.randomization.models import Round, Tube
 from apps.randomization.models.key import KeyEntry, KitTube
 from biomarker_science.design.codes import tube_label
@@ -28,12 +27,6 @@ def reserve(tubes: Sequence[Tube]) -> None:
     )
 
 
-def carry_over(successors: Mapping[UUID, Tube]) -> None:
-    """A tube that replaces a kit's, by that one's ID, keeps its barcode."""
-    old = KitTube.objects.filter(tube__in=among(successors)).values_list("tube", "barcode")
-    insert([KitTube(tube=successors[pk], barcode=barcode) for pk, barcode in old])
-
-
 def _of(round: Round) -> QuerySet[Any]:
     return KitTube.objects.filter(tube__aliquot__round=round)
 
@@ -48,9 +41,12 @@ def barcodes(round: Round) -> QuerySet[Any]:
 
 
 def unclaimed(round: Round) -> list[dict[str, Tube]]:
-    """Each kit that is in use and has no visit yet, as {barcode: tube}."""
+    """Each kit that has no visit yet, as {barcode: tube}.
+
+    Replaced ones too, or the clinic would see whose kit had failed.
+    """
     claimed = KeyEntry.objects.filter(inclusion__round=round).values("tube")
-    waiting = _of(round).filter(tube__aliquot__is_retired=False).exclude(tube__in=claimed)
+    waiting = _of(round).exclude(tube__in=claimed)
     kits: dict[Any, dict[str, Tube]] = {}
     for row in waiting.select_related("tube__aliquot").order_by("barcode"):
         kits.setdefault(row.tube.aliquot_id, {})[row.barcode] = row.tube

@@ -357,7 +357,7 @@ class Migration(migrations.Migration):
                         to="randomization.tube",
                     ),
                 ),
-                ("barcode", models.CharField(max_length=60)),
+                ("barcode", models.CharField(max_length=60, unique=True)),
             ],
         ),
         migrations.AddField(

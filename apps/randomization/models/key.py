@@ -21,7 +21,7 @@ class KitTube(models.Model):
     """A tube issued ahead, and the barcode under which a site records the specimen put in it."""
 
     tube = models.OneToOneField(Tube, models.PROTECT, primary_key=True, related_name="+")
-    barcode = models.CharField(max_length=60)
+    barcode = models.CharField(max_length=60, unique=True)
 
     class Meta:
         triggers = append_only()
