@@ -19,7 +19,7 @@ class RunFile:
         source  the instrument's run file, or ""
         group   what the file says was run (a GeneMapper panel), or ""
         plate   the instrument's name for the run that made it (GeneMapper's Run Name), or ""
-        role    sample, ladder, positive_control or negative_control
+        role    sample, ladder, reference, positive_control or negative_control
         line    the reading's first line in the file
     arrays: the measurements. `reading` is the index above; the other columns are the kind's own.
     summary: the counts that `biomarker-portal inspect` prints.

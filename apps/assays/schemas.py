@@ -9,6 +9,7 @@ from apps.core.inputs.schema import File, Input, Notes, Reason, Reply, Text
 ROLES: dict[str, Any] = {
     "sample": "Sample",
     "ladder": "Ladder",
+    "reference": "Pooled reference",
     "positive_control": "Positive control",
     "negative_control": "Negative control",
     "ignore": "Not part of this round",
@@ -39,7 +40,7 @@ class SheetRow(Input):
         json_schema_extra={"aliases": ["type", "specimen", "specimen_type", "suffix"]},
     )
     multiplex: Text = Field("", description="Only for peaks that have no marker names.")
-    role: Literal[*ROLES] | Literal[""] = Field(  # type: ignore[valid-type]
+    role: Literal["", *ROLES] = Field(  # type: ignore[valid-type]
         "", description="For a reading that has no code.", json_schema_extra={"labels": ROLES}
     )
 

@@ -1,8 +1,8 @@
 import datetime
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from apps.core.inputs.schema import Input, Moment, Name, Reason, Reply, Text
 from apps.studies.tables import PENDING
@@ -14,23 +14,22 @@ def _on_one_line(text: str) -> str:
     return text
 
 
+def _not_ahead(when: datetime.date) -> datetime.date:
+    # A day's grace, since a site's clock may be ahead of the server's.
+    day = when.date() if isinstance(when, datetime.datetime) else when
+    if day > datetime.date.today() + datetime.timedelta(days=1):
+        raise ValueError("This lies in the future.")
+    return when
+
+
 Identifier = Annotated[str, Field(min_length=1, max_length=60), AfterValidator(_on_one_line)]
 Day = Annotated[datetime.date, Field(ge=datetime.date(1900, 1, 1), le=datetime.date(2200, 1, 1))]
+PastDay = Annotated[Day, AfterValidator(_not_ahead)]
+PastMoment = Annotated[Moment, AfterValidator(_not_ahead)]
 
 
-def _one_of(choices: Any) -> BeforeValidator:
-    """One error under the field's own name, where pydantic gives one for each half of a union."""
-
-    def check(value: Any) -> Any:
-        if value not in ("", *get_args(choices)):
-            raise ValueError(f"This should be one of: {', '.join(get_args(choices))}.")
-        return value
-
-    return BeforeValidator(check)
-
-
-Sex = Literal["female", "male", "other"]
-Cytology = Literal["negative", "atypical", "suspicious", "positive"]
+Sex = Literal["", "female", "male", "other"]
+Cytology = Literal["", "negative", "atypical", "suspicious", "positive"]
 
 
 def also(*aliases: str, **hints: Any) -> dict[str, Any]:
@@ -49,11 +48,11 @@ class OfParticipant(Input):
 class ParticipantRow(OfParticipant):
     site: Name
     cohort: Name
-    sex: Annotated[Sex | Literal[""], _one_of(Sex)] = Field(
-        "", json_schema_extra=also(synonyms={"f": "female", "m": "male"})
-    )
+    sex: Sex = Field("", json_schema_extra=also(synonyms={"f": "female", "m": "male"}))
     age: float | None = Field(None, ge=0, le=125, description="In years, at enrolment.")
-    enrolled_on: Day | None = Field(None, title="Enrolled on", json_schema_extra=also("enrolled"))
+    enrolled_on: PastDay | None = Field(
+        None, title="Enrolled on", json_schema_extra=also("enrolled")
+    )
 
 
 class OfVisit(OfParticipant):
@@ -69,7 +68,7 @@ class VisitRow(OfVisit):
     )
     stage: Text = ""
     grade: Text = ""
-    cytology: Annotated[Cytology | Literal[""], _one_of(Cytology)] = Field(
+    cytology: Cytology = Field(
         "", json_schema_extra=also(synonyms={"neg": "negative", "pos": "positive"})
     )
 
@@ -86,10 +85,12 @@ class SpecimenRow(OfVisit, Barcoded):
         description="Such as blood, urine or serum, as the assay names it.",
         json_schema_extra=also("specimen_type"),
     )
-    collected_at: Moment | None = Field(
+    collected_at: PastMoment | None = Field(
         None, title="Collected", description="Clock time at the site."
     )
-    frozen_at: Moment | None = Field(None, title="Frozen", description="Clock time at the site.")
+    frozen_at: PastMoment | None = Field(
+        None, title="Frozen", description="Clock time at the site."
+    )
     storage_celsius: float | None = Field(None, ge=-273, le=60, title="Storage (°C)")
     freeze_thaws: int | None = Field(None, ge=0, le=1000, title="Freeze-thaws")
     volume_ml: float | None = Field(None, ge=0, le=10_000, title="Volume (mL)")

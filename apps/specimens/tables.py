@@ -113,7 +113,9 @@ VISITS = Register(
     ],
     extensible=True,
     followed_by="specimen",
-    **_consent("participant__withdrawn_on"),
+    **_consent(
+        "participant__withdrawn_on", Column("site", path="participant__site__name", filter=True)
+    ),
     intro="A visit holds the outcome. To add it later, import participant, visit and outcome.",
     empty="Add participants first, then a visit for each time that specimens were taken.",
 )

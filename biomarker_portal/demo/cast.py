@@ -47,9 +47,11 @@ CAST = [
     Part(
         "data-manager", "Data manager", Role.DATA_MANAGER, "Clinic", "Import and correct records."
     ),
-    Part("site", "Site A", Role.SITE, "Clinic", "Enrol a participant.", site=FIRST_SITE),
+    Part(
+        "site", "Site A", Role.SITE, "Clinic", "Answer a query, or enrol someone.", site=FIRST_SITE
+    ),
     Part("monitor", "Monitor", Role.MONITOR, "Clinic", "Read the audit trail."),
-    Part("repository", "Repository", Role.REPOSITORY, "Key", "See the labelling sheet."),
+    Part("repository", "Repository", Role.REPOSITORY, "Key", "See labels, tubes and shipments."),
     Part(
         "lab",
         "Testing lab",
@@ -58,8 +60,8 @@ CAST = [
         "Upload a plate and look at its peaks.",
         lab=TESTING_LAB,
     ),
-    Part("qc-lab", "QC lab", Role.LAB, "Bench", "Upload the split samples.", lab=QC_LAB),
-    Part("qc-reviewer", "QC reviewer", Role.QC_REVIEWER, "Bench", "Compare the labs."),
+    Part("qc-lab", "QC lab", Role.LAB, "Bench", "Check in a shipment, then upload.", lab=QC_LAB),
+    Part("qc-reviewer", "QC reviewer", Role.QC_REVIEWER, "Bench", "Settle flagged calls."),
 ]
 
 

@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -13,9 +14,14 @@ from django.db import transaction
 from apps.assays.models import Upload
 from apps.assays.schemas import Confirmation, NewUpload
 from apps.assays.services import uploads
+from apps.coordination.queries.schemas import RecordQuestion
+from apps.coordination.queries.services import ask_about_record
 from apps.core.inputs.sheets import Rows
 from apps.core.models import Job
 from apps.randomization import key
+from apps.randomization.custody import shipping
+from apps.randomization.custody.aliquoting import aliquot
+from apps.randomization.custody.schemas import Aliquoting, NewShipment, Receipt
 from apps.randomization.models import Round
 from apps.randomization.schemas import NewRound, NewWave
 from apps.randomization.services.rounds import open_round
@@ -37,7 +43,7 @@ from biomarker_science.simulate.msa import genemapper_export
 NAME = "Bladder cancer MSA (simulated)"
 FINISHED, RUNNING = "Baseline", "Month 6"
 ACCOUNT_OF = {cast.TESTING_LAB: "lab", cast.QC_LAB: "qc-lab"}
-PAIRS_A_FILE = {FINISHED: 125, RUNNING: 20}
+PEOPLE = sum(bladder.GROUPS.values())
 SEED = 2025
 PATIENCE = 300
 
@@ -65,7 +71,11 @@ def _set_up() -> Study:
         "Does loss of heterozygosity in urine, against blood, detect bladder cancer? 15 "
         "microsatellite markers, four sites, a testing lab and a QC lab. All of it is simulated.",
     )
-    _add(design.SITES, [{"name": name} for name in bladder.SITES], by)
+    _add(
+        design.SITES,
+        [{"name": name, "target": int(share * PEOPLE)} for name, share in bladder.SITES.items()],
+        by,
+    )
     _add(design.LABS, [{"name": cast.TESTING_LAB}, {"name": cast.QC_LAB, "kind": "qc"}], by)
     groups = [
         {"name": name, "kind": "case" if name == "cancer" else "control", "target": size}
@@ -79,12 +89,30 @@ def _set_up() -> Study:
     _add(clinic.PARTICIPANTS, cohort.participants, manager)
     _add(clinic.VISITS, cohort.visits, manager)
     _add(clinic.SPECIMENS, cohort.specimens, manager)
-    for name, visit, share in [(FINISHED, bladder.BASELINE, 10), (RUNNING, bladder.FOLLOW_UP, 20)]:
+    for name, wave in [
+        (FINISHED, NewWave(visits=[bladder.BASELINE])),
+        (RUNNING, NewWave(visits=[bladder.FOLLOW_UP], qc_percent=20, batch_size=20)),
+    ]:
         round = open_round(
             by.study, NewRound(name=name, assay="15-marker MSA", cohort="Validation"), by=by
         )
-        randomize(round, NewWave(visits=[visit], qc_percent=share), by=by)
+        randomize(round, wave, by=by)
+        _ship(round)
+    person = next(row for row in cohort.participants if row["site"] == cast.FIRST_SITE)
+    asked = RecordQuestion(participant=person["participant"], text="Please confirm this age.")
+    ask_about_record(by.study, asked, by=by)
     return by.study
+
+
+def _ship(round: Round) -> None:
+    """The QC lab's last parcel is left for a visitor to check in."""
+    repository = cast.member(round.study, "repository")
+    aliquot(round, Aliquoting(volume_ml=0.5), by=repository)
+    for lab, account in ACCOUNT_OF.items():
+        shipping.ship(round, NewShipment(lab=lab), by=repository)
+        if (round.name, lab) != (RUNNING, cast.QC_LAB):
+            parcel = round.shipments.get(lab__name=lab)
+            shipping.receive(parcel, Receipt(rest="received"), by=cast.member(round.study, account))
 
 
 def exports(round: Round) -> dict[str, tuple[str, Callable[[], bytes]]]:
@@ -93,18 +121,23 @@ def exports(round: Round) -> dict[str, tuple[str, Callable[[], bytes]]]:
     The simulation stands in for the instruments, so it has to read the labelling sheet.
     """
     sheet = key.labels(round, cast.member(round.study, "repository")).filter(wave=1, type="urine")
-    tubes = list(sheet.order_by("position").values_list("lab", "code", "barcode"))
-    size, found = PAIRS_A_FILE[round.name], {}
-    for lab in dict.fromkeys(lab for lab, *_ in tubes):
-        samples = [(code, _cohort().truth[barcode]) for at, code, barcode in tubes if at == lab]
-        for number, start in enumerate(range(0, len(samples), size), 1):
-            name = f"simulated {round.name} {lab} {number}".lower().replace(" ", "_")
-            plate = samples[start : start + size]
-            # Two urines change places once a round, as happens at a real bench.
-            swaps = [(plate[3][0], plate[4][0])] if number == 2 else []
-            rng = np.random.default_rng([SEED, zlib.crc32(name.encode())])
-            make = partial(genemapper_export, plate, rng, run_name=name, swaps=swaps)
-            found[f"{name}.txt"] = lab, make
+    plates = defaultdict(list)
+    for lab, batch, code, barcode in (
+        sheet.exclude(batch=None)
+        .order_by("position")
+        .values_list("lab", "batch", "code", "barcode")
+    ):
+        plates[lab, batch].append((code, _cohort().truth[barcode]))
+    found = {}
+    for (lab, batch), plate in plates.items():
+        name = f"simulated {round.name} {lab} {batch:02}".lower().replace(" ", "_")
+        # Two urines change places once a round, as happens at a real bench.
+        swaps = [(plate[3][0], plate[4][0])] if (lab, batch) == (cast.TESTING_LAB, 2) else []
+        rng = np.random.default_rng([SEED, zlib.crc32(name.encode())])
+        found[f"{name}.txt"] = (
+            lab,
+            partial(genemapper_export, plate, rng, run_name=name, swaps=swaps),
+        )
     return dict(sorted(found.items(), key=lambda item: (item[1][0] == cast.QC_LAB, item[0])))
 
 
@@ -140,7 +173,7 @@ def load() -> None:
     if finished.state == Round.State.BLINDED:
         _run(running, list(exports(running))[:1])
         _run(finished)
-        locking.lock(finished, Lock(), by=coordinator)
+        locking.lock(finished, Lock(accept_gaps=True), by=coordinator)
     asking = {"reason": "Every sample has been run.", "password": cast.PASSWORD}
     statistician = cast.member(study, "statistician")
     locking.request_unblinding(finished, UnblindingRequest.model_validate(asking), by=statistician)

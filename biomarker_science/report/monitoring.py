@@ -87,7 +87,7 @@ def control_figure(
         height=300,
         margin=MARGIN,
         showlegend=False,
-        xaxis=axis("Reference readings, in the order confirmed", tickformat=",d"),
+        xaxis=axis("Reference readings, in the order confirmed", dtick=1 + len(values) // 15),
         yaxis=axis(literal(measure)),
         **_with_levels(levels),
     )

@@ -176,3 +176,82 @@ def test_paging_and_changed_since_miss_nothing(world):
     since = max(row["updated_at"] for row in seen)
     assert [row["participant"] for row in by.rows("visits", changed_since=since)] == ["zzP003"]
     assert "no such filter" in by.refusal("visits", method="get", outcom=CASE)
+
+
+def test_an_edit_made_while_a_client_pages_through_changes_reaches_it(world):
+    by = world.enrol(4, 3).data_manager
+    page = by.get("visits", page_size=3, changed_since="2000-01-01T00:00:00Z")
+    seen = page["results"]
+    for row in (seen[0], {"participant": "zzP007", "visit": "zzbaseline"}):
+        by.patch("visits", body={**row, "stage": "Ta"})
+    while page["next"]:
+        page = by.client.get(page["next"]).json()
+        seen += page["results"]
+    assert {row["id"]: row for row in seen} == {row["id"]: row for row in by.rows("visits")}
+    assert len(seen) == 8
+
+
+def test_a_participant_who_moves_takes_visits_and_specimens_to_the_new_site(world):
+    by = world.enrol(1, 1).data_manager
+    since = max(row["updated_at"] for row in by.rows("specimens"))
+    world.coordinator.patch("sites", body={"name": "ZZNORTH", "target": 5})
+    world.coordinator.patch("groups", body={"name": CASE.upper(), "target": 5})
+    assert [by.rows(table, changed_since=since) for table in ("participants", "visits")] == [[], []]
+    assert (people(world)[0][1], by.rows("visits")[0]["outcome"]) == ("zzNorth", CASE)
+
+    by.patch("participants", body={"participant": "zzP001", "site": "zzSouth"})
+    for table, count in [("participants", 1), ("visits", 1), ("specimens", 2)]:
+        heard = world.other_site.rows(table, changed_since=since)
+        assert [row["participant"] for row in heard] == ["zzP001"] * count
+        assert world.site.rows(table) == []
+
+    visit = {"participant": "N1", "visit": "first"}
+    world.site.post("participants", body={"participant": "N1"})
+    world.site.post("visits", body=visit)
+    by.patch("specimens", body={"barcode": "zzSu001", **visit})
+    assert [row["barcode"] for row in world.site.rows("specimens")] == ["zzSu001"]
+    assert world.other_site.rows("specimens", barcode="zzSu001") == []
+
+
+def test_own_fields_filter_by_type_and_a_retried_post_changes_nothing(world):
+    kinds = {"smoker": "yes_no", "packs": "number", "quit": "date", "contains": "text"}
+    own = [{"name": name, "table": "participant", "type": kind} for name, kind in kinds.items()]
+    own += [{"name": "arm", "table": "participant", "type": "choice", "choices": "Left, Right"}]
+    world.coordinator.post("fields", body=own)
+    rows = [
+        {"participant": "A", "smoker": True, "packs": 20, "quit": "2020-01-02", "arm": "Left"},
+        {"participant": "B", "smoker": False, "packs": 2.5, "contains": "Some Text"},
+        {"participant": "C", "contains": ""},
+    ]
+    first, again = (world.site.post("participants", body=rows) for _ in range(2))
+    assert (again["unchanged"], again["ids"]) == (3, first["ids"])
+    for name, text, expected in [
+        *[("smoker", "yes", "A"), ("smoker", "False", "B"), ("packs", "20", "A")],
+        *[("packs", "2.50", "B"), ("quit", "2020-01-02", "A"), ("contains", "some text", "B")],
+        *[("arm", "Left", "A"), ("arm", "left", "A")],
+    ]:
+        found = world.site.rows("participants", **{name: text})
+        assert [row["participant"] for row in found] == [expected], name
+    assert "a number" in world.site.refusal("participants", method="get", packs="many")
+    assert "true or false" in world.site.refusal("specimens", method="get", in_round="maybe")
+
+
+def test_an_error_names_its_field_and_its_place_in_the_list_or_file(world):
+    rows = [{"participant": "A"}, {"participant": "B", "sex": "x"}, 7, {"participant": "a"}]
+    errors = world.site.post("participants", body=rows, status=400)["errors"]
+    assert [(e["row"], e["field"]) for e in errors] == [(2, "sex"), (3, None), (4, "participant")]
+    world.enrol(1, 0)
+    content = 'Title\n\nparticipant,visit,stage,cytology\nzzP001,a,"two\nlines",\n\nzzP001,b,,?\n'
+    errors = load(world, content, "visits", status=400)["errors"]
+    assert [(e["row"], e["field"]) for e in errors] == [(7, "cytology")]
+
+
+def test_one_pass_names_every_fault_of_a_row_in_plain_words(world):
+    content = "participant,site,sex,age,enrolled_on\nA,East,x,200,2099-01-01\n"
+    errors = load(world, content, status=400)["errors"]
+    assert {error["field"]: error["message"] for error in errors} == {
+        "site": "You have no such site. Use: zzNorth, zzSouth.",
+        "sex": "This should be 'female', 'male' or 'other'.",
+        "age": "This should be less than or equal to 125.",
+        "enrolled_on": "This lies in the future.",
+    }

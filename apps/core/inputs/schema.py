@@ -96,7 +96,7 @@ def _describe(schema: Mapping[str, Any], models: Mapping[str, Any]) -> tuple[Fie
                 many=many,
                 required=name in schema.get("required", ()),
                 default=outer.get("default"),
-                choices={v: labels.get(v, str(v).replace("_", " ")) for v in values},
+                choices={v: labels.get(v, str(v).replace("_", " ")) for v in values if v != ""},
                 hints=hints,
                 row=_describe(inner, models) if is_row else (),
             )
@@ -122,6 +122,7 @@ def _problem(error: ErrorDetails, row: int | None) -> Problem:
     }.get(error["type"], error["msg"].removeprefix("Value error, "))
     for prefix in ("Input", "String", "List"):
         message = message.replace(f"{prefix} should", "This should")
+    message = message.replace("be '', ", "be ")
     given = error["input"]
     shown = isinstance(given, str | int | float) and given != "" and "password" not in names
     return Problem(

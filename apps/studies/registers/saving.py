@@ -81,6 +81,7 @@ class _Batch:
         self.own = [name for name in self.names if name not in built_in]
         self.paths = {n: path for n in built_in if "__" not in (path := register.path(n))}
         self.problems = list(rows.problems)
+        self.faulty: dict[int, set[str | None]] = {}
         self.sent = rows.values
         self.given = dict(self._validated(rows))
         first = register.key[0]
@@ -118,7 +119,11 @@ class _Batch:
                 data = validate(schema, raw, row=row)
             except Refusal as refusal:
                 self.problems += refusal.problems
-                continue
+                # The row's sound cells are still checked, so that one pass finds every fault.
+                self.faulty[row] = faulty = {problem.field for problem in refusal.problems}
+                if not faulty.isdisjoint([None, *self.register.key]):
+                    continue
+                data = validate(schema, {n: v for n, v in raw.items() if n not in faulty}, row=row)
             values = {
                 name: _plain(name not in self.own, getattr(data, name))
                 for name in data.model_fields_set
@@ -143,7 +148,11 @@ class _Batch:
         new = {**(old or self.defaults), **given, **spelling}
         if missing := [name for name in self.names if name not in new]:
             message = f"This is required for a new {register.noun}."
-            self.problems += [Problem(message, row, name) for name in missing]
+            self.problems += [
+                Problem(message, row, name)
+                for name in missing
+                if name not in self.faulty.get(row, ())
+            ]
             return None
         ids = {}
         for reference, found in self.referred:
@@ -201,8 +210,6 @@ def save(
     by.require(register.write)
     hold(by.study)
     batch, saved = _Batch(register, rows, by), Saved(dry_run)
-    # Taken under the study's lock, so that `changed_since` never misses a slower writer.
-    now = timezone.now()
     added: list[StudyRecord] = []
     changed: list[StudyRecord] = []
     entries, written = [], set[str]()
@@ -228,7 +235,8 @@ def save(
             batch.problems.append(Problem(message, row, register.key[-1], label))
         if dry_run or batch.problems:
             continue
-        attributes = {**batch.attributes(new), **ids, "updated_at": now}
+        # Timed under the study's lock, so that `changed_since` never misses a slower writer.
+        attributes = {**batch.attributes(new), **ids, "updated_at": timezone.now()}
         written |= set(attributes)
         record = register.model(id=pk, study_id=by.study_id, **attributes)
         (changed if old else added).append(record)
