@@ -70,7 +70,7 @@ def _typed(values: Any, kind: Kind) -> pd.Series:
     if kind == "number":
         return values.astype(float)
     if kind == "date":
-        return pd.to_datetime(values, utc=True).dt.tz_localize(None)
+        return pd.to_datetime(values, utc=True).dt.tz_localize(None).dt.as_unit("us")
     return values.astype(object).replace({True: "yes", False: "no", "": None})
 
 

@@ -3,12 +3,9 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import (
-    BooleanField,
     Case,
     CharField,
     Count,
-    Exists,
-    ExpressionWrapper,
     OuterRef,
     Q,
     QuerySet,
@@ -50,16 +47,13 @@ def _markers(round: Round) -> QuerySet[Any]:
     return with_review(rows.filter(aliquot__is_retired=False))
 
 
+def _sample_is(round: Round, *statuses: str) -> Q:
+    scores = current_results(round).filter(analyte=round.method.score, status__in=statuses)
+    return Q(aliquot__in=scores.values("aliquot"))
+
+
 def _unsettled(round: Round) -> QuerySet[Any]:
-    score = Result.objects.filter(
-        aliquot=OuterRef("aliquot"),
-        assay_version=round.assay_version_id,
-        analyte=round.method.score,
-    )
-    waiting = _markers(round).filter(_UNSETTLED)
-    return waiting.annotate(sample_status=Subquery(score.values("status"))).exclude(
-        sample_status__in=BEYOND_REVIEW
-    )
+    return _markers(round).filter(_UNSETTLED).exclude(_sample_is(round, *BEYOND_REVIEW))
 
 
 def queue(round: Round, by: Member) -> QuerySet[Any]:
@@ -68,14 +62,22 @@ def queue(round: Round, by: Member) -> QuerySet[Any]:
     A call is decisive unless a positive marker that is not in the queue already makes its sample
     positive. A failed sample can gain a call only from a marker that has none.
     """
-    firm = _markers(round).filter(_SETTLED, aliquot=OuterRef("aliquot"), positive=True)
-    failed = Q(sample_status__in=[Result.FAILED, Result.QNS])
-    decisive = (~failed & ~Exists(firm)) | (failed & Q(positive__isnull=True))
+    firm = Q(aliquot__in=_markers(round).filter(_SETTLED, positive=True).values("aliquot"))
+    decisive = Case(
+        When(_sample_is(round, Result.FAILED, Result.QNS), then=Q(positive__isnull=True)),
+        default=~firm,
+    )
+    score = Result.objects.filter(
+        aliquot=OuterRef("aliquot"),
+        assay_version=round.assay_version_id,
+        analyte=round.method.score,
+    )
     rows = of_round(_unsettled(round), round, by, via="aliquot__")
     return rows.annotate(
-        decisive=ExpressionWrapper(decisive, BooleanField()),
+        sample_status=Subquery(score.values("status")),
+        decisive=decisive,
         place=Concat(
-            Case(When(decisive, then=Value("1")), default=Value("2")),
+            Case(When(decisive=True, then=Value("1")), default=Value("2")),
             "aliquot__code",
             "analyte",
             output_field=CharField(),

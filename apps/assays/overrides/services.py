@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
 
 from apps.assays import selectors
@@ -58,7 +60,7 @@ def settle(aliquot: Aliquot, data: Settling, *, by: Member) -> Decision:
         markers = method.analytes(round.assay_version.rules)
         if data.analyte not in markers:
             raise Refusal(f"Choose one of: {', '.join(markers)}.", field="analyte")
-        call = {"aliquot": aliquot, "analyte": data.analyte}
+        call: dict[str, Any] = {"aliquot": aliquot, "analyte": data.analyte}
         result = selectors.current_results(round).get(**call)
         settled = Settlement.objects.filter(**call).exclude(state=Settlement.State.LAPSED).first()
         standing = settled.decision if settled else None

@@ -13,12 +13,16 @@ Line = Annotated[str, Field(min_length=1, max_length=500)]
 class NewSelection(Input):
     name: Name
     cohort: Text = Field("", description="Needed when the study has more than one.")
-    specimen_type: Text = Field("", description="Needed when the study has more than one.")
+    specimen_type: Text = Field(
+        "", title="Specimen type", description="Needed when the study has more than one."
+    )
     case_groups: list[Name] = Field(
-        [], description="With none ticked, the groups that count as cases."
+        [], title="Case groups", description="With none ticked, the groups that count as cases."
     )
     control_groups: list[Name] = Field(
-        [], description="With none ticked, the groups that count as controls."
+        [],
+        title="Control groups",
+        description="With none ticked, the groups that count as controls.",
     )
     where: list[Line] = Field(
         [],
