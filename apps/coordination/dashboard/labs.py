@@ -87,6 +87,11 @@ def _turnarounds(round: Round) -> dict[Any, list[float]]:
     return days
 
 
+def _typical(days: list[float]) -> float:
+    """No finer than a quarter of an hour, so that it is no one tube's exact time."""
+    return round(median(days), 2)
+
+
 def funnels(round: Round, by: Member) -> list[LabFunnel]:
     batches, days = _by_batch(round), _turnarounds(round)
     runs = {
@@ -104,7 +109,7 @@ def funnels(round: Round, by: Member) -> list[LabFunnel]:
                 runs=sum(runs.get((lab.pk, state), 0) for state in RAN),
                 rejected_runs=runs.get((lab.pk, Run.State.REJECTED), 0),
                 replaced=replaced.get(lab.pk, 0),
-                turnaround_days=median(days[lab.pk]) if lab.pk in days else None,
+                turnaround_days=_typical(days[lab.pk]) if lab.pk in days else None,
                 batches=[BatchFunnel(batch=row["batch__number"], **_funnel([row])) for row in own],
                 **_funnel(own),
             )
