@@ -42,7 +42,7 @@ def marks(study, django_db_blocker):
 @pytest.fixture(scope="package")
 def alike(marks):
     """Objects so many that the page of one, at each lab or site, stands for the others."""
-    many = {"aliquot ID", "participant ID", "visit ID", "specimen ID"}
+    many = {"aliquot ID", "participant ID", "visit ID", "specimen ID", "shipment ID"}
     return {value: mark for value, mark in marks.items() if mark.kind in many}
 
 

@@ -32,12 +32,12 @@ class Answer:
 
 
 def _readable(content):
-    """A workbook is every part of its zip, so that hidden sheets and lists of choices count."""
+    """A zip or a workbook is all its parts, so that hidden sheets and lists of choices count."""
     if not content.startswith(b"PK"):
         # A standalone report carries all of plotly.js, which is long and says nothing of a study.
         return content.decode().replace(_PLOTLY, "")
     with zipfile.ZipFile(io.BytesIO(content)) as parts:
-        return "\n".join(_readable(parts.read(name)) for name in parts.namelist())
+        return "\n".join(f"{name}\n{_readable(parts.read(name))}" for name in parts.namelist())
 
 
 def ask(person, method, url):
@@ -72,20 +72,29 @@ def crawl(world, get, alike=None):
     """The answer to every route, link and filter value, and to each link's twin in the API.
 
     Of links that differ only in a query's values, or in IDs that `alike` maps to the same thing,
-    one is followed. Exports hold the rows of the later pages.
+    one is followed. CSV exports hold the rows of the later pages. A list's workbook and filters
+    show no other rows, so each is fetched for one round or object only.
     """
     answers, shapes = {}, set()
     starts = [r for r in ROUTES if "get" in r.methods and (r.in_study or "studies" in r.name)]
     waiting = deque(url for route in starts for url in route.addresses(world).values())
 
+    def is_first(url):
+        shape = UUID.sub("", url)
+        return shape not in shapes and not shapes.add(shape)
+
     def follow(url):
+        if "export=xlsx" in url and not is_first(url):
+            return
         path, _, query = url.partition("?")
         path = UUID.sub(lambda found: str((alike or {}).get(found[0], found[0])), path)
         asked = parse_qs(query)
         shape = (path, *sorted(asked), *asked.get("export", ()))
         if shape not in shapes:
             shapes.add(shape)
-            waiting.extend(filter(_is_study_route, [url, API + url]))
+            # A list's page and its twin make their file by the same call.
+            twins = [url] if "export" in asked else [url, API + url]
+            waiting.extend(filter(_is_study_route, twins))
 
     while waiting:
         url = waiting.popleft()
@@ -95,5 +104,5 @@ def crawl(world, get, alike=None):
         if answer.kind == "text/html" and "?" not in url:
             for link in dict.fromkeys(_LINK.findall(answer.text)):
                 follow(urljoin(url, html.unescape(link)).removeprefix("http://testserver"))
-            waiting.extend(url + query for query in _filter_values(answer.text))
+            waiting.extend(filter(is_first, (url + q for q in _filter_values(answer.text))))
     return answers

@@ -3,24 +3,28 @@
 import re
 from dataclasses import dataclass
 
-from apps.assays.models import Result, Run, Upload
-from apps.randomization.models import Aliquot
+from apps.assays.models import Entry, Result, Run, Upload
+from apps.coordination.models import Query
+from apps.randomization.models import Aliquot, Batch, Selection, Shipment
 from apps.randomization.models.key import WaveSeed
 from apps.specimens.models import Participant, Specimen, Visit
 from tests.access.matrix import CENTER, WHEN
-from tests.access.study import LABS
+from tests.access.operations import LABS, words
+from tests.access.study import SITES
 from tests.world import CASE, CONTROL
 
-SITES = {"zzNorth": "site", "zzSouth": "other_site"}
 # As many characters of a ratio as no other number shares.
 DIGITS = 11
 
 
 @dataclass(frozen=True)
 class Mark:
+    """One that is not `listed` is no secret from `seen_by`, but need not be on their pages."""
+
     kind: str
     place: str
     seen_by: frozenset[str]
+    listed: bool = True
 
 
 def _of_the_clinic(world):
@@ -28,11 +32,19 @@ def _of_the_clinic(world):
     for kind, value in [("outcome", CASE), ("outcome", CONTROL), ("visit", "zzbaseline")]:
         yield value, Mark(kind, "", everywhere)
     yield "zzValidation", Mark("cohort", "", everywhere)
+    center = frozenset(CENTER)
+    yield words("selection"), Mark("selection", "", center)
+    yield str(Selection.objects.get(study=world.study).pk), Mark("selection ID", "", center)
+    yield words("amended"), Mark("amendment's reason", "", center)
+    yield words("withdrawal"), Mark("withdrawal's reason", "", frozenset({"monitor"}))
     for site, own in SITES.items():
         seen_by = frozenset({*CENTER, own})
         people = Participant.objects.filter(study=world.study, site__name=site)
         visits = Visit.objects.filter(participant__in=people)
         specimens = Specimen.objects.filter(visit__in=visits)
+        records, tubes = (
+            Query.objects.filter(participant__in=people, kind=k) for k in ("record", "specimen")
+        )
         yield site, Mark("site", site, seen_by)
         for kind, rows, field, also in [
             ("participant", people, "code", set()),
@@ -41,6 +53,10 @@ def _of_the_clinic(world):
             ("participant ID", people, "pk", set()),
             ("visit ID", visits, "pk", set()),
             ("specimen ID", specimens, "pk", set()),
+            ("record query ID", records, "pk", set()),
+            ("record query", records, "messages__text", set()),
+            ("specimen query ID", tubes, "pk", {"repository"}),
+            ("specimen query", tubes, "messages__text", {"repository"}),
         ]:
             for value in rows.values_list(field, flat=True):
                 yield str(value), Mark(kind, site, seen_by | also)
@@ -49,13 +65,29 @@ def _of_the_clinic(world):
 def _of_the_bench(state, round, lab):
     center = CENTER if state in WHEN["revealed"] else ()
     seen_by, place = frozenset({LABS[lab], "qc_reviewer", *center}), f"{lab}, {state} round"
-    aliquots, uploads, runs = (
-        model.objects.filter(round=round, lab__name=lab) for model in (Aliquot, Upload, Run)
+    aliquots, uploads, runs, batches, shipments, queries = (
+        model.objects.filter(round=round, lab__name=lab)
+        for model in (Aliquot, Upload, Run, Batch, Shipment, Query)
     )
+    swaps = queries.filter(kind="swap", asked_by__lab__name=lab)
+    retired, in_use = aliquots.filter(is_retired=True), aliquots.filter(is_retired=False)
+    for row in retired.values_list("pk", "code", "tubes__label"):
+        for value in row:
+            yield str(value), Mark("retired code", place, seen_by | {"repository"}, listed=False)
     for kind, rows, field, also in [
-        ("code", aliquots, "code", {"repository"}),
-        ("tube label", aliquots, "tubes__label", {"repository"}),
-        ("aliquot ID", aliquots, "pk", set()),
+        ("code", in_use, "code", {"repository"}),
+        ("tube label", in_use, "tubes__label", {"repository"}),
+        ("aliquot ID", in_use, "pk", {"repository"}),
+        ("thawed aliquot ID", in_use.filter(tubes__state="thawed"), "pk", {"repository"}),
+        ("batch ID", batches, "pk", {"repository"}),
+        ("shipment ID", shipments, "pk", {"repository"}),
+        ("carrier", shipments, "carrier", {"repository"}),
+        ("run query ID", queries.filter(kind="run"), "pk", set()),
+        ("run query", queries.filter(kind="run"), "messages__text", set()),
+        ("swap query ID", swaps, "pk", {"repository"}),
+        ("swap query", swaps, "messages__text", {"repository"}),
+        ("reason for no controls", runs.exclude(controls_reason=""), "controls_reason", set()),
+        ("DNA yield", Entry.objects.filter(aliquot__in=aliquots), "value", set()),
         ("upload ID", uploads, "pk", set()),
         ("run ID", runs, "pk", set()),
         ("file name", runs, "name", set()),
@@ -63,6 +95,19 @@ def _of_the_bench(state, round, lab):
     ]:
         for value in rows.values_list(field, flat=True):
             yield str(value), Mark(kind, place, seen_by | also)
+    yield words("override", state, lab), Mark("override's reason", place, seen_by)
+    custodians = frozenset({"repository", *center})
+    for kind in ("loss", "declined"):
+        yield words(kind, state, lab), Mark("custody note", place, custodians)
+    for volume in aliquots.exclude(tubes__volume_ml=None).values_list(
+        "tubes__volume_ml", flat=True
+    ):
+        yield str(volume), Mark("tube volume", place, custodians)
+    # The QC reviewer's suspicion comes from another lab's results.
+    for value in (
+        queries.filter(kind="swap", asked_by__lab=None).values_list("pk", "messages__text").get()
+    ):
+        yield str(value), Mark("reviewer's swap query", place, custodians | {"qc_reviewer"})
     for ratio in Result.objects.filter(aliquot__in=aliquots).values_list("value", flat=True):
         if len(repr(ratio)) > DIGITS + 4:
             yield repr(ratio)[:DIGITS], Mark("result", place, seen_by)
@@ -73,8 +118,14 @@ def marks_of(world):
     for state, round in world.rounds.items():
         for lab in LABS:
             marks.update(_of_the_bench(state, round, lab))
+        marks[words("recall", state)] = Mark("recall's reason", f"{state} round", frozenset(CENTER))
         for seed in WaveSeed.objects.filter(wave__round=round).values_list("seed", flat=True):
             marks[seed] = Mark("seed", f"{state} round", frozenset())
+    # Summed over a specimen's tubes, volumes show whether it went to the QC lab.
+    for row in world.repository.rows("stock", world.rounds["blinded"]):
+        for volume in (row["taken_ml"], row["left_ml"]):
+            if volume and len(text := f"{volume:.6f}".rstrip("0")) > 6:
+                marks[text] = Mark("volume in the bank", "", frozenset({"repository"}))
     return marks
 
 

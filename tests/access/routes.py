@@ -1,27 +1,33 @@
 """Every route in the URLconf, and an object for each kind of URL argument."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.urls import URLResolver, get_resolver, reverse
 
 from apps.analyses.models import Analysis
-from apps.assays.models import Run, Upload
-from apps.randomization.models import Aliquot, Round
+from apps.assays.models import Recall, Run, Upload
+from apps.coordination.models import Query
+from apps.randomization.models import Aliquot, Batch, Round, Selection, Shipment
 from apps.specimens.models import Participant, Specimen, Visit
 from apps.studies import models as design
 from apps.validation.models import Amendment
+from tests.access.matrix import BENCH
 
 METHODS = ["get", "post", "put", "patch", "delete"]
 
 
 @dataclass(frozen=True)
 class Argument:
-    """`find(world, round)` gives its value or None. `owner` is the role that has it to itself."""
+    """`find(world, round)` gives its value or None. `owner` is the role that has it to itself.
+
+    `hidden_from` are roles that use the same routes, but only for objects of another kind.
+    """
 
     find: Callable
     by_round: bool = False
     owner: str = ""
+    hidden_from: frozenset[str] = frozenset()
 
 
 def _first(model, **where):
@@ -32,16 +38,16 @@ def of_study(model, owner="", **where):
     return Argument(lambda world, _: _first(model, study=world.study, **where), owner=owner)
 
 
-def of_site(model, path):
-    return of_study(model, "site", **{path: "zzNorth"})
+def of_site(model, path, **where):
+    return of_study(model, "site", **{path: "zzNorth"}, **where)
 
 
 def of_round(model, path="round", owner="", **where):
     return Argument(lambda _, round: _first(model, **{path: round}, **where), True, owner)
 
 
-def of_lab(model):
-    return of_round(model, owner="lab", lab__name="Main")
+def of_lab(model, **where):
+    return of_round(model, owner="lab", lab__name="Main", **where)
 
 
 def link(name):
@@ -67,7 +73,16 @@ ARGUMENTS = {
     "amendment": of_round(Amendment),
     "upload": of_lab(Upload),
     "run": of_lab(Run),
-    "aliquot": of_lab(Aliquot),
+    "aliquot": of_lab(Aliquot, is_retired=False, results__positive__isnull=False),
+    "custody": of_lab(Aliquot, is_retired=True),
+    "batch": of_lab(Batch),
+    "shipment": of_lab(Shipment, number=1),
+    "recall": of_round(Recall),
+    "selection": of_study(Selection),
+    "query": replace(
+        of_site(Query, "participant__site__name", kind="record"),
+        hidden_from=frozenset({*BENCH, "repository"}),
+    ),
     "user": link("user"),
     "choose-password.token": link("password"),
     "accept-invitation.token": link("invitation"),
@@ -94,6 +109,10 @@ class Route:
     @property
     def owners(self):
         return {kind.owner for kind in self.kinds.values()}
+
+    @property
+    def hidden_from(self):
+        return {role for kind in self.kinds.values() for role in kind.hidden_from}
 
     def addresses(self, world, **instead):
         """By the state of each round that has such an object; under None if it is of no round."""

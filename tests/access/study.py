@@ -2,23 +2,23 @@
 
 from types import SimpleNamespace
 
-import numpy as np
 from django.test import Client
 
 from apps.core.accounts.services import first_administrator_path, password_path
-from biomarker_science.simulate.msa import genemapper_export
 from tests.access.matrix import STATES
+from tests.access.operations import LABS, Operations, words
 from tests.core.drain import drain
-from tests.world import PASSWORD, Person, World
+from tests.world import CONTROL, PASSWORD, Person, World
 
-LABS = {"Main": "lab", "Check": "other_lab"}
+SITES = {"zzNorth": "site", "zzSouth": "other_site"}
+WITHDRAWN = "zzP011"
 
 
 def _token(path):
     return path.split("/")[-2]
 
 
-class FourRounds(World):
+class FourRounds(Operations):
     def __init__(self):
         super().__init__("four")
         self.coordinator.post("fields", body={"name": "note", "table": "visit", "type": "text"})
@@ -26,16 +26,43 @@ class FourRounds(World):
         markers = self.coordinator.get("assay", self.assay)["latest"]["settings"]["markers"]
         rules = {"markers": markers[:5], "min_called": 2, "min_informative": 1}
         self.coordinator.patch("assay", self.assay, body=rules)
-        self.enrol()
+        self.bank()
+        self.statistician.post(
+            "selections", body={"name": words("selection"), "specimen_type": "urine"}
+        )
         self.rounds = {}
         for number, state in enumerate(STATES):
-            self.open_round(f"Round {number}", open=state == "open").randomize()
-            self.rounds[state] = self.round
+            pass_mark = 50 if state == "unblinded" else None
+            self.open_round(f"Round {number}", open=state == "open", pass_mark=pass_mark)
+            self.rounds[state] = self.randomize().round
+        newer = self.revise(0.8, 1.25)
+        for number, state in enumerate(STATES):
+            self.round, self.tag = self.rounds[state], state
+            for at, lab in enumerate(LABS, 2 * number):
+                self.deliver(lab, volume_ml=round(0.107319 + at / 100, 6))
             self._run(state, seed=10 * number)
-            if state in ("locked", "unblinded"):
-                self.lock(accept_gaps=True)
+            self.use_a_kit()
+            self.recall(newer)
+            for at, lab in enumerate(LABS, 2 * number):
+                self.look_over(lab, dna_ng=7310.25 + at)
+        self._ask_the_sites()
+        self.withdraw(WITHDRAWN)
+        self.repository.post("mark-pulled", body={"barcodes": ["zzSu011"]})
+        for state in ("locked", "unblinded"):
+            self.round = self.rounds[state]
+            self.lock(accept_gaps=True)
         self._sign()
         self._outsiders()
+
+    def _ask_the_sites(self):
+        for number, name in enumerate(SITES.values(), 1):
+            for kind, by, about in [
+                ("record", self.coordinator, {"participant": f"zzP00{number}"}),
+                ("specimen", self.repository, {"barcode": f"zzSu00{number}"}),
+            ]:
+                asked = by.post(f"ask-about-{kind}", body={**about, "text": words(kind, name)})
+                answer = {"text": words(kind, "answer", name)}
+                getattr(self, name).post("reply-to-query", asked["id"], body=answer)
 
     def _run(self, state, seed):
         """Each lab has a confirmed upload and one that waits. The QC lab swaps two samples."""
@@ -46,9 +73,11 @@ class FourRounds(World):
             if lab == "Check":
                 barcodes[0], barcodes[-1] = barcodes[-1], barcodes[0]
             samples = [(c, self.truth[b]) for c, b in zip(codes, barcodes, strict=True)]
-            content = genemapper_export(samples, np.random.default_rng(seed), run_name="zzrun")
+            # The QC lab runs no controls, and says why.
+            content = self.plate(samples, seed, control_fault="absent" if lab == "Check" else "")
+            why = {"controls_reason": words("controls", state, lab)} if lab == "Check" else {}
             upload = self.upload(content, f"zz-{state}-{lab}.txt", by)
-            self.confirm(upload, by, leave_out_unmatched=True)  # the multiplexes off the panel
+            self.confirm(upload, by, leave_out_unmatched=True, **why)  # multiplexes off the panel
             self.upload(self.export(lab, slice(1), seed + 1), f"zz-{state}-{lab}-rerun.txt", by)
 
     def _sign(self):
@@ -61,10 +90,11 @@ class FourRounds(World):
         self.data_manager.patch(
             "visits", body={"participant": "zzP001", "visit": "zzbaseline", "stage": "zzT1"}
         )
-        self.data_manager.post("amendments", locked, body={"reason": "Staged late"})
+        self.data_manager.post("amendments", locked, body={"reason": words("amended")})
         amendment = self.data_manager.post("amendments", unblinded, body={"reason": "Staged late"})
         self.coordinator.post("approve-amendment", amendment["id"], body=signed)
         self.statistician.post("report", self.rounds["open"])
+        self.statistician.post("new-cutoffs", self.rounds["open"], body={"control": [CONTROL]})
         drain()
 
     def _outsiders(self):

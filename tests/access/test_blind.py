@@ -22,7 +22,7 @@ def test_nobody_is_shown_what_is_not_theirs(shown, marks, who):
 
 @pytest.mark.parametrize("who", MEMBERS)
 def test_the_crawl_finds_all_that_is_theirs(shown, marks, who):
-    theirs = {value for value, mark in marks.items() if who in mark.seen_by}
+    theirs = {value for value, mark in marks.items() if who in mark.seen_by and mark.listed}
     missed = theirs - found_in((answer.text for answer in shown(who).values()), theirs)
     assert theirs
     assert {marks[value] for value in missed} == set()
@@ -30,7 +30,10 @@ def test_the_crawl_finds_all_that_is_theirs(shown, marks, who):
 
 def test_every_round_has_marked_results_and_files_at_both_labs(marks):
     places = {f"{lab}, {state} round" for lab in ("Main", "Check") for state in STATES}
-    for kind in ("code", "tube label", "aliquot ID", "upload ID", "file name", "result"):
+    for kind in (
+        *("code", "tube label", "aliquot ID", "upload ID", "file name", "result", "DNA yield"),
+        *("batch ID", "shipment ID", "carrier", "tube volume", "run query", "swap query"),
+    ):
         assert {mark.place for mark in marks.values() if mark.kind == kind} == places
 
 
@@ -42,6 +45,10 @@ def test_every_round_has_marked_results_and_files_at_both_labs(marks):
         ("repository", "labels/?export=csv", "tube label"),
         ("lab", "results/?export=xlsx", "result"),
         ("lab", "/file/", "code"),
+        ("repository", "stock/?export=csv", "volume in the bank"),
+        ("lab", "dna/?export=csv", "DNA yield"),
+        ("data_manager", "/export/", "code"),
+        ("data_manager", "/export/?export=xlsx", "participant"),
         ("monitor", "audit/?export=csv", "file name"),
     ],
 )
@@ -56,12 +63,13 @@ def test_a_search_for_what_is_not_theirs_finds_nothing(shown, answer, marks, who
     hidden = [(m, v) for v, m in marks.items() if m.kind in searched and who not in m.seen_by]
     # The first of each kind is of the blinded round, or of the site that is not theirs.
     guesses = {mark.kind: value for mark, value in reversed(hidden)}.values()
-    lists = [
-        url
-        for url, found in shown(who).items()
+    # Each list once, in the first round that they may see.
+    first = {
+        UUID.sub("", url): url
+        for url, found in reversed(shown(who).items())
         if url.startswith(API) and "?" not in url and found.text.lstrip().startswith('{"next"')
-        if answer(who, "get", f"{url}?search=-").status == 200
-    ]
+    }
+    lists = [url for url in first.values() if answer(who, "get", f"{url}?search=-").status == 200]
     assert guesses
     assert lists
     for url in lists:

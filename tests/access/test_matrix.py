@@ -15,6 +15,7 @@ from tests.access.matrix import (
     OUTSIDERS,
     PEERS,
     ROLES,
+    STATES,
     WHEN,
     admitted,
 )
@@ -60,6 +61,8 @@ def expected(route, method, state, who):
         return {404} if is_anothers else LET_IN | ALSO.get(route.name, set())
     if MATRIX[route.name, method] == "no_one" or (who in OUTSIDERS and route.in_study):
         return {404}
+    if role in route.hidden_from:
+        return {404}
     if who == "nobody":
         return {401} if route.name.startswith("api") else {SIGN_IN}
     # With both the wrong role and an object that is hidden from them, either answer is true.
@@ -68,6 +71,16 @@ def expected(route, method, state, who):
 
 def outcome(answer):
     return SIGN_IN if answer.location.startswith(reverse("account_login")) else answer.status
+
+
+def states_for(who):
+    """Only the center's rights turn on a round's state. The bench is asked on each side of
+    unblinding, and those who have no part in rounds are asked where there is most to see."""
+    if who in CENTER:
+        return STATES
+    if who in ("lab", "qc_reviewer", "repository"):
+        return ["blinded", "unblinded"]
+    return ["unblinded"]
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +99,8 @@ def requests(study, django_db_blocker):
 def test_only_those_in_the_matrix_are_let_in(requests, answer, marks, who):
     wrong, answers = [], {}
     for route, method, state, url in requests:
+        if state and state not in states_for(who):
+            continue
         request = f"{method} {route.name}" + (f" ({state} round)" if state else "")
         answers[request] = answer(who, method, url)
         got, wanted = outcome(answers[request]), expected(route, method, state, who)
@@ -98,7 +113,7 @@ def test_only_those_in_the_matrix_are_let_in(requests, answer, marks, who):
 @pytest.mark.django_db
 def test_every_route_is_asked_and_every_read_opens_for_someone(requests, answer):
     """Otherwise a route whose object is missing, or that refuses everyone, would pass unseen."""
-    assert {route for route, *_ in requests} == set(LISTED)
+    assert {route for route, _, state, _ in requests if state in (None, "unblinded")} == set(LISTED)
     opened = {
         route.name
         for route, method, state, url in requests

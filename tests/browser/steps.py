@@ -157,6 +157,12 @@ class Person:
         twice = {"Choose a password": PASSWORD, "The password again": PASSWORD}
         return self.fill(twice).click(button)
 
+    def found_study(self, name):
+        """From the first administrator's link to a new study's first page."""
+        self.fill({"E-mail": "coordinator@study.example", "Your name": "Coordinator"})
+        self.choose_password("Create the account").click("New study")
+        return self.fill({"Name": name}).click("Create the study")
+
     def sign_in(self, email, password=PASSWORD):
         return self.fill({"Email": email, "Password": password}).click("Sign in")
 
@@ -170,6 +176,10 @@ class Person:
 
     def check_file(self, name, content):
         return self.attach("CSV or Excel file", name, content).click("Check the file")
+
+    def import_rows(self, tab, header, rows):
+        self.click(tab, "Import a file").check_file(f"{tab}.csv", as_csv([header, *rows]))
+        return self.click("Import").sees(f"{len(rows)} added")
 
     def open_round(self, name):
         return self.click("Rounds", name)

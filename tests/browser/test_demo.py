@@ -18,12 +18,12 @@ def test_the_demo_shows_a_report_and_takes_one_of_its_own_files(visitors):
         assert visitor.table("2×2 table")[-1] == ["Total", "300", "200", "500"]
         visitor.click("Switch role")
 
-        name = "simulated_month_6_testing_lab_2.txt"
+        name = "simulated_month_6_testing_lab_02.txt"
         plate = visitor.download(name)
         visitor.click("Testing lab").open_round("Month 6").upload(name, plate)
         visitor.click("Confirm and make the calls").sees("Confirmed: 120 readings for 20 codes")
         visitor.click("See the calls").sees("Codes 1 to 40 of 40")
-        visitor.click("Uploads").sees(name, "simulated_month_6_testing_lab_1.txt")
+        visitor.click("Uploads").sees(name, "simulated_month_6_testing_lab_01.txt")
 
         visitor.menu("API reference")
         visitor.main.get_by_text("Your studies and roles").wait_for()

@@ -52,9 +52,7 @@ def planted_pairs():
 
 
 def set_up_the_study(coordinator):
-    coordinator.fill({"E-mail": "coordinator@study.example", "Your name": "Coordinator"})
-    coordinator.choose_password("Create the account").click("New study")
-    coordinator.fill({"Name": "Simulated bladder study"}).click("Create the study", "Add site")
+    coordinator.found_study("Simulated bladder study").click("Add site")
     coordinator.fill({"Name": "North"}).click("Save and add another")
     coordinator.fill({"Name": "South"}).click("Save", "Labs", "Add lab")
     coordinator.fill({"Name": "Main"}).click("Save and add another")
@@ -103,13 +101,8 @@ def import_the_rest(manager, site):
 
     visits = [[person, "baseline", OUTCOMES[person]] for person in people]
     tubes = [[p, "baseline", barcode(p, k), k] for p in people for k in ("blood", "urine")]
-    for tab, columns, rows in [
-        ("Visits", ["outcome"], visits),
-        ("Specimens", ["barcode", "type"], tubes),
-    ]:
-        content = as_csv([["participant", "visit", *columns], *rows])
-        manager.click(tab, "Import a file").check_file(f"{tab}.csv", content)
-        manager.click("Import").sees(f"{len(rows)} added")
+    manager.import_rows("Visits", ["participant", "visit", "outcome"], visits)
+    manager.import_rows("Specimens", ["participant", "visit", "barcode", "type"], tubes)
     assert {row[1] for row in site.click("Participants").table()[1:]} == {"North"}
 
 
@@ -181,18 +174,42 @@ def read_the_grid(lab, owner_of):
     }
 
 
-def check_the_agreement(reviewer, calls, checks):
+def settle_a_call(lab):
+    code, *_ = lab.click("Overview", "Review queue").table()[1]
+    lab.click("Start reviewing").sees(code)
+    lab.click(lab.main.get_by_role("button", name="Keep")).sees("kept as")
+    [decision] = lab.click("Review", "Decisions so far").table()[1:]
+    assert {code, "Main technician"} <= set(decision)
+
+
+def ask_about_a_run(reviewer, lab):
+    reviewer.click("Uploads", "plate2.txt", "Ask the lab").fill({"Question": "Why the rerun?"})
+    reviewer.click("Send")
+    lab.click("Overview", "Read it").sees("Why the rerun?")
+    lab.fill({"Your answer": "A bubble in the capillary."}).click("Send")
+    reviewer.click("Overview", "Read it").sees("A bubble").click("Close the query")
+    assert "Closed" in lab.click("Queries").table()[1]
+
+
+def check_the_agreement(team, calls, checks):
+    reviewer = team.qc_reviewer
     assert len(reviewer.click("Calls").table()[1:]) == len(calls) + len(checks) == 24 + 12
     pairs = [{calls[person], check} for person, check in checks.items()]
     agreed = [len(pair) == 1 for pair in pairs if "Indeterminate" not in pair]
-    reviewer.click("Agreement").sees(f"agreed on {sum(agreed)} of the {len(agreed)} samples")
+    totals = f"agreed on {sum(agreed)} of the {len(agreed)} samples"
+    reviewer.click("Agreement").sees(totals)
+    team.coordinator.click("Overview").sees(totals).click("Agreement so far").sees(totals)
+    expect(team.coordinator.main.locator("table")).to_have_count(1)
+    header, _ = team.coordinator.table()
+    assert not re.search("positive|negative|kappa", " ".join(header), re.IGNORECASE)
 
 
 def lock_and_unblind(team):
-    team.coordinator.click("Overview", "Lock the round", "Lock the round").sees("is locked")
+    team.coordinator.click("Overview", "Lock the round").sees("calls that nobody has reviewed")
+    team.coordinator.fill({"Lock with these gaps": True}).click("Lock the round").sees("is locked")
     # The founder is a statistician too, but nobody could approve a request of theirs.
     expect(team.coordinator.main.get_by_role("link", name="Request unblinding")).to_have_count(0)
-    team.lab.click("Uploads")
+    team.lab.open_round(ROUND).click("Uploads")
     expect(team.lab.main.get_by_role("link", name="Upload files")).to_have_count(0)
     team.statistician.click("Overview", "Request unblinding")
     team.statistician.fill({"Reason": "Every sample is run", "Your password": "not mine"})
@@ -252,11 +269,13 @@ def test_a_study_goes_from_an_empty_portal_to_its_report(visitors):
         calls = read_the_grid(team.lab, owner_of)
         assert calls["P05"] == "Indeterminate"
         assert calls["P20"] == "Positive"
+        settle_a_call(team.lab)
 
         team.qc_reviewer.open_round(ROUND).click("Agreement").sees("Nothing to compare yet")
         split = read_the_manifest(team.qc_lab, owner_of)
         team.qc_lab.upload("check.txt", export(split, "check")).click("Confirm and make the calls")
-        check_the_agreement(team.qc_reviewer, calls, read_the_grid(team.qc_lab, owner_of))
+        check_the_agreement(team, calls, read_the_grid(team.qc_lab, owner_of))
+        ask_about_a_run(team.qc_reviewer, team.lab)
         expect(audit_trail_on(team.monitor, "plate1.txt")).to_have_count(0)
 
         lock_and_unblind(team)
