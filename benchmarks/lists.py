@@ -5,8 +5,9 @@ Each study has a database of its own, so that the small one does not pay for the
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.core.management import call_command
@@ -16,7 +17,16 @@ from django.test.utils import CaptureQueriesContext
 from benchmarks.timing import Row, seconds, typical
 from tests import big_study
 
-SMALL, LARGE, RUNS = 1_000, 100_000, 6
+SMALL, LARGE, RUNS, WITHIN = 1_000, 100_000, 6, 2
+# In seconds. A page that has used up the patience gets no more runs.
+P95, PATIENCE = 0.2, 2
+Study = tuple[Any, Any]
+
+
+class Page(NamedTuple):
+    row: Row
+    p95: float
+    no_more_queries: bool
 
 
 @contextmanager
@@ -28,7 +38,7 @@ def _using(database: Any) -> Iterator[None]:
         connections["default"] = usual
 
 
-def _study(specimens: int) -> tuple[Any, Any]:
+def _study(specimens: int) -> Study:
     database = connections["default"].copy()
     database.settings_dict["NAME"] = name = f"lists_{specimens}"
     with connection.cursor() as cursor:
@@ -42,35 +52,57 @@ def _study(specimens: int) -> tuple[Any, Any]:
         return database, world
 
 
-def _compare(studies: list[tuple[Any, Any]], pages: Any, api: bool) -> Row:
+def _compare(studies: list[Study], pages: Any, api: bool) -> Page:
     """The two sizes take turns, so that a busy machine slows both alike."""
     times: list[list[float]] = [[], []]
     queries = [0, 0]
-    for _ in range(RUNS):
+    while len(times[1]) < RUNS and (len(times[1]) < 2 or sum(times[1]) < PATIENCE):
         for at, (database, world) in enumerate(studies):
             who, route, what, query = pages[at]
             with _using(database), CaptureQueriesContext(database) as made:
                 fetch = partial(big_study.fetch, world, who, route, query, api=api)
                 times[at].append(seconds(fetch))
             queries[at] = len(made)
-    slow = np.percentile(times[1][1:], 95) * 1000
-    return Row(
+    p95 = float(np.percentile(times[1][1:], 95))
+    row = Row(
         f"{route}, {what}, as {who} ({'API' if api else 'page'}), {LARGE:,} specimens",
         f"at {SMALL:,}",
         typical(times[1]),
         typical(times[0]),
-        within=2,
-        note=f"p95 {slow:.0f} ms; {queries[1]} queries against {queries[0]}",
+        within=WITHIN,
+        note=f"p95 {p95 * 1000:,.0f} ms; {queries[1]} queries against {queries[0]}",
+        also=queries[1] <= queries[0] and p95 <= P95,
     )
+    return Page(row, p95, queries[1] <= queries[0])
+
+
+def _measure(studies: list[Study], pages_of: Any, apis: tuple[bool, ...]) -> list[Page]:
+    listed = []
+    for database, world in studies:
+        with _using(database):
+            listed.append(pages_of(world))
+    return [_compare(studies, pages, api) for pages in zip(*listed, strict=True) for api in apis]
+
+
+def _report(kind: str, pages: list[Page]) -> Iterator[Row]:
+    """The worst page with the counts, then each miss."""
+    rows = sorted((page.row for page in pages), key=lambda row: row.theirs / row.ours)
+    misses = [row for row in rows if not row.reached]
+    quick = sum(page.p95 <= P95 for page in pages)
+    note = (
+        f"{len(rows) - len(misses)} of {len(rows)} within the goal; {quick} with p95 within "
+        f"{P95 * 1000:.0f} ms; {sum(page.no_more_queries for page in pages)} with no more queries"
+    )
+    yield replace(rows[0], job=f"{kind}, the worst: {rows[0].job}", note=note, also=not misses)
+    yield from misses
 
 
 def rows() -> Iterator[Row]:
-    studies, lists = [_study(SMALL), _study(LARGE)], []
-    for database, world in studies:
-        with _using(database):
-            lists.append(list(big_study.lists(world)))
-    for pages in zip(*lists, strict=True):
-        for api in (False, True):
-            yield _compare(studies, pages, api)
+    studies = [_study(SMALL), _study(LARGE)]
+    lists = _measure(studies, big_study.lists, (False, True))
+    overviews = _measure(studies, lambda world: big_study.overviews(), (False,))
+    lists += _measure(studies, big_study.revealed_lists, (False, True))
     for database, _ in studies:
         database.close()
+    yield from _report("Lists", lists)
+    yield from _report("Pages of totals", overviews)

@@ -6,7 +6,10 @@ from statistics import median
 
 @dataclass(frozen=True)
 class Row:
-    """With `within`, ours may take that many times the peer's time; else it must be `faster`."""
+    """With `within`, ours may take that many times the peer's time; else it must be `faster`.
+
+    `also` says whether the goal's other conditions hold.
+    """
 
     job: str
     peer: str
@@ -15,18 +18,23 @@ class Row:
     within: float | None = None
     faster: float | None = None
     note: str = ""
+    also: bool = True
+
+    @property
+    def reached(self) -> bool:
+        if self.within:
+            return self.also and self.ours / self.theirs <= self.within
+        return self.also and self.theirs / self.ours >= (self.faster or 0)
 
     def __str__(self) -> str:
         if self.within:
             ratio = self.ours / self.theirs
             verdict = f"{ratio:.1f}x its time; goal: within {self.within:g}x"
-            reached = ratio <= self.within
         else:
             ratio = self.theirs / self.ours
             verdict = f"{ratio:.1f}x faster; goal: {self.faster:g}x"
-            reached = ratio >= (self.faster or 0)
         lines = [
-            f"{self.job}: {'reached' if reached else 'MISSED'}",
+            f"{self.job}: {'reached' if self.reached else 'MISSED'}",
             f"  ours {self.ours * 1000:,.1f} ms; {self.peer} {self.theirs * 1000:,.1f} ms",
             f"  {verdict}",
         ]

@@ -13,6 +13,7 @@ from apps.specimens.models import Participant, Specimen, Visit
 from tests.world import CASE, World
 
 SITES = ["zzEast", "zzMiddle", "zzNorth", "zzSouth"]
+OF_STUDY = ("participants", "visits", "specimens", "audit", "study")
 
 
 def _fill(model, source, values, /, **columns):
@@ -86,7 +87,10 @@ def _clinic(known):
 
 
 def _bench(known):
-    """Every visit is in the round, a tenth of them at the QC lab too, and all have results."""
+    """Every visit is in the round, a tenth of them at the QC lab too, and all have results.
+
+    One sample in 25 has failed, and one in 8 has a call that waits for review.
+    """
     wave = {"round_id": "%(round)s", "wave_id": "%(wave)s"}
     _fill(
         Inclusion,
@@ -142,7 +146,11 @@ def _bench(known):
         assay_version_id="%(version)s",
         analyte="m",
         value="1",
-        status="(%(statuses)s::text[])[1 + (mod(position + ordinality, 10) = 0)::int]",
+        status="CASE WHEN ordinality = 1 AND mod(position, 25) = 1 THEN 'failed' ELSE "
+        "(%(statuses)s::text[])[1 + (mod(position + ordinality, 10) = 0)::int] END",
+        positive="CASE WHEN ordinality > 1 OR mod(position, 25) <> 1 "
+        "THEN mod(position + ordinality, 10) <> 0 END",
+        flags="CASE WHEN ordinality = 2 AND mod(position, 8) = 0 THEN 'Borderline' ELSE '' END",
         numbers="%(details)s::float8[]",
     )
 
@@ -178,11 +186,15 @@ def _after(position):
     return {"cursor": b64encode(urlencode({"p": position}).encode()).decode()}
 
 
+def _deep_person(known):
+    return f"zzSouth-{known['people'] * 9 // 10 - 30:06d}"
+
+
 def lists(world):
     """(who, route, what, query) for each page. A deep page starts nine tenths of the way down."""
     known = world.known
     number = known["people"] * 9 // 10
-    person, position = f"zzSouth-{number - 30:06d}", 2 * number
+    person, position = _deep_person(known), 2 * number
     barcode, code = f"{person}-bu", f"{known['prefix']}-{position:06X}"
     trail = AuditEntry.objects.filter(study_id=known["study"], action="participant.added")
     tubes = Specimen.objects.filter(study=known["study"]).order_by("updated_at")
@@ -225,16 +237,43 @@ def lists(world):
         ("qc_reviewer", "manifest", labs),
         ("lab", "results", results),
         ("qc_reviewer", "results", {"lab": labs["lab"]}),
+        ("repository", "tubes", {"search": labels["search"], "lab": labs["lab"]}),
+        ("repository", "stock", {name: labels[name] for name in ("deep page", "search")}),
+        ("lab", "review-queue", {}),
+        ("lab", "repeats", {"deep page": _after(code)}),
     ]
-    for who, route, queries in pages:
-        for what, query in {"first page": {}, **queries}.items():
-            yield who, route, what, query
+    return _each(pages)
+
+
+def _each(pages):
+    return [
+        (who, route, what, query)
+        for who, route, queries in pages
+        for what, query in {"first page": {}, **queries}.items()
+    ]
+
+
+def overviews():
+    """Pages that count or sum up a whole study or round."""
+    pages = [("lab", "calls", {"flagged": {"status": "flagged"}})]
+    for route in ("study", "round"):
+        pages += [(who, route, {}) for who in ("coordinator", "lab", "repository")]
+    return _each(pages)
+
+
+def revealed_lists(world):
+    """Opens the key, with no revision behind it, so these come last."""
+    for state in (Round.State.LOCKED, Round.State.UNBLINDED):
+        Round.objects.filter(pk=world.round).update(state=state)
+    person = _deep_person(world.known)
+    queries = {"deep page": _after(person), "search": {"search": person}, "lab": {"lab": "Check"}}
+    return _each([("statistician", "key", queries)])
 
 
 def fetch(world, who, route, query, *, api):
     """An API page is asked for with a web page's 50 rows, which the smaller study can fill too."""
     person = getattr(world, who)
-    ids = [world.round] if route in ("labels", "manifest", "results") else []
+    ids = [] if route in OF_STUDY else [world.round]
     url = person.url(f"api:{route}" if api else route, *ids)
     response = person.client.get(url, {"page_size": 50, **query} if api else query)
     assert response.status_code == 200, (url, query, response.content)

@@ -6,6 +6,7 @@ from django.db.models import Case, Q, QuerySet, Value, When
 
 from apps.assays import selectors
 from apps.assays.models import Result
+from apps.assays.models.runs import UNFIT
 from apps.randomization.models import Round
 from apps.studies.models import Member
 
@@ -27,7 +28,10 @@ STEPS = {
 
 def repeats(round: Round, by: Member) -> QuerySet[Any]:
     """Scores, each with its next `step`. A request stays in sight until it is met or cancelled."""
-    scores = selectors.results(round, by).filter(analyte=round.method.score)
+    # Narrowed first by what the indexes can find, since an OR across tables reads every result.
+    unfit = Result.objects.filter(UNFIT, assay_version=round.assay_version_id).values("aliquot")
+    likely = unfit.union(round.aliquots.filter(replacement_reason=LAB_ASKS).values("pk"))
+    scores = selectors.results(round, by).filter(analyte=round.method.score, aliquot__in=likely)
     return scores.filter(TO_REPEAT | LAB_ASKED, aliquot__is_retired=False).annotate(
         step=Case(
             When(LAB_ASKED & Q(positive__isnull=False), then=Value("cancel")),

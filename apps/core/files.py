@@ -25,8 +25,8 @@ class DamagedFile(Exception):
 def store(chunks: Iterable[bytes] | bytes) -> StoredFile:
     """Keep these bytes, or find them already kept."""
     digest = hashlib.sha256()
-    # The hash is the key, so the bytes wait on disk until it is known.
-    with SpooledTemporaryFile(CHUNK_BYTES) as spool:
+    # The hash is the key, so the bytes wait until it is known: on disk, if they are many.
+    with SpooledTemporaryFile(8 * CHUNK_BYTES) as spool:
         for piece in [chunks] if isinstance(chunks, bytes) else chunks:
             if spool.tell() + len(piece) > settings.MAX_FILE_BYTES:
                 raise Refusal(

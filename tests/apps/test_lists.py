@@ -1,6 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from apps.randomization.key import kits
 from tests import big_study
 
 # For a page and for the API, the session and its user included.
@@ -9,18 +10,37 @@ QUERIES = {
     "visits": (7, 5),
     "specimens": (6, 5),
     "audit": (5, 4),
-    "labels": (8, 5),
+    "labels": (9, 6),
     "manifest": (8, 5),
     "results": (7, 5),
+    "tubes": (9, 6),
+    "stock": (6, 5),
+    "review-queue": (10, 6),
+    "repeats": (7, 5),
+    "key": (8, 5),
 }
 
 
 def test_a_list_takes_the_same_few_queries_whatever_it_shows(db):
     world, counts = big_study.build(1000), {route: (set(), set()) for route in QUERIES}
-    for who, route, what, query in big_study.lists(world):
+    stages = big_study.lists, big_study.revealed_lists
+    for who, route, what, query in (page for pages_of in stages for page in pages_of(world)):
         for api in (False, True) if what in ("first page", "search") else (True,):
             with CaptureQueriesContext(connection) as made:
                 response = big_study.fetch(world, who, route, query, api=api)
             counts[route][api].add(len(made))
         assert bool(response.json()["results"]) == (what != "not in_round"), (who, route, what)
     assert counts == {route: ({page}, {api}) for route, (page, api) in QUERIES.items()}
+
+
+def test_the_sheets_read_the_same_by_the_slower_way_that_kits_need(db, monkeypatch):
+    world = big_study.build(200)
+
+    def sheets():
+        return [world.repository.rows(route, world.round) for route in ("labels", "tubes")]
+
+    labels, tubes = sheets()
+    assert len(labels) == len(tubes) == 220
+    assert {row["warning"] for row in labels} == {"", "Do not use"}
+    monkeypatch.setattr(kits, "issued", lambda round: True)
+    assert sheets() == [labels, tubes]

@@ -666,6 +666,22 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(
+                condition=models.Q(("flags", ""), _negated=True),
+                fields=["assay_version"],
+                name="results_flagged",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(
+                condition=models.Q(("status__in", ["incomplete", "failed", "qns", "mismatch"])),
+                fields=["assay_version"],
+                name="results_unfit",
+            ),
+        ),
         pgtrigger.migrations.AddTrigger(
             model_name="assignment",
             trigger=pgtrigger.compiler.Trigger(

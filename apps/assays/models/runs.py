@@ -7,6 +7,9 @@ from apps.core.models import Job, Record, StoredFile, append_only
 from apps.randomization.models import Aliquot, Round
 from apps.studies.models import AssayVersion, Lab, Member
 
+FLAGGED = ~Q(flags="")
+UNFIT = Q(status__in=["incomplete", "failed", "qns", "mismatch"])
+
 
 class LabSetup(models.Model):
     """What a lab states about its own instrument. Kept by round, so that a lock covers it."""
@@ -171,3 +174,10 @@ class Result(models.Model):
     flags = models.TextField(blank=True)
     # In the order of the assay kind's `details`.
     numbers = ArrayField(models.FloatField(null=True))
+
+    class Meta:
+        # Only the few rows that need a person are indexed, so storing calls stays quick.
+        indexes = [
+            models.Index(fields=["assay_version"], condition=FLAGGED, name="results_flagged"),
+            models.Index(fields=["assay_version"], condition=UNFIT, name="results_unfit"),
+        ]

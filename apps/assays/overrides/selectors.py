@@ -14,8 +14,10 @@ from django.db.models import (
     When,
 )
 from django.db.models.functions import Concat
+from django.db.models.lookups import IsNull
 
 from apps.assays.models import Decision, Result, Settlement
+from apps.assays.models.runs import FLAGGED
 from apps.assays.selectors import current_results, with_review
 from apps.assays.services.uploads import works_on
 from apps.randomization.models import Round
@@ -53,7 +55,10 @@ def _sample_is(round: Round, *statuses: str) -> Q:
 
 
 def _unsettled(round: Round) -> QuerySet[Any]:
-    return _markers(round).filter(_UNSETTLED).exclude(_sample_is(round, *BEYOND_REVIEW))
+    # Narrowed first by what the indexes can find, since an OR across tables reads every result.
+    lapsed = Settlement.objects.filter(state=Settlement.State.LAPSED, aliquot__round=round)
+    likely = FLAGGED | Q(aliquot__in=list(lapsed.values_list("aliquot", flat=True)))
+    return _markers(round).filter(likely, _UNSETTLED).exclude(_sample_is(round, *BEYOND_REVIEW))
 
 
 def queue(round: Round, by: Member) -> QuerySet[Any]:
@@ -62,10 +67,10 @@ def queue(round: Round, by: Member) -> QuerySet[Any]:
     A call is decisive unless a positive marker that is not in the queue already makes its sample
     positive. A failed sample can gain a call only from a marker that has none.
     """
-    firm = Q(aliquot__in=_markers(round).filter(_SETTLED, positive=True).values("aliquot"))
+    firm = _markers(round).filter(_SETTLED, positive=True, aliquot=OuterRef("aliquot"))
     decisive = Case(
         When(_sample_is(round, Result.FAILED, Result.QNS), then=Q(positive__isnull=True)),
-        default=~firm,
+        default=IsNull(Subquery(firm.values("analyte")[:1]), True),
     )
     score = Result.objects.filter(
         aliquot=OuterRef("aliquot"),

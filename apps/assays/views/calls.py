@@ -7,11 +7,11 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef
 
 from apps.assays import measurements, selectors
-from apps.assays.models import Settlement
+from apps.assays.models import Result, Settlement
 from apps.assays.overrides import selectors as review
 from apps.assays.tables import takes_uploads
 from apps.randomization.models import Aliquot
-from apps.randomization.selectors import aliquots, of_round
+from apps.randomization.selectors import of_round
 from apps.randomization.tables import lab_options
 from apps.studies.endpoints.pages import StudyPage
 from apps.studies.models import Member
@@ -32,14 +32,14 @@ class GridPage(StudyPage):
             for name in ("lab", "search", "status")
         }
         method = round.method
-        codes = of_round(aliquots(member).filter(is_retired=False), round, member).order_by(
-            "-lab__kind", "lab__name", "position"
-        )
+        codes = of_round(Aliquot.objects.filter(is_retired=False), round, member)
+        codes = codes.select_related("lab").order_by("-lab__kind", "lab__name", "position")
+        results = selectors.results(round, member)
+        scores = results.filter(analyte=method.score, aliquot__is_retired=False)
         if asked["lab"]:
             codes = codes.filter(lab__name=asked["lab"])
-        results = selectors.results(round, member)
-        own = results.filter(aliquot=OuterRef("pk"))
-        scores = results.filter(analyte=method.score, aliquot__in=codes)
+            scores = scores.filter(aliquot__lab__name=asked["lab"])
+        own = Result.objects.filter(aliquot=OuterRef("pk"), assay_version=round.assay_version_id)
         counts = dict(scores.values_list("status").annotate(Count("analyte")))
         unreported = codes.count() - sum(counts.values())
         if asked["status"] == FLAGGED:
@@ -48,8 +48,11 @@ class GridPage(StudyPage):
             own = selectors.with_review(own).filter(review=OVERRIDDEN)
         elif asked["status"]:
             own = own.filter(analyte=method.score, status=asked["status"])
-        codes = codes.filter(Exists(own), code__icontains=asked["search"].strip()[:9])
-        page = Paginator(codes, GRID_ROWS).get_page(self.request.GET.get("page"))
+        if sought := asked["search"].strip()[:9]:
+            codes = codes.filter(code__icontains=sought)
+        page = Paginator(codes.filter(Exists(own)), GRID_ROWS).get_page(
+            self.request.GET.get("page")
+        )
         found: dict[Any, dict[str, Any]] = defaultdict(dict)
         fields = [
             "aliquot",

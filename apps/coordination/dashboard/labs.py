@@ -9,7 +9,6 @@ from django.db.models.functions import Coalesce
 from pydantic import Field
 
 from apps.assays.models import Assignment, Result, Run
-from apps.assays.selectors import current_results
 from apps.core.inputs.schema import Reply
 from apps.randomization.models import Round, Tube
 from apps.randomization.selectors import labs_in
@@ -57,7 +56,9 @@ def _funnel(rows: Iterable[dict[str, Any]]) -> dict[str, Any]:
 
 def _by_batch(round: Round) -> list[dict[str, Any]]:
     tubes = Tube.objects.filter(aliquot=OuterRef("pk"))
-    score = current_results(round).filter(aliquot=OuterRef("pk"), analyte=round.method.score)
+    score = Result.objects.filter(
+        aliquot=OuterRef("pk"), assay_version=round.assay_version_id, analyte=round.method.score
+    )
     reached = {
         "shipped": ~Exists(tubes.filter(shipment=None)),
         "received": ~Exists(tubes.exclude(state__in=Tube.ARRIVED)),

@@ -4,6 +4,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
 from apps.randomization.key import custody as key
+from apps.randomization.key.entries import sheet
 from apps.randomization.models import Aliquot, Round, Shipment, Tube
 from apps.randomization.selectors import on_bench, sees_bench
 from apps.studies.access import looks_up
@@ -87,11 +88,11 @@ def to_receive(round: Round, by: Member) -> QuerySet[Shipment]:
 
 def tubes(round: Round, by: Member) -> QuerySet[Any]:
     """`status` is a tube's state, unless something forbids its use."""
-    rows = key.tubes(round, by)
+    rows = sheet(round, by).annotate(withdrawn=key.is_withdrawn(round, by, "aliquot"))
     return (rows.filter(withdrawn=False) if by.at_center else rows).annotate(
         status=Case(
             When(withdrawn=True, then=Value("withdrawn")),
-            When(aliquot__is_retired=True, then=Value("retired")),
+            When(is_retired=True, then=Value("retired")),
             default="state",
         ),
     )

@@ -7,13 +7,13 @@ from uuid import UUID
 from django.contrib.postgres.expressions import ArraySubquery
 from django.core.exceptions import PermissionDenied
 from django.db import models
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, Value
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery, Sum, Value
 from django.db.models.functions import Cast, Coalesce, Concat
 from django.db.models.functions import Round as Rounded
 
 from apps.core.bulk import among, insert
 from apps.randomization.key import kits
-from apps.randomization.key.entries import SEALED
+from apps.randomization.key.entries import SEALED, withdrawn_specimens
 from apps.randomization.models import Aliquot, Round, Tube
 from apps.randomization.models.key import KeyEntry, KitTube
 from apps.randomization.models.key_custody import CustodyEvent, Disposal, Draw
@@ -32,11 +32,9 @@ def _require_key(round: Round, by: Member) -> None:
 
 def _barred(study: Any) -> QuerySet[Specimen]:
     """What has been destroyed stays out of use, even if the withdrawal was a slip."""
-    return Specimen.objects.filter(
-        Q(visit__participant__withdrawn_on__isnull=False)
-        | Q(pk__in=Disposal.objects.values("specimen")),
-        study=study,
-    )
+    # A union, since an OR would have Postgres look at every specimen.
+    disposed = Disposal.objects.filter(specimen__study=study).values("specimen")
+    return Specimen.objects.filter(pk__in=withdrawn_specimens(study).values("pk").union(disposed))
 
 
 def _barred_entries(study: Any) -> QuerySet[KeyEntry]:
@@ -81,8 +79,8 @@ def stock(round: Round, by: Member) -> QuerySet[Any]:
     draws = Draw.objects.filter(specimen=OuterRef("pk")).values("specimen")
     taken = Coalesce(Subquery(draws.annotate(ml=Sum("volume_ml")).values("ml")), 0.0)
     thaws = Subquery(draws.filter(thawed=True).annotate(n=Count("pk")).values("n"))
-    sources = _from_the_bank(round).values("specimen")
-    return Specimen.objects.filter(pk__in=sources).annotate(
+    is_source = Exists(_from_the_bank(round).filter(specimen=OuterRef("pk")))
+    return Specimen.objects.filter(is_source, study=round.study_id).annotate(
         taken_ml=Cast(Rounded(taken, DECIMALS), models.FloatField()),
         left_ml=Cast(Rounded(F("volume_ml") - taken, DECIMALS), models.FloatField()),
         thaws_here=Coalesce(thaws, 0),

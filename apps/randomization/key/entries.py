@@ -14,6 +14,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Lower
 
 from apps.core.bulk import frame, insert
+from apps.randomization.key import kits
 from apps.randomization.models import Inclusion, Round, Tube, Wave
 from apps.randomization.models.key import KeyEntry, KitTube, RoundSeed, WaveSeed
 from apps.specimens.models import Specimen
@@ -58,43 +59,59 @@ def _whereabouts(tube: str) -> dict[str, F]:
         "batch": "batch__number",
         "position": "position",
         "wave": "wave__number",
+        "is_retired": "is_retired",
     }
     return {name: F(f"{tube}aliquot__{path}") for name, path in paths.items()}
 
 
-def labels(round: Round, by: Member) -> QuerySet[Any]:
-    """The tubes in use beside their barcodes. Of a person it says only: do not use this specimen.
-
-    A kit's tubes look the same whether or not it was used.
-    """
+def sheet(round: Round, by: Member) -> QuerySet[Any]:
+    """The round's tubes beside their barcodes. A kit's look the same whether or not it was used."""
     if not (by.has(Role.REPOSITORY) or (by.at_center and round.is_revealed)):
         raise PermissionDenied(SEALED)
-    entry = KeyEntry.objects.filter(tube=OuterRef("pk"))
-    kit = KitTube.objects.filter(tube=OuterRef("pk"))
-    withdrawn = Specimen.objects.filter(
-        study=round.study_id, visit__participant__withdrawn_on__isnull=False
-    ).annotate(lowered=Lower("barcode"))
-    return Tube.objects.filter(aliquot__round=round, aliquot__is_retired=False).annotate(
-        barcode=Coalesce(
-            Subquery(kit.values("barcode")), Subquery(entry.values("specimen__barcode"))
-        ),
-        do_not_use=Exists(withdrawn.filter(lowered=Lower(OuterRef("barcode")))),
-        **_whereabouts(""),
+    if kits.issued(round):
+        entry = KeyEntry.objects.filter(tube=OuterRef("pk")).values("specimen__barcode")
+        kit = KitTube.objects.filter(tube=OuterRef("pk")).values("barcode")
+        return Tube.objects.filter(aliquot__round=round).annotate(
+            barcode=Coalesce(Subquery(kit), Subquery(entry)), **_whereabouts("")
+        )
+    # Without kits every tube has an entry, so Postgres can walk the specimens by barcode.
+    entries = KeyEntry.objects.filter(tube__aliquot__round=round, specimen__study=round.study_id)
+    return _with_tube(entries)
+
+
+def _with_tube(entries: QuerySet[KeyEntry]) -> QuerySet[Any]:
+    own = ("type", "label", "suffix", "place", "state", "volume_ml", "aliquot")
+    return entries.annotate(
+        barcode=F("specimen__barcode"),
+        **{name: F(f"tube__{name}") for name in own},
+        **_whereabouts("tube__"),
     )
+
+
+def withdrawn_specimens(study: Any) -> QuerySet[Specimen]:
+    return Specimen.objects.filter(
+        visit__participant__study=study, visit__participant__withdrawn_on__isnull=False
+    )
+
+
+def labels(round: Round, by: Member) -> QuerySet[Any]:
+    """The tubes in use. Of a person it says only: do not use this specimen."""
+    withdrawn = withdrawn_specimens(round.study_id).annotate(lowered=Lower("barcode"))
+    barred = Exists(withdrawn.filter(lowered=Lower(OuterRef("barcode"))))
+    return sheet(round, by).filter(is_retired=False).annotate(do_not_use=barred)
 
 
 def revealed(round: Round, by: Member) -> QuerySet[Any]:
     """Tubes beside the participants who still consent, once the round has nothing left to hide."""
     if not (by.at_center and round.is_revealed):
         raise PermissionDenied(SEALED)
-    entries = _entries(round).filter(inclusion__visit__participant__withdrawn_on=None)
-    return entries.annotate(
-        participant=F("inclusion__visit__participant__code"),
-        visit=F("inclusion__visit__name"),
-        barcode=F("specimen__barcode"),
-        is_retired=F("tube__aliquot__is_retired"),
-        **{name: F(f"tube__{name}") for name in ("type", "label", "place", "aliquot")},
-        **_whereabouts("tube__"),
+    # Naming the study lets Postgres walk the participants' index in their order.
+    entries = _entries(round).filter(
+        inclusion__visit__participant__study=round.study_id,
+        inclusion__visit__participant__withdrawn_on=None,
+    )
+    return _with_tube(entries).annotate(
+        participant=F("inclusion__visit__participant__code"), visit=F("inclusion__visit__name")
     )
 
 
