@@ -77,6 +77,8 @@ class AssayKind:
     score: the analyte that sums a sample up. Its value is NaN unless the sample has a call, and
         its status is "incomplete" while a tube has no reading. "failed" and "mismatch" put a sample
         on the repeat list, and the portal turns a second "failed" into "qns".
+    fixed_while_blind: settings that decide whether a negative sample fails where a positive one
+        would not. A blinded round is never recalled under other values.
     details: stored by position, so changing their order needs a migration.
     signal(arrays): how strong each reading is, by `reading`; shown when reruns are compared.
     figure(arrays, uses, analyte, result, settings, lab_settings): a Plotly figure of one call.
@@ -102,6 +104,7 @@ class AssayKind:
     regrade: Callable[[pd.DataFrame, pd.DataFrame, Any], pd.DataFrame]
     extras: Mapping[str, str]
     grade_extras: Callable[[pd.DataFrame, Any], pd.DataFrame]
+    fixed_while_blind: Sequence[str]
     details: Sequence[str]
     signal: Callable[[pd.DataFrame], "pd.Series[float]"]
     signal_label: str

@@ -37,6 +37,13 @@ function takeReceipt(form) {
     show();
   }
 
+  const bare = (label) => label.replaceAll("-", "");
+  const spelling = new Map([...rows.keys()].map((label) => [bare(label), label]));
+  const typed = () => {
+    const text = scan.value.trim().toUpperCase();
+    return spelling.get(bare(text)) ?? text;
+  };
+
   function read(label) {
     const row = rows.get(label);
     if (!row) {
@@ -58,7 +65,7 @@ function takeReceipt(form) {
     // Scanners end with Enter or with Tab.
     if (target === scan && (key === "Enter" || (key === "Tab" && scan.value))) {
       event.preventDefault();
-      if (scan.value.trim()) read(scan.value.trim().toUpperCase());
+      if (scan.value.trim()) read(typed());
       scan.value = "";
     }
   });
@@ -79,7 +86,7 @@ function takeReceipt(form) {
 
   // A label typed without Enter counts too; a stranger's stops the form, so that it is noticed.
   form.addEventListener("submit", (event) => {
-    const label = scan.value.trim().toUpperCase();
+    const label = typed();
     scan.value = "";
     if (!label) return;
     read(label);

@@ -79,7 +79,8 @@ class YieldRow(Input):
         ge=0,
         le=1_000_000,
         title="Urine DNA (ng)",
-        description="The whole amount, not a concentration. A row without one is passed over.",
+        description="The whole amount, not a concentration; 0 if it is too low to measure. A row "
+        "without one is passed over.",
         json_schema_extra={"aliases": ["dna_ng", "yield_ng", "ng"]},
     )
 

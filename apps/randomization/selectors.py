@@ -3,6 +3,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from apps.randomization import key
 from apps.randomization.models import Aliquot, Qualification, Round, Tube
 from apps.studies import selectors as design
 from apps.studies.access import looks_up
@@ -38,6 +39,8 @@ def on_bench(rows: QuerySet[Any], by: Member, via: str = "") -> Any:
     if by.has(Role.LAB):
         return rows.filter(**{f"{via}lab": by.lab_id})
     if by.at_center:
+        if via == "aliquot__" or rows.model is Aliquot:
+            rows = key.without_withdrawn(rows, by, f"{via}pk")
         return rows.filter(Q(**{f"{via}round__state__in": Round.REVEALED}))
     return rows.none()
 

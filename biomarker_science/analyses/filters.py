@@ -41,7 +41,7 @@ class Filter:
 
 
 def parse(text: str) -> Filter:
-    if not (match := FILTER.fullmatch(text.strip())):
+    if not (match := FILTER.fullmatch(text.strip().replace("=>", ">=").replace("=<", "<="))):
         raise Refusal(
             "A filter is a column, one of = != < <= > >=, and a value, as in age>=50.",
             field="where",

@@ -26,6 +26,11 @@ def tube_label(code: str, suffix: str) -> str:
     return f"{code}-{suffix}" if suffix else code
 
 
+def is_label(upper: str) -> bool:
+    """Whether this starts as a code does."""
+    return bool(_ANYWHERE.match(upper))
+
+
 def find_codes(upper: str, known: Collection[str]) -> list[tuple[str, int]]:
     """Each known code that stands in this upper-case text, and where it ends."""
     codes, found = [], _ANYWHERE.search(upper)

@@ -32,6 +32,7 @@ MSA = AssayKind(
     regrade=regrade,
     extras={DNA: "Urine DNA (ng)"},
     grade_extras=grade_yields,
+    fixed_while_blind=["min_called", "min_informative"],
     details=[
         *(f"{name}_{n}" for name in ("size", "reference_height", "test_height") for n in (1, 2)),
         *("new_allele_size", "called", "informative"),

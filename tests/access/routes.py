@@ -70,6 +70,7 @@ ARGUMENTS = {
     "specimen": of_site(Specimen, "visit__participant__site__name"),
     "round": of_round(Round, "pk"),
     "analysis": of_round(Analysis),
+    "adopt-cutoffs.analysis": of_round(Analysis, name="cutoffs"),
     "amendment": of_round(Amendment),
     "upload": of_lab(Upload),
     "run": of_lab(Run),

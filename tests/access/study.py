@@ -4,7 +4,9 @@ from types import SimpleNamespace
 
 from django.test import Client
 
+from apps.analyses.models import Analysis
 from apps.core.accounts.services import first_administrator_path, password_path
+from biomarker_science.report import Report
 from tests.access.matrix import STATES
 from tests.access.operations import LABS, Operations, words
 from tests.core.drain import drain
@@ -45,6 +47,7 @@ class FourRounds(Operations):
             self.recall(newer)
             for at, lab in enumerate(LABS, 2 * number):
                 self.look_over(lab, dna_ng=7310.25 + at)
+        self.revise(0.7, 1.4)  # so that there is a version to recall under
         self._ask_the_sites()
         self.withdraw(WITHDRAWN)
         self.repository.post("mark-pulled", body={"barcodes": ["zzSu011"]})
@@ -96,6 +99,10 @@ class FourRounds(Operations):
         self.statistician.post("report", self.rounds["open"])
         self.statistician.post("new-cutoffs", self.rounds["open"], body={"control": [CONTROL]})
         drain()
+        # Six controls are too few for limits, and the page that adopts them needs some.
+        limits = {"limits": {"FGA": {"lower": 0.5, "upper": 2}}}
+        report = Report(title="Cut-offs", answer="Planted.", artifacts=limits).model_dump()
+        Analysis.objects.filter(name="cutoffs").update(report=report)
 
     def _outsiders(self):
         invited = self.coordinator.post(

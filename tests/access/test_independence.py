@@ -58,7 +58,8 @@ def clinics_view(world):
     seen = view({url: a for url, a in answers.items() if a.status == 200})
     for page in ("audit", "dashboard", "agreement", "lock", "shipments", "specimens", "export"):
         assert any(url.endswith(f"/{page}/") for url in seen)
-    return seen
+    # The simulated controls draw their noise after the samples do, and so differ each time.
+    return {url: answer for url, answer in seen.items() if not url.endswith("/controls/")}
 
 
 def test_the_clinics_view_does_not_depend_on_the_qc_draw_or_the_layout(world):
@@ -107,7 +108,7 @@ def test_the_blind_clinic_cannot_tell_all_positive_from_all_negative(world):
             views.append((before, after))
             transaction.set_rollback(True)
     for one, other in zip(*views, strict=True):
-        assert [url for url in differing(one, other) if "/control-charts/" not in url] == []
+        assert differing(one, other) == []
 
 
 @pytest.mark.parametrize("who", ["lab", "qc_reviewer", "repository"])
@@ -122,4 +123,6 @@ def test_bench_and_repository_see_no_change_when_the_clinic_edits(study, shown, 
         for participant in ("zzP003", "zzP008"):
             study.withdraw(participant)
     after = view(crawl(study, partial(ask, getattr(study, who), "get"), alike))
-    assert differing(before, after) == []
+    # A withdrawal does reach the totals of a round that is no longer blind.
+    opened = tuple(f"{study.rounds[state]}/agreement/" for state in ("unblinded", "open"))
+    assert [url for url in differing(before, after) if not url.endswith(opened)] == []

@@ -25,6 +25,7 @@ LISTED = [route for route in ROUTES if all((route.name, m) in MATRIX for m in ro
 SIGN_IN = "sign in"
 # A write with an empty body, or a step that the round is not ready for, is refused with 400.
 LET_IN = {200, 204, 302, 400}
+OPENS = {"next-review": 302}
 # What else someone who is let in gets, since no worker runs and nobody has a second factor.
 ALSO = {
     "healthz": {405, 503},
@@ -119,7 +120,8 @@ def test_every_route_is_asked_and_every_read_opens_for_someone(requests, answer)
         for route, method, state, url in requests
         if method == "get"
         and any(
-            answer(who, method, url).status == 200 for who in admitted(route.name, "get", state)
+            answer(who, method, url).status == OPENS.get(route.name, 200)
+            for who in admitted(route.name, "get", state)
         )
     }
     reads = {route.name for route in LISTED if route.in_study and "get" in route.methods}

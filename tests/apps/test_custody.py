@@ -267,7 +267,7 @@ def test_withdrawn_specimens_go_nowhere_and_are_listed_to_pull(randomized):
     assert (main["codes"], check["codes"]) == (11, 4)
     assert check["withheld"] == [f"{late_code}-B", f"{late_code}-U"]
     totals = {row["lab"]: row["tubes"] for row in world.coordinator.rows("shipments", world.round)}
-    assert totals == {"Main": 22, "Check": None}
+    assert totals == {"Main": 22, "Check": 8}
 
     at_main = next(code for code, barcode in world.tubes() if barcode == late)
     world.lab.post("receive", main["id"], body={"damaged": [f"{at_main}-U"]})

@@ -20,7 +20,9 @@ def test_accrual_counts_each_participant_once_and_leads_to_its_rows(world):
     assert north["by_group"] == {CASE: 2, CONTROL: 1, "pending": 1}
     assert (north["by_day"], accrual["undated"]) == ({"2026-01-05": 1, "2026-02-01": 1}, 5)
     assert "4 rows" in world.monitor.client.get(north["link"]).text
-    assert len(world.monitor.rows("visits", site="zzSouth", outcome=CASE)) == 2
+    for group, count in north["by_group"].items():
+        assert len(world.monitor.rows("enrolled", site="zzNorth", outcome=group)) == count
+    assert accrual["enrolled"] == 7
     assert [site["name"] for site in world.other_site.get("accrual")["sites"]] == ["zzSouth"]
 
 

@@ -53,14 +53,20 @@ def test_a_suspected_swap_goes_to_the_repository(called, asker, also):
 def test_the_repositorys_words_name_nothing_of_the_other_side(called):
     by, code = called.repository, first_code(called)
     swap = called.lab.post("report-swap", code["aliquot"], body={"text": "The caps differ"})["id"]
-    assert "barcode" in by.refusal("reply-to-query", swap, body={"text": "That was ZZSU003."})
+    elsewhere = called.tubes("Check")[0][0]
+    for text, cause in [
+        ("That was ZZSU003.", "barcode"),
+        ("See zzsu-003_U", "barcode"),
+        (f"The same as {elsewhere}-B", "other lab's code"),
+    ]:
+        assert cause in by.refusal("reply-to-query", swap, body={"text": text})
     by.post("reply-to-query", swap, body={"text": f"I will replace {code['code']}."})
 
     telling = {"barcode": "zzSu001", "text": f"Is this {code['code'].lower()}?"}
     assert "blind code" in by.refusal("ask-about-specimen", body=telling)
     query = by.post("ask-about-specimen", body={"barcode": "zzSu001", "text": "Check its label"})
     assert who_sees(called, query) == CENTER | {"site", "repository"}
-    answer = {"text": "It is zzP001's"}
+    answer = {"text": "It is zzP 001's"}
     assert "no participant" in called.site.refusal("reply-to-query", query["id"], body=answer)
     assert "zzP001" not in by.page("query", query["id"]).text
 

@@ -64,7 +64,9 @@ def test_a_recall_moves_version_and_results_together_and_shows_each_side_its_par
 
     bench.coordinator.get("recall-changes", made, status=403)
     blind = bench.coordinator.get("recall", made)
-    assert blind["labs"] == [{"lab": "Main", "changed": 2}, {"lab": "Check", "changed": 0}]
+    assert blind["labs"] == []
+    counted = bench.qc_reviewer.get("recall", made)["labs"]
+    assert counted == [{"lab": "Main", "changed": 2}, {"lab": "Check", "changed": 0}]
     assert (0.6, 0.8) in [(row["old"], row["new"]) for row in blind["settings"]]
     assert [
         e["reason"] for e in bench.monitor.rows("audit") if e["action"] == "round.recalled"
@@ -133,3 +135,11 @@ def test_cutoffs_become_a_version_in_one_step(world):
     lower = math.exp(statistics.mean(logs) - 3 * statistics.stdev(logs))
     assert (fga["lower"], version_of(world)) == (pytest.approx(lower, abs=5e-4), 1)
     assert "already has" in world.coordinator.refusal("adopt-cutoffs", analysis)
+
+
+def test_a_blinded_round_cannot_be_recalled_so_that_only_negatives_fail(called):
+    called.coordinator.patch("assay", called.assay, body={"min_informative": 15})
+    refusal = called.coordinator.refusal(
+        "recalls", called.round, body={"version": 2, "reason": WHY}
+    )
+    assert "could then give results away" in refusal

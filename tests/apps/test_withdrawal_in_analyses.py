@@ -29,6 +29,16 @@ def test_a_withdrawal_reaches_the_results_only_at_unblinding_and_is_counted(call
     assert b"zzP002" in called.monitor.get("dataset", called.round)
 
 
+def test_the_center_loses_their_codes_and_results_and_the_lab_sees_no_change(called):
+    codes = {barcode: code.encode() for code, barcode in called.tubes()}
+    withdraw(called)
+    called.lock().unblind()
+    for route in ("results", "labels", "manifest", "key", "tubes"):
+        export = called.data_manager.get(route, called.round, export="csv")
+        assert (codes["zzSu001"] in export, codes["zzSu002"] in export) == (False, True), route
+    assert codes["zzSu001"] in called.lab.get("results", called.round, export="csv")
+
+
 def test_after_the_lock_nothing_more_is_analysed_until_an_amendment_takes_them_out(called):
     world, round = called.lock().unblind(), called.round
     withdraw(world)

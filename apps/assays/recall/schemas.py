@@ -36,4 +36,4 @@ class RecallDetail(Reply):
     recall: RecallReply
     reason: str | None = Field(description="For the coordinating center only.")
     settings: list[ChangedSetting]
-    labs: list[LabChanges] = Field(description="Empty until it is done.")
+    labs: list[LabChanges] = Field(description="Empty until it is done, and for a blind center.")

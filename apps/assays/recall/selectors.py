@@ -5,7 +5,7 @@ from django.db.models import Count, QuerySet
 from apps.assays.models import ChangedCall, Recall
 from apps.assays.recall.versions import changed_settings
 from apps.randomization.models import Round
-from apps.randomization.selectors import labs_in, of_round, rounds
+from apps.randomization.selectors import labs_in, of_round, rounds, sees_bench
 from apps.studies.access import looks_up
 from apps.studies.models import AssayVersion, Member
 
@@ -26,9 +26,10 @@ def changed_calls(recall: Recall, by: Member) -> QuerySet[ChangedCall]:
 
 
 def detail(recall: Recall, by: Member) -> dict[str, Any]:
-    """Nothing here names a code, or tells which way a call went."""
+    """A blind center gets no count: it chose the settings, so it knows which way calls went."""
     changed = dict(recall.changed_calls.values_list("aliquot__lab").annotate(Count("pk")))
-    labs = labs_in(recall.round, by) if recall.state == Recall.State.DONE else ()
+    is_counted = recall.state == Recall.State.DONE and sees_bench(recall.round, by)
+    labs = labs_in(recall.round, by) if is_counted else ()
     return {
         "recall": recall,
         # The clinic wrote it, and may have named a participant.

@@ -21,6 +21,12 @@ def require_fit(round: Round, version: AssayVersion) -> None:
     method, old, new = round.method, round.assay_version.rules, version.rules
     if method.tubes(new) != method.tubes(old):
         raise Refusal(f"{version} needs other tubes than this round's. {ANOTHER_ROUND}")
+    for name in () if round.is_revealed else method.fixed_while_blind:
+        if getattr(old, name) != getattr(new, name):
+            raise Refusal(
+                f'{version} changes "{method.settings.model_fields[name].title}". The count of '
+                f"failures could then give results away, so a blinded round keeps its own."
+            )
     before, after = method.group_of(old), method.group_of(new)
     added = [analyte for analyte in after if analyte not in before]
     moved = [analyte for analyte in after if before.get(analyte, after[analyte]) != after[analyte]]

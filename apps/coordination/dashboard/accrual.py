@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Count, Min, OuterRef, Subquery
+from django.db.models import Count, Min, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 
@@ -35,25 +35,26 @@ class Accrual(Reply):
 
     sites: list[SiteAccrual]
     groups: list[Accrued]
+    enrolled: int
     withdrawn: int
     undated: int
 
 
-def _counts(by: Member) -> Any:
+def enrolled(by: Member) -> QuerySet[Any]:
     visits = Visit.objects.filter(participant=OuterRef("pk"))
     known = visits.exclude(outcome=None).order_by("date", "name").values("outcome__name")[:1]
     first_seen = visits.values("participant").annotate(day=Min("date")).values("day")
     people = clinic.participants(by).filter(withdrawn_on=None)
-    people = people.annotate(
-        group=Subquery(known), day=Coalesce("enrolled_on", Subquery(first_seen))
+    return people.annotate(
+        outcome=Subquery(known), day=Coalesce("enrolled_on", Subquery(first_seen))
     )
-    return people.values_list("site__name", "group", "day").annotate(Count("pk"))
 
 
 def accrual(by: Member) -> Accrual:
     cells, days = Counter[tuple[str, str]](), defaultdict[tuple[str, str], Counter[date]](Counter)
     undated = 0
-    for site, group, day, count in _counts(by):
+    counts = enrolled(by).values_list("site__name", "outcome", "day").annotate(Count("pk"))
+    for site, group, day, count in counts:
         group = group or PENDING
         cells[site, group] += count
         if day is None:
@@ -62,12 +63,12 @@ def accrual(by: Member) -> Accrual:
             days["site", site][day] += count
             days["outcome", group][day] += count
 
-    def line(column: str, route: str, name: str, target: int | None) -> dict[str, Any]:
+    def line(column: str, name: str, target: int | None) -> dict[str, Any]:
         return {
             "name": name,
             "enrolled": sum(n for cell, n in cells.items() if cell[column == "outcome"] == name),
             "target": target,
-            "link": f"{reverse(route, args=[by.study_id])}?{urlencode({column: name})}",
+            "link": f"{reverse('enrolled', args=[by.study_id])}?{urlencode({column: name})}",
             "by_day": dict(sorted(days[column, name].items())),
         }
 
@@ -80,12 +81,13 @@ def accrual(by: Member) -> Accrual:
     return Accrual(
         sites=[
             SiteAccrual(
-                **line("site", "participants", site.name, site.target),
+                **line("site", site.name, site.target),
                 by_group={group: cells[site.name, group] for group in groups},
             )
             for site in design.sites(by).order_by("name")
         ],
-        groups=[Accrued(**line("outcome", "visits", *group)) for group in groups.items()],
+        groups=[Accrued(**line("outcome", *group)) for group in groups.items()],
+        enrolled=cells.total(),
         withdrawn=clinic.participants(by).exclude(withdrawn_on=None).count(),
         undated=undated,
     )

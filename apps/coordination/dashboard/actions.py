@@ -6,12 +6,15 @@ from apps.analyses.selectors import agreement_so_far
 from apps.coordination import todo
 from apps.coordination.dashboard import accrual, controls, labs
 from apps.core.inputs.schema import Reply
+from apps.core.listing import ID, Column
 from apps.randomization.models import Round
 from apps.randomization.schemas import RoundReply
 from apps.randomization.selectors import rounds, sees_bench
-from apps.studies.endpoints import Detail
+from apps.studies import selectors as design
+from apps.studies.endpoints import Detail, Listing
 from apps.studies.models import Member, Study
 from apps.studies.roles import Permission
+from apps.studies.tables import PENDING
 from biomarker_science.refusal import Refusal
 
 
@@ -109,4 +112,23 @@ CONTROLS = Detail(
     lambda round, by: {"series": controls.series(round, by)},
     controls.ControlCharts,
     "coordination/controls.html",
+)
+ENROLLED = Listing(
+    "Enrolled",
+    Permission.VIEW_PARTICIPANTS,
+    rows=lambda study, by: accrual.enrolled(by),
+    columns=[
+        Column("participant", path="code", search=True, link="participant"),
+        Column("site", path="site__name", filter=True),
+        Column("outcome", blank=PENDING, filter=True),
+        Column("day", "Enrolled or first seen", type="date"),
+        ID,
+    ],
+    ordering=["code"],
+    options=lambda study, by: {
+        "site": design.names(design.sites(by)),
+        "outcome": {**design.names(design.groups(by)), PENDING: PENDING},
+    },
+    intro="Those who count toward accrual, each under their first known outcome.",
+    empty="Nobody is enrolled yet.",
 )

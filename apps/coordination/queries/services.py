@@ -28,13 +28,16 @@ def _require_discreet(query: Query, text: str, by: Member) -> None:
                 query.participant.code,
                 *by.study.outcomegroup_set.values_list("name", flat=True),
             ]
-            if any(mentions.has_word(text, word) for word in private):
+            if not mentions.phrases(text).isdisjoint(map(mentions.bare, private)):
                 message = "The repository reads this, so it must name no participant or outcome."
                 raise Refusal(message, field="text")
     elif query.kind == Query.Kind.SPECIMEN and mentions.names_a_code(by.study, text):
         raise Refusal("The clinic reads this, so it must not name a blind code.", field="text")
     elif query.kind == Query.Kind.SWAP and mentions.names_a_barcode(by.study, text):
         raise Refusal("The lab reads this, so it must not name a specimen barcode.", field="text")
+    elif query.aliquot and mentions.names_a_link(query.aliquot, text):
+        message = "The lab reads this, so it must name no other lab's code, and no replicate."
+        raise Refusal(message, field="text")
 
 
 def _say(query: Query, text: str, state: Query.State, action: str, by: Member) -> Query:

@@ -27,7 +27,7 @@ def _in_the_lab(round: Round, by: Member) -> Iterator[Task]:
                 text = "The manifest lists your tubes in run order."
                 yield task(by, text, "Manifest", "manifest", round.pk)
             left = lab.codes - lab.reported
-            text = f"{lab.lab} has {left:,} of {lab.codes:,} codes still to run."
+            text = f"{lab.lab} has no result yet for {left:,} of its {lab.codes:,} codes."
             yield task(by, text, "Upload files", "add-upload", round.pk)
     to_repeat = repeats.waiting(round, by).count()
     yield from counted(by, to_repeat, "Samples to repeat", "Repeat list", "repeats", round.pk)
@@ -42,6 +42,9 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
     if by.has(Role.QC_REVIEWER) and not round.is_frozen:
         rejected = round.runs.filter(state=Run.State.REJECTED).count()
         yield from counted(by, rejected, "Runs whose controls failed", "See runs", "runs", round.pk)
+        unproven = round.runs.filter(state=Run.State.ACTIVE).exclude(controls_reason="").count()
+        what = "Runs accepted without proof from their controls"
+        yield from counted(by, unproven, what, "See runs", "runs", round.pk)
         yield task(by, "Look over the labs' calls.", "See the calls", "calls", round.pk)
     if by.has(Role.LAB) and round.is_frozen:
         yield task(by, "The round takes no more uploads.", "See the calls", "calls", round.pk)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from apps.assays.models import Run
 from apps.assays.selectors import totals
 from apps.coordination.todo.task import Task, counted, task, task_of
+from apps.randomization.custody.selectors import with_a_call
 from apps.randomization.key import kits
 from apps.randomization.models import Round, Tube
 from apps.randomization.selectors import labs_in, qualified_labs
@@ -25,6 +26,10 @@ def _hold_ups(round: Round, by: Member) -> Iterator[Task]:
     )
     what = f"Shipments not checked in after {OVERDUE.days} days"
     yield from counted(by, late.distinct().count(), what, "Shipments", "shipments", round.pk)
+    unsound = round.aliquots.filter(is_retired=False).exclude(replacement_reason="")
+    what = "Codes that wait for the repository to replace them"
+    waiting = unsound.exclude(pk__in=with_a_call(round)).count()
+    yield from counted(by, waiting, what, "Shipments", "shipments", round.pk)
     rejected = round.runs.filter(state=Run.State.REJECTED).count()
     what = "Runs whose controls failed"
     yield from counted(by, rejected, what, "Control charts", "control-charts", round.pk)
@@ -76,7 +81,7 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
         yield from _hold_ups(round, by)
     if round.state == Round.State.BLINDED:
         if left := sum(lab.codes - lab.reported for lab in totals(round, by)):
-            text = f"The labs have {left:,} codes still to run."
+            text = f"The labs have no result yet for {left:,} codes."
             yield task(by, text, "Lab performance", "performance", round.pk)
         else:
             text = "Every code has a result."

@@ -8,7 +8,7 @@ from apps.randomization.key.entries import sheet
 from apps.randomization.models import Aliquot, Round, Shipment, Tube
 from apps.randomization.selectors import on_bench, sees_bench
 from apps.studies.access import looks_up
-from apps.studies.models import Lab, Member
+from apps.studies.models import Member
 from apps.studies.roles import Role
 
 PACKING_ORDER = ["aliquot__lab__name", "aliquot__position", "suffix"]
@@ -37,12 +37,6 @@ def sees_tubes(round: Round, by: Member) -> bool:
     return by.has(Role.REPOSITORY) or sees_bench(round, by)
 
 
-def hides_qc_counts(round: Round, by: Member) -> bool:
-    """One tube fewer than planned would show that whoever withdrew was drawn for the QC lab."""
-    withdrawn = round.inclusions.filter(visit__participant__withdrawn_on__isnull=False)
-    return not sees_tubes(round, by) and withdrawn.exists()
-
-
 def shipment_totals(round: Round, by: Member) -> QuerySet[Any]:
     counts: dict[str, Any] = {
         "tube_count": Count("tubes"),
@@ -51,10 +45,6 @@ def shipment_totals(round: Round, by: Member) -> QuerySet[Any]:
     }
     if sees_tubes(round, by):
         return shipments(by).filter(round=round).annotate(**counts)
-    if hides_qc_counts(round, by):
-        counts = {
-            name: Case(When(lab__kind=Lab.Kind.TESTING, then=n)) for name, n in counts.items()
-        }
     rows = round.shipments.annotate(**counts)
     return rows if by.at_center else rows.none()
 

@@ -120,8 +120,7 @@ SHIPMENTS = Listing(
     more_columns=_for_those_who_see_tubes,
     ordering=["-shipped_at"],
     options=lab_options,
-    intro="Counts are of tubes. Until unblinding the center sees only these totals, and none for a "
-    "QC lab if anyone in the round has withdrawn.",
+    intro="Counts are of tubes. Until unblinding the center sees only these totals.",
     empty="The repository ships tubes once it has aliquoted them.",
     buttons=[_step("Ship", "ship")],
 )

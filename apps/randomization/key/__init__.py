@@ -9,6 +9,7 @@ from apps.randomization.key.entries import (
     links,
     record,
     revealed,
+    without_withdrawn,
 )
 
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "links",
     "record",
     "revealed",
+    "without_withdrawn",
 ]

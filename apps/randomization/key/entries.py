@@ -94,11 +94,20 @@ def withdrawn_specimens(study: Any) -> QuerySet[Specimen]:
     )
 
 
+def without_withdrawn(rows: QuerySet[Any], by: Member, aliquot: str) -> QuerySet[Any]:
+    """For the center, less the rows whose aliquot is of someone who has withdrawn consent."""
+    if not by.at_center:
+        return rows
+    entries = KeyEntry.objects.filter(specimen__in=withdrawn_specimens(by.study_id))
+    return rows.exclude(**{f"{aliquot}__in": entries.values("tube__aliquot")})
+
+
 def labels(round: Round, by: Member) -> QuerySet[Any]:
     """The tubes in use. Of a person it says only: do not use this specimen."""
     withdrawn = withdrawn_specimens(round.study_id).annotate(lowered=Lower("barcode"))
     barred = Exists(withdrawn.filter(lowered=Lower(OuterRef("barcode"))))
-    return sheet(round, by).filter(is_retired=False).annotate(do_not_use=barred)
+    rows = sheet(round, by).filter(is_retired=False).annotate(do_not_use=barred)
+    return without_withdrawn(rows, by, "aliquot")
 
 
 def revealed(round: Round, by: Member) -> QuerySet[Any]:

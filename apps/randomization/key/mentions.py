@@ -2,27 +2,49 @@
 
 import re
 
-from django.db.models import F, TextField, Value
-from django.db.models.functions import Lower
-from django.db.models.lookups import Contains
+from django.db.models import Q
 
 from apps.randomization.models import Aliquot
 from apps.randomization.models.key import KeyEntry
 from apps.studies.models import Study
 from biomarker_science.design.codes import find_codes
 
+_PARTS = re.compile(r"[^\W\d_]+|\d+")
+_MOST_PARTS = 16
 
-def has_word(text: str, word: str) -> bool:
-    return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text, re.IGNORECASE))
+
+def phrases(text: str) -> set[str]:
+    """Each run of letters and numbers, without what stands between them: SIM-42 is sim42."""
+    parts = _PARTS.findall(text.casefold())
+    return {
+        "".join(parts[start : start + length])
+        for start in range(len(parts))
+        for length in range(1, _MOST_PARTS + 1)
+    }
 
 
-def names_a_code(study: Study, text: str) -> bool:
-    codes = set(Aliquot.objects.filter(round__study=study).values_list("code", flat=True))
+def bare(name: str) -> str:
+    return "".join(_PARTS.findall(name.casefold()))
+
+
+def _names_one_of(aliquots: Q, text: str) -> bool:
+    codes = set(Aliquot.objects.filter(aliquots).values_list("code", flat=True))
     return bool(find_codes(text.upper(), codes))
 
 
+def names_a_code(study: Study, text: str) -> bool:
+    return _names_one_of(Q(round__study=study), text)
+
+
+def names_a_link(aliquot: Aliquot, text: str) -> bool:
+    """Another lab's code, or another code of the same person."""
+    people = KeyEntry.objects.filter(tube__aliquot=aliquot).values("specimen__visit__participant")
+    same = KeyEntry.objects.filter(specimen__visit__participant__in=people).values("tube__aliquot")
+    others = Q(round__study=aliquot.round.study_id) & ~Q(pk=aliquot.pk)
+    return _names_one_of(others & (~Q(lab=aliquot.lab_id) | Q(pk__in=same)), text)
+
+
 def names_a_barcode(study: Study, text: str) -> bool:
-    within = Contains(Value(text.lower(), TextField()), Lower(F("specimen__barcode")))
-    entries = KeyEntry.objects.filter(within, inclusion__round__study=study)
+    entries = KeyEntry.objects.filter(inclusion__round__study=study)
     barcodes = entries.values_list("specimen__barcode", flat=True).distinct()
-    return any(has_word(text, barcode) for barcode in barcodes)
+    return not phrases(text).isdisjoint(map(bare, barcodes))
