@@ -1,8 +1,6 @@
 """A run's readings and measurements, kept as Arrow tables, and the readings in force for a code."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,37 +117,31 @@ def uses_of(aliquots: Collection[Any], *states: Run.State) -> list[Use]:
     ]
 
 
-def in_force(uses: Iterable[Use]) -> dict[tuple[str, str], dict[str, Use]]:
-    """By sample and tube, the last match that supplies each analyte."""
-    tubes: dict[tuple[str, str], dict[str, Use]] = defaultdict(dict)
-    for use in uses:
-        if use.analytes:
-            tubes[use.sample, use.tube].update(dict.fromkeys(use.analytes, use))
-    return tubes
+def in_force(uses: list[Use]) -> dict[tuple[str, str, str], Use]:
+    """The last match that supplies each sample, tube and analyte."""
+    return {(use.sample, use.tube, analyte): use for use in uses for analyte in use.analytes}
 
 
 def for_calling(aliquots: Collection[Any]) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """`arrays` and `uses` as an assay kind's `call` takes them; None when nothing was measured."""
-    uses = [use for use in uses_of(aliquots) if use.analytes]
-    return tables_of(uses) if uses else None
+    uses = uses_of(aliquots)
+    current = in_force(uses)
+    return tables_of(current, uses) if current else None
 
 
-def tables_of(uses: Collection[Use]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """As `for_calling`, from those of `uses` that are in force."""
-    wanted: dict[str, list[int]] = defaultdict(list)
+def tables_of(
+    current: Mapping[tuple[str, str, str], Use], uses: Collection[Use]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """As `for_calling`, from the one of `uses` that is to supply each sample, tube and analyte."""
+    wanted: dict[str, list[int]] = {}
     for use in uses:
-        wanted[use.run].append(use.position)
+        wanted.setdefault(use.run, []).append(use.position)
     tables, first, offset = [], {}, 0
     for run in _runs(uses):
         arrays, positions = _open(run.arrays), wanted[str(run.pk)]
         arrays = arrays[arrays["reading"].isin(positions)]
         tables.append(arrays.assign(reading=arrays["reading"] + offset))
         first[str(run.pk)], offset = offset, offset + max(positions) + 1
-    tubes = in_force(uses)
-    counts = list(map(len, tubes.values()))
-    samples, suffixes = np.array(list(tubes), dtype=object).repeat(counts, axis=0).T
-    analytes = np.array(list(chain.from_iterable(tubes.values())), dtype=object)
-    table = pd.DataFrame({"sample": samples, "tube": suffixes, "analyte": analytes}, dtype=object)
-    supplying = chain.from_iterable(map(dict.values, tubes.values()))
-    table["reading"] = np.array([first[use.run] + use.position for use in supplying])
+    table = pd.DataFrame(list(current), columns=["sample", "tube", "analyte"], dtype=object)
+    table["reading"] = np.fromiter((first[u.run] + u.position for u in current.values()), int)
     return pd.concat(tables, ignore_index=True), table

@@ -145,9 +145,8 @@ def _stored(
         in_use = set(active.values_list(text("pk"), flat=True))
         uses = [use for use in uses if use.run in in_use]
     current: dict[Target, dict[str, Seen]] = defaultdict(dict)
-    for (sample, tube), supplied in measurements.in_force(uses).items():
-        for analyte, use in supplied.items():
-            current[Target(codes[sample], tube)][analyte] = seen[use.run, use.position]
+    for (sample, tube, analyte), use in measurements.in_force(uses).items():
+        current[Target(codes[sample], tube)][analyte] = seen[use.run, use.position]
     return current, confirmed
 
 

@@ -96,7 +96,7 @@ def code_detail(aliquot: Aliquot, by: Member) -> dict[str, Any]:
                 **seen[use.run, use.position]._asdict(),
                 "tube": use.tube,
                 "upload": upload_of[use.run],
-                "analytes": [a for a in use.analytes if current[use.sample, use.tube][a] is use],
+                "analytes": [a for a in use.analytes if current[use.sample, use.tube, a] is use],
             }
             for use in uses
         ],

@@ -19,6 +19,7 @@ from rest_framework.pagination import Cursor, CursorPagination
 from biomarker_science.refusal import Problem, Refusal
 
 Row = dict[str, Any]
+FEW_HITS = 500
 _TYPED: dict[str, tuple[TypeAdapter[Any], str]] = {
     "boolean": (TypeAdapter(bool), "true or false"),
     "integer": (TypeAdapter(int), "a whole number"),
@@ -95,10 +96,19 @@ def _equal(rows: QuerySet[Any], column: Column, text: str) -> QuerySet[Any]:
     return rows.filter(**{f"{column.source}__iexact": text})
 
 
+def _any_of(rows: QuerySet[Any], matches: Sequence[Q]) -> QuerySet[Any]:
+    """An OR across tables joins them whole, so a few hits are first sought column by column."""
+    if len(matches) > 1:
+        first, *others = (rows.filter(m).order_by().values_list("pk", flat=True) for m in matches)
+        hits = list(first.union(*others, all=True)[: FEW_HITS + 1])
+        if len(hits) <= FEW_HITS:
+            return rows.filter(pk__in=hits)
+    return rows.filter(reduce(or_, matches))
+
+
 def filter_set(columns: Sequence[Column]) -> type[django_filters.FilterSet]:
     def search(rows: QuerySet[Any], _: str, text: str) -> QuerySet[Any]:
-        matches = [Q(**{f"{c.source}__icontains": text}) for c in columns if c.search]
-        return rows.filter(reduce(or_, matches))
+        return _any_of(rows, [Q(**{f"{c.source}__icontains": text}) for c in columns if c.search])
 
     def equal(rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
         return _equal(rows, next(c for c in columns if c.name == name), text)

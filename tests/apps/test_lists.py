@@ -1,6 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from apps.core import listing
 from apps.randomization.key import kits
 from tests import big_study
 
@@ -19,6 +20,8 @@ QUERIES = {
     "repeats": (7, 5),
     "key": (8, 5),
 }
+# A search in these takes one more.
+SEVERAL_COLUMNS = {"visits", "specimens", "audit", "labels", "tubes", "key"}
 
 
 def test_a_list_takes_the_same_few_queries_whatever_it_shows(db):
@@ -28,7 +31,7 @@ def test_a_list_takes_the_same_few_queries_whatever_it_shows(db):
         for api in (False, True) if what in ("first page", "search") else (True,):
             with CaptureQueriesContext(connection) as made:
                 response = big_study.fetch(world, who, route, query, api=api)
-            counts[route][api].add(len(made))
+            counts[route][api].add(len(made) - (what == "search" and route in SEVERAL_COLUMNS))
         assert bool(response.json()["results"]) == (what != "not in_round"), (who, route, what)
     assert counts == {route: ({page}, {api}) for route, (page, api) in QUERIES.items()}
 
@@ -44,3 +47,18 @@ def test_the_sheets_read_the_same_by_the_slower_way_that_kits_need(db, monkeypat
     assert {row["warning"] for row in labels} == {"", "Do not use"}
     monkeypatch.setattr(kits, "issued", lambda round: True)
     assert sheets() == [labels, tubes]
+
+
+def test_a_search_finds_the_same_rows_whether_its_hits_are_few_or_many(db, monkeypatch):
+    world = big_study.build(200)
+    specimens = world.other_site.rows("specimens")
+    for text in ("00004", "MONTH", "-bu", "zzNorth"):
+        expected = [
+            row
+            for row in specimens
+            if any(text.lower() in row[c].lower() for c in ("barcode", "participant", "visit"))
+        ]
+        assert bool(expected) == (text != "zzNorth")
+        for few in (500, 3):
+            monkeypatch.setattr(listing, "FEW_HITS", few)
+            assert world.other_site.rows("specimens", search=text) == expected

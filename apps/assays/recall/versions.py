@@ -36,7 +36,8 @@ def require_fit(round: Round, version: AssayVersion) -> None:
     matched = measurements.in_force(
         measurements.uses_of(list(codes), Run.State.ACTIVE, Run.State.REJECTED)
     )
-    if lacking := [a for a in added if any(a not in tube for tube in matched.values())]:
+    tubes = {(sample, tube) for sample, tube, _ in matched}
+    if lacking := [a for a in added if any((*tube, a) not in matched for tube in tubes)]:
         raise Refusal(
             f"{version} adds {listed(lacking)}, which the confirmed runs were not matched for. "
             f"{ANOTHER_ROUND}"

@@ -74,8 +74,8 @@ def _held_back(round: Round, lab: Lab, aliquots: Collection[Any]) -> set[str]:
     if not round.runs.filter(lab=lab, state=Run.State.REJECTED).exists():
         return set()
     lost = measurements.in_force(measurements.uses_of(aliquots, Run.State.REJECTED))
-    kept = measurements.in_force(measurements.uses_of({sample for sample, _ in lost}))
-    return {sample for sample, tube in lost if lost[sample, tube].keys() - kept[sample, tube]}
+    kept = measurements.in_force(measurements.uses_of({sample for sample, _, _ in lost}))
+    return {sample for sample, _, _ in lost.keys() - kept.keys()}
 
 
 def _attempts(uses: list[Use]) -> list[Readings]:
@@ -99,17 +99,17 @@ def _failed_twice(round: Round, lab: Lab, failed: set[str]) -> set[str]:
     history: dict[str, list[Use]] = defaultdict(list)
     for use in measurements.uses_of(failed) if failed else ():
         history[use.sample].append(use)
-    replayed = [
-        use._replace(sample=f"{sample} {number}", analytes=[analyte])
+    replayed = {
+        (f"{sample} {number}", tube, analyte): use
         for sample, uses in history.items()
         if len(attempts := _attempts(uses)) > 1
         for number, attempt in enumerate(attempts)
-        for (_, analyte), use in attempt.items()
-    ]
+        for (tube, analyte), use in attempt.items()
+    }
     if not replayed:
         return set()
     stated = selectors.lab_settings(round, lab)
-    tables = measurements.tables_of(replayed)
+    tables = measurements.tables_of(replayed, replayed.values())
     again = round.method.call(*tables, round.assay_version.rules, stated)
     failures = again[(again["analyte"] == round.method.score) & (again["status"] == Result.FAILED)]
     times = pd.Series([name.partition(" ")[0] for name in failures["sample"]]).value_counts()
