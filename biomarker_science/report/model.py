@@ -43,7 +43,10 @@ class Part(BaseModel):
 
 
 class Figure(Part):
+    """Figures and tables that name a `section` are shown together, after those that name none."""
+
     title: str
+    section: str = ""
     caption: str = ""
     plotly: Annotated[dict[str, Any], Plain]
 
@@ -57,6 +60,7 @@ class Column(Part):
 
 class Table(Part):
     title: str
+    section: str = ""
     note: str = ""
     columns: list[Column]
     rows: Annotated[list[list[Cell]], Plain]
@@ -88,14 +92,35 @@ def _show(value: Cell, format: Format) -> str:
     return value if isinstance(value, str) else SHOW[format](value)
 
 
+class Repeat(Part):
+    """An offer to run an analysis again with these row filters added."""
+
+    label: str
+    where: list[str]
+
+
 class Report(Part):
     """`answer` is one sentence. A None in `summary` could not be computed; the report says why."""
 
     title: str
     answer: str
     notes: list[str] = []
+    repeats: list[Repeat] = []
     summary: Annotated[dict[str, int | float | None], Plain] = {}
     figures: list[Figure] = []
     tables: list[Table] = []
     methods: str = ""
     artifacts: Annotated[dict[str, Any], Plain] = {}
+
+    def sections(self) -> list[tuple[str, list[Figure], list[Table]]]:
+        """In the order of their first table; those with only figures come last."""
+        parts: list[Figure | Table] = [*self.tables, *self.figures]
+        names = dict.fromkeys(["", *(part.section for part in parts)])
+        return [
+            (
+                name,
+                [figure for figure in self.figures if figure.section == name],
+                [table for table in self.tables if table.section == name],
+            )
+            for name in names
+        ]

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from apps.assays.models import Entry, Result, Run, Upload
 from apps.coordination.models import Query
 from apps.randomization.models import Aliquot, Batch, Selection, Shipment
-from apps.randomization.models.key import WaveSeed
+from apps.randomization.models.key import KeyEntry, WaveSeed
 from apps.specimens.models import Participant, Specimen, Visit
 from tests.access.matrix import CENTER, WHEN
-from tests.access.operations import LABS, words
+from tests.access.operations import LABS, WITHDRAWN, words
 from tests.access.study import SITES
 from tests.world import CASE, CONTROL
 
@@ -70,10 +72,12 @@ def _of_the_bench(state, round, lab):
         for model in (Aliquot, Upload, Run, Batch, Shipment, Query)
     )
     swaps = queries.filter(kind="swap", asked_by__lab__name=lab)
-    retired, in_use = aliquots.filter(is_retired=True), aliquots.filter(is_retired=False)
+    withdrawn = KeyEntry.objects.filter(specimen__visit__participant__code=WITHDRAWN)
+    gone = Q(pk__in=withdrawn.values("tube__aliquot")) | Q(is_retired=True)
+    retired, in_use = aliquots.filter(gone), aliquots.exclude(gone)
     for row in retired.values_list("pk", "code", "tubes__label"):
         for value in row:
-            yield str(value), Mark("retired code", place, seen_by | {"repository"}, listed=False)
+            yield str(value), Mark("code out of use", place, seen_by | {"repository"}, listed=False)
     for kind, rows, field, also in [
         ("code", in_use, "code", {"repository"}),
         ("tube label", in_use, "tubes__label", {"repository"}),
@@ -108,7 +112,7 @@ def _of_the_bench(state, round, lab):
         queries.filter(kind="swap", asked_by__lab=None).values_list("pk", "messages__text").get()
     ):
         yield str(value), Mark("reviewer's swap query", place, custodians | {"qc_reviewer"})
-    for ratio in Result.objects.filter(aliquot__in=aliquots).values_list("value", flat=True):
+    for ratio in Result.objects.filter(aliquot__in=in_use).values_list("value", flat=True):
         if len(repr(ratio)) > DIGITS + 4:
             yield repr(ratio)[:DIGITS], Mark("result", place, seen_by)
 

@@ -7,6 +7,7 @@ from tests.core.drain import drain
 from tests.world import World
 
 LABS = {"Main": "lab", "Check": "other_lab"}
+WITHDRAWN = "zzP011"
 
 
 def words(kind, *place):
@@ -25,6 +26,10 @@ class Operations(World):
         self.data_manager.patch("specimens", body=[{**tube, **facts} for tube in tubes])
         return self
 
+    def staying(self, lab):
+        """Codes in run order, less those of the one who will withdraw."""
+        return [code for code, barcode in self.tubes(lab) if barcode[-3:] != WITHDRAWN[-3:]]
+
     def aliquots(self, lab):
         """IDs by code."""
         rows = self.repository.rows("tubes", self.round, lab=lab)
@@ -40,7 +45,7 @@ class Operations(World):
 
     def deliver(self, lab, volume_ml=0.1):
         """One code is lost and replaced. Another arrives thawed, and has to do."""
-        by, (lost, _), (thawed, _) = self.repository, *self.tubes(lab)[:2]
+        by, lost, thawed = self.repository, *self.staying(lab)[:2]
         self.send(lab, volume_ml)
         loss = {"labels": [f"{lost}-U"], "note": words("loss", self.tag, lab)}
         by.post("report-lost", self.round, body=loss)
@@ -71,7 +76,8 @@ class Operations(World):
     def look_over(self, lab, dna_ng):
         """A yield, an override, a query about the run, and a swap suspected by each bench role."""
         by, reviewer = getattr(self, LABS[lab]), self.qc_reviewer
-        calls = by.rows("results", self.round)
+        staying = self.staying(lab)
+        calls = [row for row in by.rows("results", self.round) if row["code"] in staying]
         call = next(row for row in calls if row["status"] == "negative" and row["value"])
         override = {"status": "loh", "reason": words("override", self.tag, lab)}
         by.post("settle-call", call["aliquot"], body={"analyte": call["analyte"], **override})

@@ -74,7 +74,7 @@ ARGUMENTS = {
     "amendment": of_round(Amendment),
     "upload": of_lab(Upload),
     "run": of_lab(Run),
-    "aliquot": of_lab(Aliquot, is_retired=False, results__positive__isnull=False),
+    "aliquot": of_lab(Aliquot, is_retired=False, settlements__isnull=False),
     "custody": of_lab(Aliquot, is_retired=True),
     "batch": of_lab(Batch),
     "shipment": of_lab(Shipment, number=1),

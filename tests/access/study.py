@@ -8,12 +8,11 @@ from apps.analyses.models import Analysis
 from apps.core.accounts.services import first_administrator_path, password_path
 from biomarker_science.report import Report
 from tests.access.matrix import STATES
-from tests.access.operations import LABS, Operations, words
+from tests.access.operations import LABS, WITHDRAWN, Operations, words
 from tests.core.drain import drain
 from tests.world import CONTROL, PASSWORD, Person, World
 
 SITES = {"zzNorth": "site", "zzSouth": "other_site"}
-WITHDRAWN = "zzP011"
 
 
 def _token(path):
@@ -97,7 +96,7 @@ class FourRounds(Operations):
         amendment = self.data_manager.post("amendments", unblinded, body={"reason": "Staged late"})
         self.coordinator.post("approve-amendment", amendment["id"], body=signed)
         self.statistician.post("report", self.rounds["open"])
-        self.statistician.post("new-cutoffs", self.rounds["open"], body={"control": [CONTROL]})
+        self.statistician.post("new-cutoffs", unblinded, body={"control": [CONTROL]})
         drain()
         # Six controls are too few for limits, and the page that adopts them needs some.
         limits = {"limits": {"FGA": {"lower": 0.5, "upper": 2}}}

@@ -170,7 +170,7 @@ def receive_by_ticking(lab, sound, missing, thawed):
     lab.fill({f"State of {missing}": "missing", f"State of {thawed}": "thawed"})
     lab.sees(f"2 of {TUBES} here").click("All the rest arrived well").sees(f"Recorded {TUBES}")
     unsound = {row[1]: row[5] for row in lab.table()[1:] if row[5] != "Received"}
-    assert unsound == {missing: "Missing", thawed: "Thawed"}
+    assert unsound == {missing: "Missing", thawed: "Received thawed"}
 
 
 def receive_at_once(lab, tubes):

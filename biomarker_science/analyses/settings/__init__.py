@@ -1,0 +1,18 @@
+"""Each analysis's settings. Forms, the API schema and the command line are made from these.
+
+Settings are flat: scalars, Literals and lists of text. `choose` says where a form finds a field's
+choices: among the columns, the numeric columns (`marker`) or the outcome groups.
+"""
+
+from biomarker_science.analyses.settings.accuracy import AccuracySettings
+from biomarker_science.analyses.settings.agreement import AgreementSettings
+from biomarker_science.analyses.settings.common import OutcomeSettings, Settings
+from biomarker_science.analyses.settings.cutoffs import CutoffsSettings
+
+__all__ = [
+    "AccuracySettings",
+    "AgreementSettings",
+    "CutoffsSettings",
+    "OutcomeSettings",
+    "Settings",
+]
