@@ -182,7 +182,7 @@ class Changes(Pages):
     def __init__(self, size: int) -> None:
         super().__init__([UPDATED.name, ID.name], size)
 
-    def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> list[Row]:
+    def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> list[Any]:
         self.base_url, size = request.build_absolute_uri(), self.get_page_size(request) or 0
         if cursor := self.decode_cursor(request):
             moment, _, pk = str(cursor.position).partition(" ")

@@ -1,6 +1,7 @@
 """Enrolment against target, by site and by outcome group."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 from urllib.parse import urlencode
@@ -94,10 +95,11 @@ def accrual(by: Member) -> Accrual:
 
 
 def figures(found: Accrual) -> dict[str, Any]:
+    charts: dict[str, Sequence[Accrued]] = {"By site": found.sites, "By outcome": found.groups}
     return {
         title: accrual_figure(
             {a.name: (Counter(a.by_day), a.target, a.link) for a in lines if a.by_day}
         )
-        for title, lines in [("By site", found.sites), ("By outcome", found.groups)]
+        for title, lines in charts.items()
         if any(line.by_day for line in lines)
     }

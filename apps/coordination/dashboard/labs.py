@@ -54,7 +54,7 @@ def _funnel(rows: Iterable[dict[str, Any]]) -> dict[str, Any]:
     return {**counts, "failure_rate": 1 - counts["accepted"] / reported if reported else None}
 
 
-def _by_batch(round: Round) -> list[dict[str, Any]]:
+def _by_batch(round: Round) -> list[Any]:
     tubes = Tube.objects.filter(aliquot=OuterRef("pk"))
     score = Result.objects.filter(
         aliquot=OuterRef("pk"), assay_version=round.assay_version_id, analyte=round.method.score
