@@ -1,27 +1,13 @@
 // The little that pages do in the browser. Each behaviour is asked for by a data attribute.
 "use strict";
 
-const plotlyAddress = document.currentScript.dataset.plotly;
 const all = (selector) => [...document.querySelectorAll(selector)];
 
-let plotlyLoaded;
-
-async function drawFigures() {
-  if (!document.querySelector("[data-figure]")) return;
-  await (plotlyLoaded ??= new Promise((onload) =>
-    document.head.append(Object.assign(document.createElement("script"), { src: plotlyAddress, onload }))));
-  for (const element of all("[data-figure]")) {
-    const { data, layout } = JSON.parse(element.dataset.figure);
-    Plotly.newPlot(element, data, layout, {
-      responsive: true,
-      displaylogo: false,
-      modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
-      toImageButtonOptions: { format: "svg" },
-    }).then(() => element.on("plotly_click", ({ points: [{ customdata }] }) => {
-      if (/^\/studies\//.test(customdata) && "links" in element.dataset) location.assign(customdata);
-    }));
-  }
-}
+document.addEventListener("figure-drawn", ({ target }) => {
+  if ("links" in target.dataset) target.on("plotly_click", ({ points: [{ customdata }] }) => {
+    if (/^\/studies\//.test(customdata)) location.assign(customdata);
+  });
+});
 
 async function fetchPage(options) {
   const response = await fetch(location.href, options);
@@ -36,7 +22,7 @@ async function refreshWhileWaiting() {
     if (!fresh) continue; // The server is out of reach for now.
     fresh.querySelector("[data-messages]").prepend(...all("[data-messages] > *"));
     document.querySelector("main").replaceWith(fresh);
-    await drawFigures();
+    Figures.watch();
   }
 }
 
@@ -98,5 +84,4 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
-drawFigures();
 refreshWhileWaiting();

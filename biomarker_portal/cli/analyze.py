@@ -39,6 +39,7 @@ class ListingSettings(click.Command):
     help="A setting. For a list, repeat it or put commas between the values.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@click.option("--full", is_flag=True, help="Print every table, not only the report's opening.")
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -46,7 +47,7 @@ class ListingSettings(click.Command):
     help="Write the report, with its figures, as one page that needs no network.",
 )
 def analyze(
-    name: str, table: Path, pairs: tuple[str, ...], as_json: bool, out: Path | None
+    name: str, table: Path, pairs: tuple[str, ...], as_json: bool, full: bool, out: Path | None
 ) -> None:
     """Run the analysis NAME on TABLE, a CSV file or workbook."""
     analysis = ANALYSES[name]
@@ -70,7 +71,7 @@ def analyze(
             out.write_text(render_page(report), encoding="utf-8")
         except OSError as error:
             raise Refusal(f"Cannot write {out}: {error.strerror}.", field="--out") from None
-    click.echo(report.model_dump_json() if as_json else render_text(report))
+    click.echo(report.model_dump_json() if as_json else render_text(report, full=full))
 
 
 def _settings(analysis: Analysis, pairs: tuple[str, ...]) -> Settings:

@@ -75,7 +75,11 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_assets / "static", ("plotly", str(files("plotly") / "package_data"))]
+STATICFILES_DIRS = [
+    _assets / "static",
+    ("plotly", str(files("plotly") / "package_data")),
+    ("report", str(files("biomarker_science") / "report" / "static")),
+]
 WHITENOISE_USE_FINDERS = True
 
 AUTH_USER_MODEL = "core.User"

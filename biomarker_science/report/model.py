@@ -1,7 +1,10 @@
 """A report is plain data, so that it can be stored as JSON and shown again unchanged."""
 
 import math
+import re
+import shlex
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
@@ -75,6 +78,10 @@ class Table(Part):
             raise ValueError("a column without a format needs one for each row")
         return self
 
+    def file_name(self, extension: str) -> str:
+        words = re.sub(r"\W+", " ", self.title.replace("×", "x")).strip()
+        return f"{words[:80] or 'Table'}.{extension}"
+
     def display(self) -> list[list[str]]:
         """The text of each cell."""
         return [
@@ -98,6 +105,14 @@ class Repeat(Part):
     label: str
     where: list[str]
 
+    def options(self) -> str:
+        """As typed in a shell. `--set` reads a list as a line of CSV."""
+        items = (
+            '"' + text.replace('"', '""') + '"' if {",", '"'} & set(text) else text
+            for text in self.where
+        )
+        return shlex.join(word for item in items for word in ("--set", f"where={item}"))
+
 
 class Report(Part):
     """`answer` is one sentence. A None in `summary` could not be computed; the report says why."""
@@ -113,9 +128,15 @@ class Report(Part):
     artifacts: Annotated[dict[str, Any], Plain] = {}
 
     def sections(self) -> list[tuple[str, list[Figure], list[Table]]]:
-        """In the order of their first table; those with only figures come last."""
-        parts: list[Figure | Table] = [*self.tables, *self.figures]
-        names = dict.fromkeys(["", *(part.section for part in parts)])
+        """The opening, then in the order of their first table.
+
+        A section with only figures follows that of the figure before it.
+        """
+        names = list(dict.fromkeys(["", *(table.section for table in self.tables)]))
+        drawn = dict.fromkeys(["", *(figure.section for figure in self.figures)])
+        for before, name in pairwise(drawn):
+            if name not in names:
+                names.insert(names.index(before) + 1, name)
         return [
             (
                 name,

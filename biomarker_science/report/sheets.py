@@ -10,6 +10,14 @@ def to_csv(table: Table) -> bytes:
     return write_csv(*_grid(table))
 
 
+def table_file(table: Table, format: str) -> bytes:
+    if format == "csv":
+        return to_csv(table)
+    about = [["Table", table.title], ["Note", table.note]]
+    notes = {"Note": (["Part", "Text"], about)} if table.note else {}
+    return write_xlsx({"Table": _grid(table), **notes})
+
+
 def to_xlsx(report: Report) -> bytes:
     """A sheet of the report's words, one of its summary, then one for each table."""
     words: list[Sequence[Cell]] = [

@@ -1,4 +1,4 @@
-"""A report for a terminal: everything but its figures."""
+"""A report for a terminal: words and tables, without figures."""
 
 import textwrap
 
@@ -7,10 +7,26 @@ from biomarker_science.report.model import Report, Table
 WIDTH = 100
 
 
-def render_text(report: Report) -> str:
+def render_text(report: Report, *, full: bool = False) -> str:
+    """The opening, with the other sections named; or, if `full`, every table."""
+    (_, _, opening), *sections = report.sections()
     blocks = [_wrapped(report.title), _wrapped(report.answer)]
     blocks += [_wrapped(f"Note: {note}") for note in report.notes]
-    blocks += [_table(table) for table in report.tables]
+    # Options are not wrapped, so that they can be copied.
+    blocks += [
+        f"{_wrapped(f'{repeat.label}: run it again with')}\n    {_printable(repeat.options())}"
+        for repeat in report.repeats
+    ]
+    blocks += map(_table, opening)
+    if sections and not full:
+        names = "; ".join(name for name, _, _ in sections)
+        blocks.append(_wrapped(f"Also in this report: {names}; Methods."))
+        return "\n\n".join(
+            [*blocks, "Add --out FILE.html for all of it, or --full for every table."]
+        )
+    for name, _, tables in sections:
+        if tables:
+            blocks += [f"== {_printable(name)} ==", *map(_table, tables)]
     return "\n\n".join([*blocks, _wrapped(f"Methods: {report.methods}")])
 
 

@@ -45,9 +45,14 @@ def test_the_fragment_has_no_script_style_or_users_markup(report):
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(render_body(report))
     assert not {"b", "script", "style"} & {tag for tag, _ in tags}
-    assert {name for _, found in tags for name in found} == {"class", "scope", "data-figure"}
-    (figure,) = (found["data-figure"] for _, found in tags if found.get("class") == "figure")
-    assert json.loads(figure) == report.figures[0].plotly
+    attributes = {"class", "scope", "id", "type", "title", "href", "download", "aria-label"}
+    assert {name for _, found in tags for name in found} <= {
+        *attributes,
+        "data-figure",
+        "data-save",
+    }
+    drawn = [json.loads(found["data-figure"]) for _, found in tags if "data-figure" in found]
+    assert drawn == [figure.plotly for _, figures, _ in report.sections() for figure in figures]
 
 
 @pytest.mark.browser
@@ -56,7 +61,7 @@ def test_the_page_draws_a_square_offline_with_users_text_as_text(report, browser
     page = browser.new_context(offline=True).new_page()
     page.goto(path.as_uri())
     assert f"Positive if {MARKUP} ≥" in page.locator(".annotation-text").first.text_content()
-    square = page.locator(".nsewdrag").bounding_box()
+    square = page.locator(".nsewdrag").first.bounding_box()
     assert square["width"] == pytest.approx(square["height"], abs=1)
 
 
