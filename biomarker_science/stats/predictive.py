@@ -54,6 +54,31 @@ def performance(table: Tally, prevalence: float | None, *, worst_case: bool = Fa
     return Performance(sensitivity, specificity, ppv, npv)
 
 
+def likelihood_ratios(found: Performance) -> tuple[Estimate, Estimate]:
+    """Of a positive result and of a negative one. An infinite limit is None."""
+    if why := found.sensitivity.why or found.specificity.why:
+        return Estimate(why=why), Estimate(why=why)
+    return (
+        _ratio(found.sensitivity, _complement(found.specificity), "positive"),
+        _ratio(_complement(found.sensitivity), found.specificity, "negative"),
+    )
+
+
+def _complement(share: Estimate) -> Estimate:
+    return Estimate(*(None if v is None else 1 - v for v in (share.value, share.high, share.low)))
+
+
+def _ratio(cases: Estimate, controls: Estimate, result: str) -> Estimate:
+    assert cases.value is not None
+    if not cases.value and not controls.value:
+        return Estimate(why=f"No result is {result}.")
+    low = ratio_floor(cases, controls)
+    if not controls.value:
+        return Estimate(low=low, why=f"No control is {result}, so it has only a lower limit.")
+    inverse = ratio_floor(controls, cases)
+    return Estimate(cases.value / controls.value, low, 1 / inverse if inverse else None)
+
+
 def posterior(prior: float, if_so: np.ndarray | float, if_not: np.ndarray | float) -> np.ndarray:
     """Bayes' rule, from how often a result occurs in each class. NaN where it never does."""
     with np.errstate(invalid="ignore"):

@@ -10,9 +10,11 @@ from biomarker_science.executor import Executor
 from biomarker_science.stats.estimate import Estimate
 from biomarker_science.stats.predictive import NO_CASE, NO_CONTROL, posterior
 from biomarker_science.stats.proportions import normal_quantile
-from biomarker_science.stats.resampling import draws, resample
+from biomarker_science.stats.resampling import draws, percentiles, resample
 
 Direction = Literal["higher", "lower"]
+
+TOO_FEW = "An interval needs two participants in each class."
 
 
 def sign_of(direction: Direction) -> int:
@@ -107,34 +109,67 @@ def auc(
     """
     if not case.any() or case.all():
         return Estimate(why=NO_CONTROL if case.any() else NO_CASE)
-    levels, level = np.unique(score, return_inverse=True)
-    cases, controls = (np.bincount(level[rows], minlength=len(levels)) for rows in (case, ~case))
-    area = _area(cases, controls)
+    place = placements(score, case)
+    area = float(place[case].mean())
 
-    if min(len(np.unique(participant[rows])) for rows in (case, ~case)) < 2:
-        return Estimate(area, why="An interval needs two participants in each class.")
-    if len(levels) == 1:
+    if too_few(case, participant):
+        return Estimate(area, why=TOO_FEW)
+    if score.min() == score.max():
         return Estimate(area, why="Every result is the same, so there is no interval.")
     if area in (0, 1):
         why = "Cases and controls do not overlap, which leaves no variance to give an interval."
         return Estimate(area, why=why)
 
-    people, person = np.unique(participant, return_inverse=True)
-    if len(people) < len(participant):
-        shared = {"person": person, "slot": level + len(levels) * ~case, "levels": len(levels)}
-        areas = resample(executor, name, _resampled_areas, shared, resamples)
-        low, high = np.nanquantile(areas, [(1 - confidence) / 2, (1 + confidence) / 2])
+    if len(np.unique(participant)) < len(participant):
+        areas = resampled_areas([score], case, participant, executor, name, resamples)
+        low, high = percentiles(areas[:, 0], confidence)
         if low == high:
             return Estimate(area, why="Too few participants differ to give an interval.")
         return Estimate(area, float(low), float(high))
 
-    # DeLong: each sample's share of the other class that lies below it.
-    variance = sum(
-        (_below(others)[level[rows]] / others.sum()).var(ddof=1) / rows.sum()
-        for rows, others in ((case, controls), (~case, cases))
-    )
-    reach = normal_quantile(confidence) * math.sqrt(variance)
+    reach = normal_quantile(confidence) * delong_error(place, case)
     return Estimate(area, max(area - reach, 0.0), min(area + reach, 1.0))
+
+
+def too_few(case: np.ndarray, participant: np.ndarray) -> bool:
+    return min(len(np.unique(participant[rows])) for rows in (case, ~case)) < 2
+
+
+def placements(score: np.ndarray, case: np.ndarray) -> np.ndarray:
+    """Each sample's share of its pairs with the other class in which the case scores higher."""
+    levels, level = np.unique(score, return_inverse=True)
+    cases, controls = (np.bincount(level[rows], minlength=len(levels)) for rows in (case, ~case))
+    beaten, beating = _below(controls) / controls.sum(), 1 - _below(cases) / cases.sum()
+    return np.where(case, beaten[level], beating[level])
+
+
+def delong_error(place: np.ndarray, case: np.ndarray) -> float:
+    """The standard error of an AUC from its placements, or of a difference from theirs."""
+    return math.sqrt(sum(place[rows].var(ddof=1) / rows.sum() for rows in (case, ~case)))
+
+
+def resampled_areas(
+    scores: list[np.ndarray],
+    case: np.ndarray,
+    participant: np.ndarray,
+    executor: Executor,
+    name: str,
+    resamples: int,
+) -> np.ndarray:
+    """Resamples × scores, each score on the same resamples. NaN where one lost a class."""
+    slots = []
+    for score in scores:
+        level = _runs(np.unique(score, return_inverse=True)[1], case)
+        slots.append([level + (level.max() + 1) * ~case, 2 * int(level.max() + 1)])
+    shared = {"person": np.unique(participant, return_inverse=True)[1], "slots": slots}
+    return resample(executor, name, _resampled_areas, shared, resamples)
+
+
+def _runs(level: np.ndarray, case: np.ndarray) -> np.ndarray:
+    """Neighbouring levels that hold only one and the same class become one: no pair changes."""
+    share = np.bincount(level, case) / np.bincount(level)
+    same = (share[1:] == share[:-1]) & np.isin(share[1:], (0, 1))
+    return np.r_[0, np.cumsum(~same)][level]
 
 
 def _below(counts: np.ndarray) -> np.ndarray:
@@ -148,10 +183,16 @@ def _area(cases: np.ndarray, controls: np.ndarray) -> float:
 
 def _resampled_areas(shared: dict, resamples: int, rng: np.random.Generator) -> np.ndarray:
     """Sorted once; a resample is then a vector of counts over the sorted scores."""
-    person, slot, levels = shared["person"], shared["slot"], shared["levels"]
+    person = shared["person"]
+    weights = (
+        drawn.astype(float).take(person) for drawn in draws(person.max() + 1, resamples, rng)
+    )
     return np.array(
         [
-            _area(*np.bincount(slot, drawn[person], minlength=2 * levels).reshape(2, -1))
-            for drawn in draws(person.max() + 1, resamples, rng)
+            [
+                _area(*np.bincount(slot, weight, size).reshape(2, -1))
+                for slot, size in shared["slots"]
+            ]
+            for weight in weights
         ]
     )

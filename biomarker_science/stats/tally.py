@@ -1,6 +1,6 @@
 """Samples counted into cells, with intervals that take the participant as the unit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,12 +73,40 @@ def tally(
 ) -> Tally:
     """Count each sample into its cell, one of 0 to `cells` - 1."""
     people, person = np.unique(participant, return_inverse=True)
-    counts = np.bincount(person * cells + cell, minlength=len(people) * cells).reshape(-1, cells)
+    counts = _counts(person, cell, cells, len(people))
     resampled = None
     if len(people) < len(participant):
         resampled = resample(executor, name, _totals, counts.astype(float), resamples)
     return Tally(counts, resampled, confidence, method)
 
 
+def tallies(
+    participant: np.ndarray,
+    tables: Iterable[np.ndarray],
+    cells: int,
+    *,
+    confidence: float,
+    method: Method,
+    resamples: int,
+    executor: Executor,
+    name: str,
+) -> list[Tally]:
+    """Many tables of the same samples, on the same resamples. Without any, only totals are kept."""
+    people, person = np.unique(participant, return_inverse=True)
+    if len(people) == len(participant):
+        totals = (np.bincount(cell, minlength=cells)[None] for cell in tables)
+        return [Tally(counts, None, confidence, method) for counts in totals]
+    each = [_counts(person, cell, cells, len(people)).astype(np.int32) for cell in tables]
+    if not each:
+        return []
+    drawn = resample(executor, name, _totals, np.hstack(each, dtype=np.float32), resamples)
+    parts = np.split(drawn.astype(float), len(each), axis=1)
+    return [Tally(*pair, confidence, method) for pair in zip(each, parts, strict=True)]
+
+
+def _counts(person: np.ndarray, cell: np.ndarray, cells: int, people: int) -> np.ndarray:
+    return np.bincount(person * cells + cell, minlength=people * cells).reshape(-1, cells)
+
+
 def _totals(counts: np.ndarray, resamples: int, rng: np.random.Generator) -> np.ndarray:
-    return np.array([drawn @ counts for drawn in draws(len(counts), resamples, rng)])
+    return np.array(list(draws(len(counts), resamples, rng)), dtype=counts.dtype) @ counts

@@ -1,13 +1,16 @@
-"""Which thresholds of a curve to label or list. These are for display, never a cut-off."""
+"""Which thresholds of a curve to draw, label or list, and how to write a point as a threshold."""
 
 import math
 
 import numpy as np
 
+from biomarker_science.stats.bounds import Limits
 from biomarker_science.stats.roc import Curve
 
 # Up to here a marker is a count or a grade, and each of its values is a threshold worth showing.
 FEW_VALUES = 30
+# At a curve's ends one person moves a predictive value most, so thinning keeps every point there.
+ENDS = 12
 
 
 def is_discrete(curve: Curve) -> bool:
@@ -26,6 +29,26 @@ def spread(curve: Curve, about: int) -> list[float]:
         threshold = roundest(*sorted(values[ends].tolist()))
         found.setdefault(curve.point(threshold), threshold)
     return list(found.values())
+
+
+def thin(curve: Curve, most: int) -> np.ndarray:
+    """About `most` points, evenly spaced in sensitivity and in specificity. A tie stays whole."""
+    every = np.arange(len(curve.tp))
+    if len(every) <= most:
+        return every
+    steps = np.linspace(0, 1, most // 2)
+    reached = [np.searchsorted(r, steps) for r in (curve.sensitivity, curve.false_positive_rate)]
+    leaps = np.flatnonzero(np.diff(curve.tp + curve.fp) > (curve.cases + curve.controls) / most)
+    return np.unique(np.concatenate([*reached, leaps, leaps + 1, every[:ENDS], every[-ENDS:]]))
+
+
+def midway(curve: Curve, point: int, limits: Limits) -> float:
+    """A threshold for any point but the first: halfway from its last positive to the next value."""
+    own, *rest = curve.thresholds[point : point + 2].tolist()
+    if not rest:
+        return float(own)
+    middle = min(max((own + rest[0]) / 2, limits.low), limits.high)
+    return next(t for t in (float(f"{middle:.7g}"), middle, own) if curve.point(t) == point)
 
 
 def roundest(low: float, high: float) -> float:
