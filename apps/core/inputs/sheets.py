@@ -41,7 +41,7 @@ def check_size(file: File) -> None:
         raise Refusal(f"A file may hold {limit} at most (MAX_FILE_BYTES).", source=file.name or "")
 
 
-def _cells(table: Table, column: str, spec: FieldSpec) -> dict[int, Any]:
+def typed_cells(table: Table, column: str, spec: FieldSpec) -> dict[int, Any]:
     readers = {
         "integer": table.numbers,
         "number": table.numbers,
@@ -96,7 +96,7 @@ def read_rows(
             raise Refusal(message, field=header, source=name)
         found[spec.name] = header
         try:
-            for line, value in _cells(table, column, spec).items():
+            for line, value in typed_cells(table, column, spec).items():
                 rows.values[line][spec.name] = value
         except Refusal as refusal:
             rows.problems += refusal.problems
