@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from functools import partial, update_wrapper
 from typing import Any
 
-from apps.analyses import cutoffs, dataset, schemas, selectors, services
+from apps.analyses import cutoffs, dataset, downloads, schemas, selectors, services
 from apps.analyses.models import Analysis
 from apps.core.downloads import Attachment, spreadsheet
 from apps.core.inputs.forms import Choices, named
@@ -16,11 +16,9 @@ from apps.studies.endpoints import Action, Button, Detail, Download, Listing
 from apps.studies.models import Member
 from apps.studies.roles import Permission
 from apps.studies.schemas import AssayReply, Nothing
-from biomarker_science.analyses.registry import ANALYSES
-from biomarker_science.refusal import Refusal
-from biomarker_science.report import Report
-from biomarker_science.report.html import render_page
-from biomarker_science.report.sheets import to_xlsx
+from biomarker_science.analyses.registry import ANALYSES, ON_REQUEST
+
+STANDING = {True: "primary", False: "exploratory"}
 
 
 def _detail(analysis: Analysis, by: Member) -> dict[str, Any]:
@@ -63,26 +61,8 @@ def starting(name: str) -> Action:
         initial=lambda round, by: services.usual_settings(name, round),
         # The portal's own table has these columns under their usual names.
         hide=lambda round, by: ["outcome", "participant", "site", *cutoffs.from_assay(name, round)],
-        last=["where", "seed"],
         ready=selectors.require_revealed,
     )
-
-
-def _export(analysis: Analysis, by: Member, query: Mapping[str, str]) -> Attachment:
-    if not analysis.report:
-        raise Refusal("This analysis has no report.")
-    report, kind = Report.model_validate(analysis.report), query.get("export", "html")
-    facts = [f"{analysis.round.study}: {analysis}."]
-    if analysis.revision:
-        facts.append(f"Revision {analysis.revision.number}, SHA-256 {analysis.revision.hash}.")
-    if selectors.is_stale(analysis):
-        facts.append("Stale: the round's data have changed since this analysis ran.")
-    report = report.model_copy(update={"notes": [" ".join(facts), *report.notes]})
-    if kind == "html":
-        return Attachment(f"{analysis}.html", render_page(report).encode())
-    if kind == "xlsx":
-        return Attachment(f"{analysis}.xlsx", to_xlsx(report))
-    raise Refusal("This should be html or xlsx.", field="export")
 
 
 def _table(round: Round, by: Member, query: Mapping[str, str]) -> Attachment:
@@ -106,6 +86,7 @@ ANALYSIS_LIST = Listing(
         Column("lab", path="lab__name"),
         Column("marker", path="settings__marker"),
         Column("state", path="job__state", labels=dict(Job.State.choices)),
+        Column("standing", path="name", convert=lambda name: STANDING[name == "verdict"]),
         Column("is_standard", "Part of the report", type="boolean"),
         Column("revision", path="revision__number", type="integer"),
         Column("by", path="by__user__name"),
@@ -117,13 +98,18 @@ ANALYSIS_LIST = Listing(
     empty="The statistician runs analyses here.",
     buttons=[
         Button(f"Analyse {a.title.lower()}", f"new-{name}", Permission.ANALYSE)
-        for name, a in ANALYSES.items()
+        for name, a in ON_REQUEST.items()
     ],
 )
 ANALYSIS = Detail(
     "Analysis", Permission.VIEW_ANALYSES, _detail, schemas.AnalysisDetail, "analyses/analysis.html"
 )
-EXPORT = Download("An analysis as html or xlsx", Permission.VIEW_ANALYSES, _export, ["export"])
+EXPORT = Download(
+    "An analysis as html, xlsx or bundle; with a table's number, that table as csv or xlsx",
+    Permission.VIEW_ANALYSES,
+    downloads.export,
+    ["export", "table"],
+)
 CANCEL = Action(
     "Cancel the analysis", services.cancel, Nothing, "analysis", reply=schemas.AnalysisReply
 )

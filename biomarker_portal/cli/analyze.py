@@ -2,9 +2,11 @@
 
 import csv
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 import click
 from pydantic import ValidationError
@@ -13,6 +15,9 @@ from pydantic.fields import FieldInfo
 from biomarker_science.analyses.registry import ANALYSES, Analysis
 from biomarker_science.analyses.settings import Settings
 from biomarker_science.refusal import Problem, Refusal
+
+if TYPE_CHECKING:
+    from biomarker_science.analyses.bundle import Manifest
 
 BAR = 30
 
@@ -30,7 +35,7 @@ class ListingSettings(click.Command):
 
 @click.command(cls=ListingSettings)
 @click.argument("name", type=click.Choice(list(ANALYSES)), metavar="NAME")
-@click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("table", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--set",
     "pairs",
@@ -46,35 +51,110 @@ class ListingSettings(click.Command):
     metavar="FILE.html",
     help="Write the report, with its figures, as one page that needs no network.",
 )
+@click.option(
+    "--bundle",
+    "bundle_path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.zip",
+    help="Write the data, settings and numbers as a bundle, which anyone can run again.",
+)
 def analyze(
-    name: str, table: Path, pairs: tuple[str, ...], as_json: bool, full: bool, out: Path | None
+    name: str,
+    table: Path,
+    pairs: tuple[str, ...],
+    as_json: bool,
+    full: bool,
+    out: Path | None,
+    bundle_path: Path | None,
 ) -> None:
-    """Run the analysis NAME on TABLE, a CSV file or workbook."""
-    analysis = ANALYSES[name]
-    settings = _settings(analysis, pairs)
-    if out and (out.suffix.lower() not in (".html", ".htm") or not out.parent.is_dir()):
-        raise Refusal("Name an .html file in a folder that exists.", field="--out")
+    """Run the analysis NAME on TABLE: a CSV file, a workbook or a bundle.
 
+    A bundle brings its own settings. The status is 1 if it does not give its numbers again.
+    """
+    analysis, given = ANALYSES[name], _given(ANALYSES[name], pairs)
+    _check_target(out, "--out", table, ".html", ".htm")
+    _check_target(bundle_path, "--bundle", table, ".zip")
+
+    from biomarker_science.analyses import bundle
+    from biomarker_science.analyses.bundle import rerun
     from biomarker_science.analyses.from_file import read_dataset
     from biomarker_science.local_executor import LocalExecutor
     from biomarker_science.report.html import render_page
     from biomarker_science.report.text import render_text
 
-    data = read_dataset(table.read_bytes(), table.name, analysis, settings)
+    stored, fingerprint, is_same = None, "", True
+    if bundle.is_bundle(table):
+        with _about(table):
+            stored, fingerprint = bundle.unpack(table)
+            kept = _kept_settings(analysis, stored.manifest)
+        # Filters narrow the bundle's own, as a report's offer to run again means them to.
+        where = [*kept.where, *given.get("where", [])]
+        settings = _settings(analysis, kept.model_dump() | given | {"where": where})
+        data = stored.data
+    else:
+        settings = _settings(analysis, given)
+        data = read_dataset(table.read_bytes(), table.name, analysis, settings)
+
     executor = LocalExecutor(settings.seed, progress=_progress if sys.stderr.isatty() else None)
+    with _about(table):
+        if stored or bundle_path:
+            report = rerun.as_a_worker(analysis, data, settings, executor)
+        else:
+            report = analysis.run(data, settings, executor)
+    if bundle_path:
+        manifest = bundle.Manifest(
+            analysis=name,
+            source=f"The file {table.name}.",
+            settings=settings.model_dump(mode="json"),
+            versions=bundle.versions(),
+        )
+        content, _ = bundle.pack(bundle.Bundle(manifest, data, bundle.Numbers.of(report)))
+        _write(bundle_path, content, "--bundle")
+    if stored:
+        said = "Exploratory: --set changed its settings, so its numbers were not checked."
+        if settings == kept:
+            is_same, said = rerun.compare(stored, report)
+        note = f"Bundle {fingerprint}. {stored.manifest.source} {said}"
+        report = report.model_copy(update={"notes": [note, *report.notes]})
+    if out:
+        _write(out, render_page(report).encode(), "--out")
+    click.echo(report.model_dump_json() if as_json else render_text(report, full=full))
+    if not is_same:
+        click.echo("The bundle did not give its numbers again. See the first note.", err=True)
+        sys.exit(1)
+
+
+@contextmanager
+def _about(table: Path) -> Iterator[None]:
     try:
-        report = analysis.run(data, settings, executor)
+        yield
     except Refusal as refusal:
         raise Refusal(refusal.problems, source=table.name) from None
-    if out:
-        try:
-            out.write_text(render_page(report), encoding="utf-8")
-        except OSError as error:
-            raise Refusal(f"Cannot write {out}: {error.strerror}.", field="--out") from None
-    click.echo(report.model_dump_json() if as_json else render_text(report, full=full))
 
 
-def _settings(analysis: Analysis, pairs: tuple[str, ...]) -> Settings:
+def _check_target(path: Path | None, option: str, table: Path, *suffixes: str) -> None:
+    if path and (path.suffix.lower() not in suffixes or not path.parent.is_dir()):
+        article = "an" if suffixes[0] == ".html" else "a"
+        raise Refusal(f"Name {article} {suffixes[0]} file in a folder that exists.", field=option)
+    if path and path.resolve() == table.resolve():
+        raise Refusal("This is the file that is read. Name another.", field=option)
+
+
+def _write(path: Path, content: bytes, option: str) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise Refusal(f"Cannot write {path}: {error.strerror}.", field=option) from None
+
+
+def _kept_settings(analysis: Analysis, manifest: "Manifest") -> Settings:
+    if manifest.analysis != analysis.name:
+        other = manifest.analysis if manifest.analysis in ANALYSES else "an unknown analysis"
+        raise Refusal(f"This is a bundle of {other}, not of {analysis.name}.")
+    return _settings(analysis, manifest.settings)
+
+
+def _given(analysis: Analysis, pairs: tuple[str, ...]) -> dict[str, Any]:
     fields = analysis.settings.model_fields
     values: dict[str, Any] = {}
     for pair in pairs:
@@ -94,14 +174,20 @@ def _settings(analysis: Analysis, pairs: tuple[str, ...]) -> Settings:
             raise Refusal("This is set twice. Give it once.", field=name)
         else:
             values[name] = value
+    return values
+
+
+def _settings(analysis: Analysis, values: dict[str, Any]) -> Settings:
+    fields = analysis.settings.model_fields
     try:
         return analysis.settings(**values)
     except ValidationError as invalid:
         problems = []
         for error in invalid.errors():
-            name = str(error["loc"][0])
+            name = str(error["loc"][0]) if error["loc"] else ""
             cause = f"Add --set {name}=VALUE" if error["type"] == "missing" else error["msg"]
-            problems.append(Problem(f"{cause}. {fields[name].description}", field=name))
+            meaning = fields[name].description if name in fields else ""
+            problems.append(Problem(f"{cause.rstrip('.')}. {meaning}".strip(), field=name or None))
         raise Refusal(problems) from None
 
 

@@ -1,0 +1,75 @@
+"""A stored analysis as a file: a page, a workbook, one table, or a bundle to run again."""
+
+from collections.abc import Mapping
+
+from apps.analyses import dataset, selectors
+from apps.analyses.models import Analysis
+from apps.core.downloads import Attachment
+from apps.studies.models import Member
+from biomarker_science.analyses import bundle
+from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.refusal import Refusal
+from biomarker_science.report import Report
+from biomarker_science.report.html import render_page
+from biomarker_science.report.sheets import table_file, to_xlsx
+
+
+def _source(analysis: Analysis) -> str:
+    source = f"{analysis.round.study}: {analysis}."
+    if revision := analysis.revision:
+        source += f" Revision {revision.number}, SHA-256 {revision.hash}."
+    return source
+
+
+def _bundle(analysis: Analysis, report: Report, by: Member) -> Attachment:
+    """Only of the current data, since earlier ones may hold someone who has withdrawn."""
+    round = analysis.round
+    selectors.require_revealed(round, by)
+    selectors.require_current(round)
+    revision = selectors.latest_revision(round)
+    data = dataset.build(round, ANALYSES[analysis.name].shape, revision, analysis.lab)
+    if analysis.revision != revision or dataset.digest(data) != analysis.input_hash:
+        raise Refusal(
+            "The round's data have changed since this analysis ran. Run it again, and download "
+            "the bundle of the new one."
+        )
+    manifest = bundle.Manifest(
+        analysis=analysis.name,
+        source=f"{_source(analysis)} Input SHA-256 {analysis.input_hash}.",
+        settings=analysis.settings,
+        versions=analysis.versions,
+    )
+    content, fingerprint = bundle.pack(bundle.Bundle(manifest, data, bundle.Numbers.of(report)))
+    return Attachment(f"{analysis} - bundle {fingerprint}.zip", content)
+
+
+def _table(analysis: Analysis, report: Report, number: str, kind: str) -> Attachment:
+    tables = {str(position): table for position, table in enumerate(report.tables, 1)}
+    if number not in tables:
+        raise Refusal(f"This report's tables are numbered 1 to {len(tables)}.", field="table")
+    if kind not in ("csv", "xlsx"):
+        raise Refusal("A table comes as csv or xlsx.", field="export")
+    stale = " (stale)" * selectors.is_stale(analysis)
+    name = f"{analysis}{stale} - {tables[number].file_name(kind)}"
+    return Attachment(name, table_file(tables[number], kind))
+
+
+def export(analysis: Analysis, by: Member, query: Mapping[str, str]) -> Attachment:
+    if not analysis.report:
+        raise Refusal("This analysis has no report.")
+    report, kind = Report.model_validate(analysis.report), query.get("export")
+    if "table" in query:
+        return _table(analysis, report, query["table"], kind or "csv")
+    if kind == "bundle":
+        return _bundle(analysis, report, by)
+    facts = _source(analysis)
+    if selectors.is_stale(analysis):
+        facts += " Stale: the round's data have changed since this analysis ran."
+    report = report.model_copy(update={"notes": [facts, *report.notes]})
+    if kind in (None, "html"):
+        return Attachment(f"{analysis}.html", render_page(report).encode())
+    if kind == "xlsx":
+        return Attachment(f"{analysis}.xlsx", to_xlsx(report))
+    raise Refusal(
+        "This should be html, xlsx or bundle. For csv, give a table's number too.", field="export"
+    )

@@ -1,0 +1,95 @@
+"""A dataset as JSON that reads back as it was: every type, every bit, every kind of blank."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from dataclasses import fields
+from datetime import date, datetime
+from typing import Any, get_type_hints
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.formats.grid import check_row_count
+
+_TYPES = re.compile(r"(?i:u?int|float)\d+|bool(ean)?|object|str(ing)?|datetime64\[\w+(, \S+)?\]")
+# What JSON has no word for is written as {tag: text}.
+_TAGS: dict[str, Callable[[str], Any]] = {
+    "float": float,
+    "date": date.fromisoformat,
+    "time": pd.Timestamp,
+    "missing": lambda _: pd.NA,
+}
+_ABOUT: dict[str, TypeAdapter[Any]] = {
+    field.name: TypeAdapter(get_type_hints(Dataset)[field.name])
+    for field in fields(Dataset)
+    if field.name != "table"
+}
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is pd.NA:
+        return {"missing": ""}
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": str(value)}
+    if isinstance(value, date):
+        return {"time" if isinstance(value, datetime) else "date": value.isoformat()}
+    return value
+
+
+def _value(cell: Any) -> Any:
+    if isinstance(cell, list):
+        raise ValueError("a cell holds a list")
+    if isinstance(cell, dict):
+        [(tag, text)] = cell.items()
+        return _TAGS[tag](text)
+    return cell
+
+
+def _written(values: pd.Series | pd.Index) -> dict[str, Any]:
+    kind = values.dtype
+    if isinstance(kind, pd.CategoricalDtype):
+        levels = {"categories": _written(kind.categories), "ordered": kind.ordered}
+        return {"type": "category", **levels, "values": pd.Categorical(values).codes.tolist()}
+    if pd.api.types.is_object_dtype(kind):
+        cells = values.tolist()
+    else:  # The type says which kind of blank it has.
+        cells = (
+            values.to_numpy(dtype=object, na_value=None).tolist()
+            if values.hasnans
+            else values.tolist()
+        )
+    return {"type": str(kind), "values": list(map(_cell, cells))}
+
+
+def _read(column: dict[str, Any]) -> pd.Series:
+    check_row_count(len(column["values"]))
+    if column["type"] == "category":
+        levels = pd.Index(_read(column["categories"]))
+        return pd.Series(pd.Categorical.from_codes(column["values"], levels, column["ordered"]))
+    if not _TYPES.fullmatch(column["type"]):
+        raise ValueError("a column is of an unknown type")
+    return pd.Series(list(map(_value, column["values"])), dtype=column["type"])
+
+
+def dump(data: Dataset) -> bytes:
+    about = {name: t.dump_python(getattr(data, name), mode="json") for name, t in _ABOUT.items()}
+    table = data.table
+    columns = {name: _written(table[name]) for name in table.columns}
+    whole = {**about, "index": _written(table.index), "columns": columns}
+    return json.dumps(whole, allow_nan=False, separators=(",", ":")).encode()
+
+
+def load(content: bytes) -> Dataset:
+    whole = json.loads(content)
+    index = pd.Index(_read(whole["index"]))
+    table = pd.DataFrame(
+        {name: _read(column).set_axis(index) for name, column in whole["columns"].items()}
+    )
+    about = {name: t.validate_python(whole[name]) for name, t in _ABOUT.items() if name in whole}
+    return Dataset(table, **about)
