@@ -18,6 +18,8 @@ class Study(Record):
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True)
     simulated = models.BooleanField(default=False)
+    # Whom to credit for data that came from elsewhere.
+    source = models.CharField(max_length=300, blank=True)
     smallest_wave_group = models.PositiveSmallIntegerField(default=5)
     require_qualification = models.BooleanField(default=False)
 

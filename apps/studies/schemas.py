@@ -12,6 +12,13 @@ from biomarker_science.kinds import KINDS
 class StudyInput(Input):
     name: Name
     description: Notes = Field("", description="Everyone in the study reads this, labs included.")
+    source: str = Field(
+        "",
+        max_length=300,
+        title="Source of the data",
+        description="Whom to credit, if the data came from elsewhere. It stands on the study's "
+        "pages and reports.",
+    )
     smallest_wave_group: int = Field(
         5,
         ge=2,
@@ -119,6 +126,7 @@ class StudyReply(Reply):
     id: UUID
     name: str
     description: str
+    source: str
     simulated: bool
     smallest_wave_group: int
     require_qualification: bool

@@ -52,6 +52,7 @@ def _tables(study: Study, by: Member) -> list[Part]:
     found = list(parts(by))
     heading = f"{study}, exported {timezone.now():%Y-%m-%d %H:%M} UTC."
     heading += " These data are simulated." if study.simulated else ""
+    heading += f" Source of the data: {study.source}" if study.source else ""
     contents: list[list[Any]] = [["About", None, heading]]
     contents += [[part.title, part.count if part.columns else None, part.note] for part in found]
     entries: list[list[str]] = []

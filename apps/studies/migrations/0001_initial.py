@@ -69,6 +69,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100)),
                 ("description", models.TextField(blank=True)),
                 ("simulated", models.BooleanField(default=False)),
+                ("source", models.CharField(blank=True, max_length=300)),
                 ("smallest_wave_group", models.PositiveSmallIntegerField(default=5)),
                 ("require_qualification", models.BooleanField(default=False)),
             ],
