@@ -188,9 +188,18 @@ class World:
             self.confirm(self.uploads[lab], by)
         return self
 
+    def plan(self, **changes):
+        groups = {"case": [CASE], "control": [CONTROL]}
+        targets = {"min_sensitivity": 0.5, "min_specificity": 0.5}
+        body = {"marker": "loh_count", "threshold": 1, **groups, **targets, **changes}
+        self.statistician.post("plan", self.round, body=body)
+        return self
+
     def lock(self, accept_gaps=True):
         """Simulated plates always leave some flagged calls unreviewed, which is a gap."""
-        self.revision = self.coordinator.post("lock", self.round, body={"accept_gaps": accept_gaps})
+        unplanned = not self.coordinator.get("plan", self.round)["versions"]
+        body = {"accept_gaps": accept_gaps, "discovery": unplanned}
+        self.revision = self.coordinator.post("lock", self.round, body=body)
         return self
 
     def unblind(self):

@@ -25,6 +25,7 @@ WITHDRAWN = "Result withdrawn by an amendment"
 def _notes(round: Round) -> tuple[str, ...]:
     notes = {
         "These data are simulated. They say nothing about any real test.": round.study.simulated,
+        f"Source of the data: {round.study.source}": bool(round.study.source),
         "This round was open: whoever handled its results could see the outcomes.": round.state
         == Round.State.OPEN,
     }
@@ -32,6 +33,14 @@ def _notes(round: Round) -> tuple[str, ...]:
     if round.is_revealed and (n := sum(c.overridden for c in review_counts(round).values())):
         said.append(f"Marker calls in this round that a person overrode, with a reason: {n:,}.")
     return tuple(said)
+
+
+def markers(round: Round) -> dict[str, str]:
+    """The columns that can be judged against one threshold, with their labels."""
+    method = round.method
+    analytes = method.analytes(round.assay_version.rules)
+    calls = {f"{analyte}{CALL}": f"{analyte} (1 if positive)" for analyte in analytes}
+    return {method.score: method.score_label, **calls}
 
 
 def _results(round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot]) -> pd.DataFrame:

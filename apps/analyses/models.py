@@ -38,6 +38,8 @@ class Analysis(Record):
     lab = models.ForeignKey(Lab, models.PROTECT, null=True, related_name="+")
     name = models.CharField(max_length=40)
     settings = models.JSONField()
+    # What its report is to open with, beside the analysis's own notes.
+    notes = models.JSONField(default=list)
     is_standard = models.BooleanField(default=False)
     by = models.ForeignKey(Member, models.PROTECT, related_name="+")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")

@@ -36,6 +36,10 @@ def latest_revision(round: Round) -> Revision | None:
     return round.revisions.order_by("number").last()
 
 
+def verdict(round: Round) -> Analysis | None:
+    return round.analyses.filter(name="verdict").order_by("created_at").last()
+
+
 def require_current(round: Round) -> None:
     """A locked round goes on holding someone who withdraws, so it waits for the amendment."""
     revision = latest_revision(round)
@@ -49,7 +53,9 @@ def require_current(round: Round) -> None:
 def standard(round: Round, by: Member) -> list[Analysis]:
     """The parts of the round's report: the newest standard run of each analysis and lab."""
     newest = of_round(round, by).filter(is_standard=True).order_by("name", "lab", "-created_at")
-    return sorted(newest.distinct("name", "lab"), key=lambda a: (a.name, str(a.lab)))
+    return sorted(
+        newest.distinct("name", "lab"), key=lambda a: (a.name != "verdict", a.name, str(a.lab))
+    )
 
 
 def is_stale(analysis: Analysis) -> bool:

@@ -1,6 +1,8 @@
+from collections.abc import Sequence
 from typing import Any
 from uuid import uuid4
 
+import pandas as pd
 from pydantic import BaseModel
 
 from apps.analyses import cutoffs, dataset, selectors
@@ -19,6 +21,17 @@ from apps.studies.services.setup import revise_assay
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.refusal import Refusal
 
+PLANNED = ("marker", "direction", "threshold", "case", "control")
+EXPLORATORY = (
+    "Exploratory: only a registered primary analysis gives a verdict, and this is not one."
+)
+
+
+def present_groups(settings: dict[str, Any], visits: pd.DataFrame) -> dict[str, Any]:
+    """A plan may name a group that nobody turned out to be in."""
+    known = set(visits["outcome"].dropna())
+    return settings | {side: sorted(known & set(settings[side])) for side in ("case", "control")}
+
 
 def usual_settings(name: str, round: Round) -> dict[str, Any]:
     """What the study declared before anyone saw a result: its groups, and the assay's own rule."""
@@ -33,11 +46,19 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
         "case": groups(OutcomeGroup.Kind.CASE),
         "control": groups(OutcomeGroup.Kind.CONTROL),
     }
+    if verdict := selectors.verdict(round):
+        usual |= {key: verdict.settings[key] for key in PLANNED if ANALYSES[name].needs_outcomes}
     return {key: v for key, v in usual.items() if key in ANALYSES[name].settings.model_fields}
 
 
 def _queue(
-    round: Round, name: str, settings: dict[str, Any], lab: Lab | None, by: Member, standard: bool
+    round: Round,
+    name: str,
+    settings: dict[str, Any],
+    lab: Lab | None,
+    by: Member,
+    standard: bool,
+    notes: Sequence[str] = (EXPLORATORY,),
 ) -> Analysis:
     selectors.require_current(round)
     pk = uuid4()
@@ -49,6 +70,7 @@ def _queue(
         name=name,
         settings=settings,
         is_standard=standard,
+        notes=list(notes),
         by=by,
         job=jobs.enqueue("analyses.run", queue="analyses", analysis=pk),
     )
@@ -77,6 +99,13 @@ def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
     return _queue(round, name, settings, lab, by, standard=False)
 
 
+def queue_verdict(
+    round: Round, settings: dict[str, Any], lab: Lab | None, notes: Sequence[str], by: Member
+) -> None:
+    settings = present_groups(settings, dataset.visits_of(round, selectors.latest_revision(round)))
+    _queue(round, "verdict", settings, lab, by, standard=True, notes=notes)
+
+
 def queue_report(round: Round, by: Member) -> None:
     """Accuracy at each testing lab and, with several labs, their agreement."""
     if round.state == Round.State.OPEN:
@@ -94,6 +123,8 @@ def remake_report(round: Round, data: Nothing, *, by: Member) -> None:
     selectors.require_revealed(round, by)
     if not round.aliquots.exists():
         raise Refusal("The round has no samples yet.")
+    if (verdict := selectors.verdict(round)) and not (verdict.report or verdict.job.is_pending):
+        queue_verdict(round, verdict.settings, verdict.lab, verdict.notes, by)
     queue_report(round, by)
 
 

@@ -7,7 +7,7 @@ from apps.core.jobs import Attempt, register
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.refusal import Refusal
 
-LIBRARIES = ["biomarker-portal", "numpy", "pandas", "scipy"]
+LIBRARIES = ["biomarker-portal", "numpy", "pandas", "scipy", "scikit-learn"]
 
 
 @register("analyses.run")
@@ -23,6 +23,7 @@ def run_analysis(attempt: Attempt, analysis: str) -> None:
     )
     data = dataset.build(stored.round, method.shape, stored.revision, stored.lab)
     report = method.run(data, settings, attempt.executor(settings.seed))
+    report = report.model_copy(update={"notes": [*stored.notes, *report.notes]})
     with attempt.commit():
         stored.settings = settings.model_dump(mode="json")
         stored.report = report.model_dump(mode="json")

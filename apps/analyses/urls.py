@@ -1,7 +1,7 @@
 from apps.analyses import actions
 from apps.randomization.urls import ROUND
 from apps.studies.endpoints.routing import Routes
-from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.analyses.registry import ON_REQUEST
 
 ANALYSIS = "analyses/<uuid:analysis>/"
 
@@ -11,7 +11,7 @@ routes.both(f"{ROUND}report/", "report", actions.REPORT, post=actions.REMAKE_REP
 routes.page(f"{ROUND}report/make/", "remake-report", actions.REMAKE_REPORT)
 routes.both(f"{ROUND}dataset/", "dataset", actions.DATASET)
 routes.both(f"{ROUND}analyses/", "analyses", actions.ANALYSIS_LIST)
-for name in ANALYSES:
+for name in ON_REQUEST:
     routes.both(f"{ROUND}analyses/{name}/", f"new-{name}", actions.starting(name))
 routes.both(ANALYSIS, "analysis", actions.ANALYSIS)
 routes.both(f"{ANALYSIS}export/", "export-analysis", actions.EXPORT)

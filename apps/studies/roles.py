@@ -49,6 +49,7 @@ class Permission(Enum):
     UPLOAD = auto()
     WITHDRAW_RUN = auto()
     RETRY_CALLS = auto()
+    REGISTER_PLAN = auto()
     LOCK = auto()
     REQUEST_UNBLINDING = auto()
     APPROVE_UNBLINDING = auto()
@@ -87,6 +88,7 @@ GRANTED_TO: dict[Permission, frozenset[Role] | set[Role]] = {
     Permission.UPLOAD: CENTER_STAFF | {Role.LAB},
     Permission.WITHDRAW_RUN: CENTER_STAFF | BENCH,
     Permission.RETRY_CALLS: CENTER_STAFF | BENCH,
+    Permission.REGISTER_PLAN: {Role.STATISTICIAN},
     Permission.LOCK: {Role.COORDINATOR},
     Permission.REQUEST_UNBLINDING: {Role.STATISTICIAN},
     Permission.APPROVE_UNBLINDING: {Role.COORDINATOR},

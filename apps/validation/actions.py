@@ -1,20 +1,28 @@
+from apps.randomization.models import Round
 from apps.studies.endpoints import Action, Detail
+from apps.studies.models import Member
 from apps.studies.roles import Permission
 from apps.validation import schemas, selectors
 from apps.validation.services import amendments, locking
+
+
+def _not_asked(round: Round, by: Member) -> list[str]:
+    needs_no_word = bool(selectors.plan(round)) or round.pass_mark is not None
+    return ["accept_gaps"] * (not selectors.gaps(round, by)) + ["discovery"] * needs_no_word
+
 
 LOCK = Action(
     "Lock the round",
     locking.lock,
     schemas.Lock,
     then="round",
-    intro="Outcomes, results, key and assay version are frozen under one hash. No lab can upload "
-    "afterwards, and a correction needs an amendment. This cannot be undone.",
+    intro="Outcomes, results, key, assay version and plan are frozen under one hash. No lab can "
+    "upload afterwards, and a correction needs an amendment. This cannot be undone.",
     button="Lock the round",
     done="The round is locked.",
     reply=schemas.RevisionReply,
     ready=locking.require_lockable,
-    hide=lambda round, by: [] if selectors.gaps(round, by) else ["accept_gaps"],
+    hide=_not_asked,
     context=lambda round, by: {"warnings": selectors.gaps(round, by)},
 )
 REQUEST_UNBLINDING = Action(

@@ -11,6 +11,7 @@ from apps.assays.selectors import current_results
 from apps.core.models import StoredFile
 from apps.randomization import key
 from apps.randomization.models import Round
+from apps.validation.models import Plan
 
 RESULT_FIELDS = ["aliquot__code", "analyte", "value", "qualifier", "status", "positive", "reason"]
 
@@ -21,6 +22,12 @@ def _digest(rows: Iterable[Any]) -> str:
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
+def of_plan(plan: Plan, previous: Plan | None) -> str:
+    """Each version's hash covers the one before it."""
+    facts = [str(plan.round_id), plan.number, plan.settings, str(plan.lab_id), plan.reason]
+    return _digest([[*facts, previous and previous.hash]])
+
+
 def parts(round: Round, clinical: StoredFile, withdrawn_codes: list[str]) -> dict[str, str]:
     results = current_results(round).exclude(aliquot__code__in=withdrawn_codes)
     return {
@@ -28,6 +35,7 @@ def parts(round: Round, clinical: StoredFile, withdrawn_codes: list[str]) -> dic
         "results": _digest(results.values_list(*RESULT_FIELDS).iterator(10_000)),
         "key": key.digest(round),
         "assay": _digest([round.assay_version.settings]),
+        "plan": round.plans.latest("number").hash,
     }
 
 

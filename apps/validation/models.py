@@ -4,9 +4,33 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from apps.analyses.models import Revision
-from apps.core.models import Record, StoredFile
+from apps.core.models import Record, StoredFile, append_only
 from apps.randomization.models import Round
-from apps.studies.models import Member
+from apps.studies.models import Lab, Member
+
+
+class Plan(Record):
+    """A version of a round's primary analysis. One with no settings declares discovery."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="plans")
+    number = models.PositiveIntegerField()
+    settings = models.JSONField()
+    lab = models.ForeignKey(Lab, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField(blank=True)
+    hash = models.CharField(max_length=64)
+    by = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("round", "number", name="plan_number")]
+        triggers = append_only()
+
+    def __str__(self) -> str:
+        return f"{self.round}, plan {self.number}"
+
+    @property
+    def is_discovery(self) -> bool:
+        return not self.settings
 
 
 class TwoPeople(Record):

@@ -14,6 +14,11 @@ class Lock(Input):
         description="Codes without a result are reported as indeterminate, and pending outcomes "
         "as left out. Unreviewed calls stand as they were made.",
     )
+    discovery: bool = Field(
+        False,
+        title="Lock as discovery",
+        description="No plan is registered. A discovery round can never yield a verdict.",
+    )
 
 
 class Signature(Input):

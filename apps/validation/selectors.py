@@ -11,7 +11,7 @@ from apps.randomization.selectors import labs_in
 from apps.randomization.services.kits import claim_kits
 from apps.studies.access import looks_up
 from apps.studies.models import Member
-from apps.validation.models import Amendment, Unblinding
+from apps.validation.models import Amendment, Plan, Unblinding
 
 _PEOPLE = ("asked_by__user", "approved_by__user")
 
@@ -20,6 +20,10 @@ _PEOPLE = ("asked_by__user", "approved_by__user")
 def amendments(by: Member) -> QuerySet[Amendment]:
     rows = Amendment.objects.filter(round__study=by.study).select_related("revision", *_PEOPLE)
     return rows if by.at_center else rows.none()
+
+
+def plan(round: Round) -> Plan | None:
+    return round.plans.order_by("number").last()
 
 
 def unblinding(round: Round) -> Unblinding | None:

@@ -1,8 +1,13 @@
 from apps.randomization.urls import ROUND
 from apps.studies.endpoints.routing import Routes
 from apps.validation import actions
+from apps.validation.plan import actions as plan
 
 routes = Routes()
+routes.both(f"{ROUND}plan/", "plan", plan.PLAN, post=plan.REGISTER)
+routes.page(f"{ROUND}plan/register/", "register-plan", plan.REGISTER)
+routes.both(f"{ROUND}plan/discovery/", "declare-discovery", plan.DISCOVERY)
+routes.both(f"{ROUND}plan/sample-size/", "sample-size", plan.SAMPLE_SIZE)
 routes.both(f"{ROUND}lock/", "lock", actions.LOCK)
 routes.both(f"{ROUND}unblinding/request/", "request-unblinding", actions.REQUEST_UNBLINDING)
 routes.both(f"{ROUND}unblinding/approve/", "approve-unblinding", actions.APPROVE_UNBLINDING)

@@ -33,6 +33,8 @@ from apps.studies.registers import Register
 from apps.studies.registers.saving import save
 from apps.studies.schemas import NewAssay
 from apps.studies.services.setup import create_assay
+from apps.validation.plan.schemas import NewPlan
+from apps.validation.plan.services import register
 from apps.validation.schemas import Lock, Signature, UnblindingRequest
 from apps.validation.services import locking
 from biomarker_portal.demo import cast
@@ -46,6 +48,14 @@ ACCOUNT_OF = {cast.TESTING_LAB: "lab", cast.QC_LAB: "qc-lab"}
 PEOPLE = sum(bladder.GROUPS.values())
 SEED = 2025
 PATIENCE = 300
+PLAN = NewPlan(
+    marker="loh_count",
+    threshold=1,
+    case=["cancer"],
+    control=["benign", "healthy"],
+    min_sensitivity=0.75,
+    min_specificity=0.7,
+)
 
 
 @cache
@@ -173,6 +183,8 @@ def load() -> None:
     if finished.state == Round.State.BLINDED:
         _run(running, list(exports(running))[:1])
         _run(finished)
+        if not finished.plans.exists():
+            register(finished, PLAN, by=cast.member(study, "statistician"))
         locking.lock(finished, Lock(accept_gaps=True), by=coordinator)
     asking = {"reason": "Every sample has been run.", "password": cast.PASSWORD}
     statistician = cast.member(study, "statistician")

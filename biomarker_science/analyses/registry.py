@@ -11,6 +11,7 @@ from biomarker_science.analyses.settings import (
     AgreementSettings,
     CutoffsSettings,
     Settings,
+    VerdictSettings,
 )
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Analysis:
         and a column per analyte.
     shape "results": a row per result, with sample, lab, marker, result, and optionally
         participant and result_reason.
+    by_plan_only: the portal runs it from a round's registered plan, and never on request.
     """
 
     name: str
@@ -35,6 +37,7 @@ class Analysis:
     settings: type[Settings]
     shape: Literal["samples", "results"]
     needs_outcomes: bool
+    by_plan_only: bool = False
 
     def run(self, data: Dataset, settings: Settings, executor: Executor) -> Report:
         """`executor` must have been seeded with `settings.seed`."""
@@ -52,6 +55,16 @@ ANALYSES: dict[str, Analysis] = {
             settings=AccuracySettings,
             shape="samples",
             needs_outcomes=True,
+        ),
+        Analysis(
+            name="verdict",
+            title="Verdict",
+            description="Whether a marker, at a threshold fixed beforehand, reaches the least "
+            "acceptable sensitivity and specificity.",
+            settings=VerdictSettings,
+            shape="samples",
+            needs_outcomes=True,
+            by_plan_only=True,
         ),
         Analysis(
             name="agreement",
@@ -73,3 +86,4 @@ ANALYSES: dict[str, Analysis] = {
         ),
     ]
 }
+ON_REQUEST = {name: a for name, a in ANALYSES.items() if not a.by_plan_only}

@@ -37,6 +37,7 @@ def _of_the_clinic(world):
     center = frozenset(CENTER)
     yield words("selection"), Mark("selection", "", center)
     yield str(Selection.objects.get(study=world.study).pk), Mark("selection ID", "", center)
+    yield words("plan"), Mark("plan's notes", "", center)
     yield words("amended"), Mark("amendment's reason", "", center)
     yield words("withdrawal"), Mark("withdrawal's reason", "", frozenset({"monitor"}))
     for site, own in SITES.items():

@@ -52,7 +52,7 @@ class FourRounds(Operations):
         self.repository.post("mark-pulled", body={"barcodes": ["zzSu011"]})
         for state in ("locked", "unblinded"):
             self.round = self.rounds[state]
-            self.lock(accept_gaps=True)
+            self.plan(reason=words("plan")).lock(accept_gaps=True)
         self._sign()
         self._outsiders()
 

@@ -63,6 +63,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=40)),
                 ("settings", models.JSONField()),
+                ("notes", models.JSONField(default=list)),
                 ("is_standard", models.BooleanField(default=False)),
                 ("input_hash", models.CharField(blank=True, max_length=64)),
                 ("versions", models.JSONField(default=dict)),

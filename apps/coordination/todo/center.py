@@ -80,6 +80,11 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
     if not round.is_frozen:
         yield from _hold_ups(round, by)
     if round.state == Round.State.BLINDED:
+        if round.pass_mark is None and not validation.plan(round):
+            text = (
+                "The statistician has to register a plan before the lock, or there is no verdict."
+            )
+            yield task_of(by, Permission.REGISTER_PLAN, text, "Register", "register-plan", round.pk)
         if left := sum(lab.codes - lab.reported for lab in totals(round, by)):
             text = f"The labs have no result yet for {left:,} codes."
             yield task(by, text, "Lab performance", "performance", round.pk)

@@ -100,6 +100,7 @@ class Action:
 
     schema_for: the schema, where it depends on the study; `schema` then only documents the API.
     current: what an edit starts from; the API keeps it for the fields that a request leaves out.
+    first: the order of the form's first fields, where the schema's own does not serve.
     last: fields that few people need, which the form puts at its end.
     ready: refuses when the step cannot be taken now, so that the page says so in place of a form.
     preview: the template for `run(..., dry_run=True)`, which the page shows before it commits.
@@ -121,6 +122,7 @@ class Action:
     initial: Callable[[Any, Member], Mapping[str, Any]] = nothing
     current: Callable[[Any, Member], Mapping[str, Any]] = nothing
     hide: Callable[[Any, Member], Sequence[str]] = lambda target, by: ()
+    first: Sequence[str] = ()
     last: Sequence[str] = ()
     ready: Callable[[Any, Member], Any] = nothing
     context: Callable[[Any, Member], Mapping[str, Any]] = nothing

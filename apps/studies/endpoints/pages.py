@@ -142,7 +142,7 @@ class ActionPage(StudyPage, FormPage):
             initial={**action.initial(*scope), **action.current(*scope)},
             hide=action.hide(*scope),
         )
-        form.order_fields([name for name in form.fields if name not in action.last])
+        form.order_fields([*action.first, *(n for n in form.fields if n not in action.last)])
         return form
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

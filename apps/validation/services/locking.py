@@ -18,6 +18,7 @@ from apps.studies.models import Member
 from apps.studies.roles import Permission
 from apps.validation import hashes, selectors
 from apps.validation.models import TwoPeople, Unblinding
+from apps.validation.plan import services as plans
 from apps.validation.schemas import Lock, Signature, UnblindingRequest
 from apps.validation.services.qualification import score_labs
 from biomarker_science.refusal import Refusal
@@ -30,6 +31,7 @@ def _move(round: Round, state: Round.State) -> None:
 
 def open_results(round: Round, by: Member) -> None:
     """What follows from each revision of an unblinded round."""
+    plans.run(round, by)
     queue_report(round, by)
     score_labs(round, round.revisions.latest(), by)
 
@@ -48,7 +50,7 @@ def require_lockable(round: Round, by: Member) -> None:
 
 @service(Permission.LOCK)
 def lock(round: Round, data: Lock, *, by: Member) -> Revision:
-    """Freeze outcomes, results, key and assay version under one hash."""
+    """Freeze outcomes, results, key, assay version and plan under one hash."""
     hold(round.study)
     hold_round(round)
     require_lockable(round, by)
@@ -56,6 +58,7 @@ def lock(round: Round, data: Lock, *, by: Member) -> Revision:
     gaps = selectors.gaps(round, by)
     if gaps and not data.accept_gaps:
         raise Refusal(f"{' '.join(gaps)} Wait, or accept these gaps.", field="accept_gaps")
+    plans.settle_at_lock(round, data.discovery, by)
     revision = hashes.append_revision(
         round, files.store(clinical.as_bytes(clinical.live(round))), []
     )

@@ -8,6 +8,7 @@ from biomarker_science.analyses.settings.accuracy import AccuracySettings
 from biomarker_science.analyses.settings.agreement import AgreementSettings
 from biomarker_science.analyses.settings.common import OutcomeSettings, Settings
 from biomarker_science.analyses.settings.cutoffs import CutoffsSettings
+from biomarker_science.analyses.settings.verdict import VerdictSettings
 
 __all__ = [
     "AccuracySettings",
@@ -15,4 +16,5 @@ __all__ = [
     "CutoffsSettings",
     "OutcomeSettings",
     "Settings",
+    "VerdictSettings",
 ]

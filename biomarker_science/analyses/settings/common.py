@@ -11,6 +11,7 @@ Confidence = Annotated[
         le=0.999,
         title="Confidence level",
         description="Of every two-sided interval: 0.95 for 95%.",
+        json_schema_extra={"advanced": True},
     ),
 ]
 Interval = Annotated[
@@ -18,6 +19,7 @@ Interval = Annotated[
     Field(
         title="Interval for proportions",
         description="Exact (Clopper-Pearson), or Wilson's score interval, which is narrower.",
+        json_schema_extra={"advanced": True},
     ),
 ]
 Resamples = Annotated[
@@ -27,6 +29,7 @@ Resamples = Annotated[
         le=100_000,
         title="Resamples",
         description="How often participants are resampled, when some have several samples.",
+        json_schema_extra={"advanced": True},
     ),
 ]
 
@@ -54,6 +57,7 @@ class Settings(BaseModel):
         title="Row filters",
         description="Keep only the rows that pass every filter, such as collected>=1996-01-01, "
         "age<70 or site=North|South. The rows left out are counted.",
+        json_schema_extra={"advanced": True},
     )
     seed: int = Field(
         default=1,
@@ -61,6 +65,7 @@ class Settings(BaseModel):
         lt=2**31,
         title="Seed",
         description="The same seed gives the same resamples, and so the same numbers.",
+        json_schema_extra={"advanced": True},
     )
 
 

@@ -1,0 +1,1 @@
+"""Analyse a table: one file of finished data becomes a study with an open round."""

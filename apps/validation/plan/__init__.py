@@ -1,0 +1,1 @@
+"""A round's primary analysis, registered before its lock."""

@@ -1,0 +1,140 @@
+from math import ceil, sqrt
+from typing import Any
+
+from apps.analyses import dataset
+from apps.analyses.services import queue_verdict
+from apps.core import audit
+from apps.randomization.models import Round
+from apps.randomization.services.rounds import changing, require_unlocked
+from apps.studies import selectors as design
+from apps.studies.access import service
+from apps.studies.models import Lab, Member
+from apps.studies.roles import Permission
+from apps.validation import hashes, selectors
+from apps.validation.models import Plan
+from apps.validation.plan import checks
+from apps.validation.plan.schemas import NewPlan, SampleSize, Sizing
+from apps.validation.schemas import Reasoned
+from biomarker_science.analyses import filters
+from biomarker_science.analyses.settings import VerdictSettings
+from biomarker_science.refusal import Refusal
+from biomarker_science.report.measures import listed
+
+# The portal's table has these columns under their usual names, and nothing is resampled.
+FIXED = {"outcome", "participant", "site", "seed"}
+
+
+def require_plannable(round: Round, by: Member) -> None:
+    if round.state == Round.State.OPEN:
+        raise Refusal("An open round shows its results beside outcomes, so it takes no plan.")
+    require_unlocked(round)
+
+
+def append(
+    round: Round, settings: dict[str, Any], lab: Lab | None, reason: str, by: Member
+) -> Plan:
+    """No settings declare discovery. The caller holds the round."""
+    previous = selectors.plan(round)
+    if previous and (previous.settings, previous.lab) == (settings, lab):
+        raise Refusal(f"This is the same as version {previous.number}, which stays in force.")
+    if previous and not reason:
+        raise Refusal("Say why the plan changes.", field="reason")
+    number = previous.number + 1 if previous else 1
+    plan = Plan(round=round, number=number, settings=settings, lab=lab, reason=reason, by=by)
+    plan.hash = hashes.of_plan(plan, previous)
+    plan.save()
+    new = {**settings, "lab": lab and lab.name, "hash": plan.hash}
+    action = "plan.registered" if settings else "plan.discovery_declared"
+    audit.record(action, plan, by=by, new=new, reason=reason)
+    return plan
+
+
+def _groups(data: NewPlan, by: Member) -> dict[str, list[str]]:
+    named = {
+        side: sorted({design.by_name(design.groups(by), n, side).name for n in getattr(data, side)})
+        for side in ("case", "control")
+    }
+    if both := set(named["case"]) & set(named["control"]):
+        raise Refusal(f'"{min(both)}" is among the cases too. Take it out of one.', field="control")
+    return named
+
+
+@service(Permission.REGISTER_PLAN)
+def register(round: Round, data: NewPlan, *, by: Member) -> Plan:
+    if stated := data.model_fields_set & FIXED:
+        raise Refusal("The portal sets this. Leave it out.", field=min(stated))
+    if data.marker not in (markers := dataset.markers(round)):
+        raise Refusal(f"Choose one of {listed(markers)}.", field="marker")
+    for text in data.where:
+        filters.parse(text)
+    labs = design.labs(by)
+    lab = design.by_name(labs if data.lab else labs.filter(kind=Lab.Kind.TESTING), data.lab, "lab")
+    settings = data.model_dump(mode="json", include=set(VerdictSettings.model_fields) - FIXED)
+    with changing(round):
+        require_plannable(round, by)
+        return append(round, settings | _groups(data, by), lab, data.reason, by)
+
+
+@service(Permission.REGISTER_PLAN)
+def declare_discovery(round: Round, data: Reasoned, *, by: Member) -> Plan:
+    with changing(round):
+        require_plannable(round, by)
+        return append(round, {}, None, data.reason, by)
+
+
+def settle_at_lock(round: Round, as_discovery: bool, by: Member) -> None:
+    """A round of known samples judges labs and not the test, so it needs no word on this."""
+    plan = selectors.plan(round)
+    if plan and not plan.is_discovery:
+        if as_discovery:
+            message = "The round has a plan. Only a statistician can give it up for discovery."
+            raise Refusal(message, field="discovery")
+        checks.require_runnable(round, plan)
+    elif plan is None:
+        if not as_discovery and round.pass_mark is None:
+            message = "The round has no plan. Have one registered, or lock it as discovery."
+            raise Refusal(message, field="discovery")
+        append(round, {}, None, "Declared at the lock.", by)
+
+
+def run(round: Round, by: Member) -> None:
+    plan, revision = selectors.plan(round), round.revisions.latest()
+    if plan is None or plan.is_discovery:
+        return
+    notes = [
+        f"The registered primary analysis: version {plan.number} of the plan, of "
+        f"{plan.created_at:%Y-%m-%d}, on the results of {plan.lab}. SHA-256 {plan.hash}."
+    ]
+    if earlier := round.analyses.filter(name="verdict").exclude(report=None).order_by("created_at"):
+        first: Any = earlier[0].report
+        notes.append(
+            f"The data were amended after unblinding (revision {revision.number}). The first "
+            f"verdict was: {first['answer']}"
+        )
+    queue_verdict(round, plan.settings, plan.lab, notes, by)
+
+
+@service(Permission.VIEW_ANALYSES)
+def sample_size(round: Round, data: Sizing, *, by: Member, dry_run: bool = False) -> SampleSize:
+    """Cases and controls are independent, so each aim gets the square root of the power."""
+    from biomarker_science.design.sample_size import power, size_for  # loads SciPy
+
+    aims = {
+        "sensitivity": (data.sensitivity, data.min_sensitivity, data.bound),
+        "specificity": (data.specificity, data.min_specificity, data.bound),
+    }
+    for name, (expected, target, _) in aims.items():
+        if expected <= target:
+            raise Refusal("This has to lie above the least acceptable value.", field=name)
+    needed = [size_for(sqrt(data.power), *aim) for aim in aims.values()]
+    enrolled, share = checks.sizes(round, selectors.plan(round)), 1 - data.indeterminate
+    now = [power(int(n * share), *aim) for n, aim in zip(enrolled, aims.values(), strict=True)]
+    return SampleSize(
+        cases=ceil(needed[0] / share - 1e-9),
+        controls=ceil(needed[1] / share - 1e-9),
+        cases_with_a_result=needed[0],
+        controls_with_a_result=needed[1],
+        cases_in_round=enrolled[0],
+        controls_in_round=enrolled[1],
+        power_in_round=float(now[0] * now[1]) if all(enrolled) else None,
+    )

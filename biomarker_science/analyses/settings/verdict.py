@@ -1,0 +1,75 @@
+from typing import Literal
+
+from pydantic import Field
+
+from biomarker_science.analyses.settings.common import OutcomeSettings
+
+REPLICATES = {
+    "majority": "The call of most of them; a tie is indeterminate",
+    "mean": "The call of their mean",
+    "any_positive": "Positive if any is",
+    "all_positive": "Positive only if all are",
+    "first": "The call of the first that has one",
+}
+INDETERMINATE = {
+    "exclude": "Left out, and counted",
+    "wrong": "Counted as wrong",
+    "positive": "Counted as positive",
+    "negative": "Counted as negative",
+}
+
+
+class VerdictSettings(OutcomeSettings):
+    marker: str = Field(
+        min_length=1,
+        title="Marker",
+        description="The result that is on trial.",
+        json_schema_extra={"choose": "marker"},
+    )
+    direction: Literal["higher", "lower"] = Field(
+        default="higher",
+        title="Direction",
+        description="Whether higher or lower values point to a case.",
+    )
+    threshold: float = Field(
+        title="Threshold", description="A result at or beyond this is positive."
+    )
+    min_sensitivity: float = Field(
+        gt=0,
+        lt=1,
+        title="Least acceptable sensitivity",
+        description="What the lower bound has to clear: 0.7 for 70%.",
+    )
+    min_specificity: float = Field(
+        gt=0,
+        lt=1,
+        title="Least acceptable specificity",
+        description="What the lower bound has to clear: 0.7 for 70%.",
+    )
+    visit: str | None = Field(
+        default=None,
+        max_length=100,
+        title="Index visit",
+        description="Each participant counts once, at the visit of this name. By default, at "
+        "their earliest.",
+    )
+    replicates: Literal["majority", "mean", "any_positive", "all_positive", "first"] = Field(
+        default="majority",
+        title="Replicates",
+        description="How a visit's several results become one. Those with no call are passed over.",
+        json_schema_extra={"labels": dict(REPLICATES)},
+    )
+    indeterminate: Literal["exclude", "wrong", "positive", "negative"] = Field(
+        default="exclude",
+        title="Indeterminate results",
+        description="The worst case, with all of them wrong, is always shown beside the verdict.",
+        json_schema_extra={"labels": dict(INDETERMINATE)},
+    )
+    bound: float = Field(
+        default=0.975,
+        ge=0.8,
+        le=0.9995,
+        title="Confidence of each bound",
+        description="One-sided and exact (Clopper-Pearson): 0.975 for 97.5%.",
+        json_schema_extra={"advanced": True},
+    )
