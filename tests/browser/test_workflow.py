@@ -204,6 +204,15 @@ def check_the_agreement(team, calls, checks):
     assert not re.search("positive|negative|kappa", " ".join(header), re.IGNORECASE)
 
 
+def register_the_plan(statistician):
+    statistician.click("Overview", "Register")
+    targets = {"Least acceptable sensitivity": 0.3, "Least acceptable specificity": 0.3}
+    statistician.fill(targets).click("Register the plan").sees("Version 1, in force", "loh_count")
+    statistician.click("Sample size")
+    statistician.fill({"Expected sensitivity": 0.9, "Expected specificity": 0.9})
+    statistician.click("Work it out").sees("Enrol", "gives a power of")
+
+
 def lock_and_unblind(team):
     team.coordinator.click("Overview", "Lock the round").sees("calls that nobody has reviewed")
     team.coordinator.fill({"Lock with these gaps": True}).click("Lock the round").sees("is locked")
@@ -278,6 +287,7 @@ def test_a_study_goes_from_an_empty_portal_to_its_report(visitors):
         ask_about_a_run(team.qc_reviewer, team.lab)
         expect(audit_trail_on(team.monitor, "plate1.txt")).to_have_count(0)
 
+        register_the_plan(team.statistician)
         lock_and_unblind(team)
         check_the_report(team.statistician, calls, OUTCOMES)
         amend_an_outcome(team)
