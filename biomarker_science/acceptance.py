@@ -61,8 +61,10 @@ def judge(
     same_plate: Sequence[Check],
     needed: Collection[str],
     group_of: Mapping[str, str],
+    *,
+    required: bool = True,
 ) -> Acceptance:
-    """Every control of every group that has samples must pass, and none may be lacking.
+    """Every control of every group that has samples must pass; if `required`, none may be lacking.
 
     `needed` are the analytes that the file's samples were run for; a file without samples is
     judged on all its controls. `same_plate`, from other files, make up for controls that it lacks.
@@ -95,7 +97,7 @@ def judge(
             doubts.append(_fault(check))
     for role, word in CONTROLS.items():
         lacks = _lacking(checks, role, needed, group_of)
-        if lacks:
+        if lacks and required:
             doubts.append(f"There is no {word} for {_listed(group_of[a] or a for a in lacks)}.")
     verdict = FAILED if failures else UNPROVEN if doubts else PASSED if checks else ""
     return Acceptance(verdict, failures + doubts, checks)

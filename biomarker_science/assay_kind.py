@@ -1,13 +1,28 @@
 """What the portal needs from a kind of assay. Everything else about a study is common."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
 
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 POSITIVE_CONTROL, NEGATIVE_CONTROL = "positive_control", "negative_control"
+STANDARD = "standard"
+
+
+class Checked(BaseModel):
+    """The base of a kind's settings."""
+
+    # Defaults are validated too: 8 called loci cannot stand beside a panel of two.
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, validate_default=True
+    )
+
+
+class NoSettings(Checked):
+    pass
 
 
 @dataclass(frozen=True)
@@ -17,9 +32,9 @@ class RunFile:
     readings: a row per injection, well or spot, in file order, indexed 0..n-1.
         name    the sample's name, or its run file where the export has no names
         source  the instrument's run file, or ""
-        group   what the file says was run (a GeneMapper panel), or ""
+        group   what the file says was run (a GeneMapper panel, an analyte), or ""
         plate   the instrument's name for the run that made it (GeneMapper's Run Name), or ""
-        role    sample, ladder, reference, positive_control or negative_control
+        role    sample, ladder, reference, standard, positive_control or negative_control
         line    the reading's first line in the file
     arrays: the measurements. `reading` is the index above; the other columns are the kind's own.
     summary: the counts that `biomarker-portal inspect` prints.
@@ -49,63 +64,180 @@ class Finding(NamedTuple):
     values: dict[str, float]
 
 
+class Measure(NamedTuple):
+    """A value that rises or falls with disease. From `threshold` on, it is positive."""
+
+    label: str
+    threshold: float | None = None
+    direction: str = "higher"
+    unit: str = ""
+    qualitative: bool = False
+
+
 @dataclass(frozen=True)
+class Words:
+    """How the pages speak of a kind.
+
+    counts: the keys of a run's summary that the upload page shows, each with its heading.
+    templates: its folder under templates/assays/kinds, with the parts that show a result.
+    """
+
+    analyte: str = "analyte"
+    value: str = "Value"
+    evidence: str = "readings"
+    signal: str = "Signal"
+    set_aside: str = "standards and controls"
+    upload: str = "Drop the exports as the instrument's software wrote them."
+    counts: Mapping[str, str] = field(default_factory=lambda: {"samples": "Samples"})
+    templates: str = "plain"
+
+
+class Reader(Protocol):
+    def __call__(self, data: bytes, name: str, settings: Any = None) -> RunFile: ...
+
+
+@dataclass(frozen=True, kw_only=True)
 class AssayKind:
-    """A reader, a per-run step and a per-code step.
+    """A reader, a per-run step and a per-code step. `using` gives it one assay's settings.
+
+    Every kind supplies:
 
     tubes(settings): the suffix of each tube of a code, with the specimen type that fills it.
-    groups(settings): the reactions that a sample is split into (multiplex tubes); may be empty.
-    covers(run, groups, settings): for each reading, the analytes that it was run for, whether or
-        not they gave a signal. `groups` holds a person's word on each reading's group, or "".
-        None stands for a reading that cannot be placed until someone names its group.
-        Two readings of one tube that cover the same analyte are reruns.
-    group_of(settings): each analyte's group, or "" if the panel names none.
-    check_controls(arrays, controls, settings, lab_settings): for each control, a finding for each
-        of its analytes. biomarker_science.acceptance makes a run's verdict of them.
+    analytes(settings): what its readings are run for.
+    measures(settings): the values that an analysis can judge as they are. The first is the score,
+        which sums a sample up: either one of the analytes, which then each stand alone, or a
+        result of its own that is made of them. A score has a value or a call once the sample has
+        a result. Its status is "incomplete" while a reading is lacking. "failed" and "mismatch"
+        put a sample on the repeat list, and the portal turns a second "failed" into "qns".
+    read(data, name, settings): `settings` is None where a file is only inspected.
     call(arrays, uses, settings, lab_settings): results for every sample in `uses`.
         uses has a row per (sample, tube, analyte) with the `reading` that supplies it; one reading
-        may serve several samples. The result has a row per sample and analyte, `score` included:
+        may serve several samples. The result has a row per sample and analyte, the score included:
         sample, analyte, value (NaN: none), qualifier ("", "<" or ">"), status (the kind's word),
         positive (nullable boolean; null: no call), reason, flags ("; " between, or ""), and a
         column of numbers for each of `details`.
+
+    A kind may supply these, and the portal offers nothing that it lacks:
+
+    lab_settings: what each lab states about its instrument.
+    details: stored by position, so changing their order needs a migration.
+    groups(settings): the reactions that a sample is split into (multiplex tubes).
+    group_of(settings): the group whose controls answer for each analyte; else each is its own.
+    covers(run, groups, settings): for each reading, the analytes that it was run for, whether or
+        not they gave a signal; else all. `groups` holds a person's word on each reading's group,
+        or "". None stands for a reading that cannot be placed until someone names its group.
+        Two readings of one tube that cover the same analyte are reruns.
+    check_controls(arrays, controls, settings, lab_settings): for each control, a finding for each
+        of its analytes. biomarker_science.acceptance makes a run's verdict of them.
+    needs_controls(settings): whether a run that lacks a control needs a person's reason.
     overrides: the statuses that a person may give an analyte in review.
     regrade(results, overrides, settings): `call`'s results with overrides (sample, analyte,
         status) applied, and each sample's score worked out again.
     extras: analytes that a lab enters by hand, each with its label. They never change a call.
     grade_extras(entered, settings): adds status, reason and sample_flag (or "") to rows of
         sample, analyte and value.
-    score: the analyte that sums a sample up. Its value is NaN unless the sample has a call, and
-        its status is "incomplete" while a tube has no reading. "failed" and "mismatch" put a sample
-        on the repeat list, and the portal turns a second "failed" into "qns".
     fixed_while_blind: settings that decide whether a negative sample fails where a positive one
         would not. A blinded round is never recalled under other values.
-    details: stored by position, so changing their order needs a migration.
     signal(arrays): how strong each reading is, by `reading`; shown when reruns are compared.
+    values_recur: a true rerun can give the very same reading, as "negative" does.
     figure(arrays, uses, analyte, result, settings, lab_settings): a Plotly figure of one call.
+    remarks(summary): what a person should know of a file before confirming it.
+    table_guide(settings): where labs fill in a table of their codes, what goes in each column.
+    analyses: those of the analyses that suit this kind alone.
     """
 
     name: str
     title: str
     settings: type[BaseModel]
-    lab_settings: type[BaseModel]
-    score: str
-    score_label: str
-    positive_from: float | None
     statuses: Mapping[str, str]
     tubes: Callable[[Any], dict[str, str]]
-    groups: Callable[[Any], list[str]]
     analytes: Callable[[Any], list[str]]
-    read: Callable[[bytes, str], RunFile]
-    covers: Callable[[RunFile, Sequence[str], Any], list[tuple[str, ...] | None]]
+    measures: Callable[[Any], dict[str, Measure]]
+    read: Reader
     call: Callable[[pd.DataFrame, pd.DataFrame, Any, Any], pd.DataFrame]
-    group_of: Callable[[Any], dict[str, str]]
-    check_controls: Callable[[pd.DataFrame, Sequence[Control], Any, Any], list[list[Finding]]]
-    overrides: Sequence[str]
-    regrade: Callable[[pd.DataFrame, pd.DataFrame, Any], pd.DataFrame]
-    extras: Mapping[str, str]
-    grade_extras: Callable[[pd.DataFrame, Any], pd.DataFrame]
-    fixed_while_blind: Sequence[str]
-    details: Sequence[str]
-    signal: Callable[[pd.DataFrame], "pd.Series[float]"]
-    signal_label: str
-    figure: Callable[..., dict[str, Any]]
+
+    lab_settings: type[BaseModel] = NoSettings
+    details: Sequence[str] = ()
+    groups: Callable[[Any], list[str]] = lambda settings: []
+    group_of: Callable[[Any], dict[str, str]] | None = None
+    covers: Callable[[RunFile, Sequence[str], Any], list[tuple[str, ...] | None]] | None = None
+    check_controls: (
+        Callable[[pd.DataFrame, Sequence[Control], Any, Any], list[list[Finding]]] | None
+    ) = None
+    needs_controls: Callable[[Any], bool] = lambda settings: False
+    overrides: Sequence[str] = ()
+    regrade: Callable[[pd.DataFrame, pd.DataFrame, Any], pd.DataFrame] = lambda same, *_: same
+    extras: Mapping[str, str] = field(default_factory=dict)
+    grade_extras: Callable[[pd.DataFrame, Any], pd.DataFrame] = lambda entered, settings: (
+        entered.assign(status="measured", reason="", sample_flag="")
+    )
+    fixed_while_blind: Sequence[str] = ()
+    signal: Callable[[pd.DataFrame], "pd.Series[float]"] = lambda arrays: (
+        arrays.groupby("reading").size().astype(float)
+    )
+    values_recur: bool = False
+    figure: Callable[..., dict[str, Any] | None] = lambda *_: None
+    remarks: Callable[[dict[str, Any]], list[str]] = lambda summary: []
+    table_guide: Callable[[Any], list[tuple[str, str]]] | None = None
+    analyses: Sequence[str] = ()
+    words: Words = field(default_factory=Words)
+
+    def using(self, rules: BaseModel) -> "Method":
+        return Method(rules=rules, **{f.name: getattr(self, f.name) for f in fields(AssayKind)})
+
+    @property
+    def has_lab_settings(self) -> bool:
+        return bool(self.lab_settings.model_fields)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(AssayKind):
+    """A kind under the settings of one assay version."""
+
+    rules: Any
+
+    @cached_property
+    def measured(self) -> dict[str, Measure]:
+        return self.measures(self.rules)
+
+    @property
+    def score(self) -> str:
+        return next(iter(self.measured))
+
+    @property
+    def score_label(self) -> str:
+        return self.measured[self.score].label
+
+    @property
+    def positive_from(self) -> float | None:
+        return self.measured[self.score].threshold
+
+    @property
+    def direction(self) -> str:
+        return self.measured[self.score].direction
+
+    @cached_property
+    def stands_alone(self) -> bool:
+        """Whether each analyte is a result by itself, and none a mere part of the score."""
+        return self.score in self.analytes(self.rules)
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The results that a lab owes for each code."""
+        return self.analytes(self.rules) if self.stands_alone else [self.score]
+
+    @property
+    def reported(self) -> list[str]:
+        """Every result that a code can have, the score first."""
+        return list(dict.fromkeys([self.score, *self.analytes(self.rules), *self.extras]))
+
+    @property
+    def control_groups(self) -> dict[str, str]:
+        if self.group_of:
+            return self.group_of(self.rules)
+        return {analyte: analyte for analyte in self.analytes(self.rules)}
+
+    def covered(self, run: RunFile, groups: Sequence[str]) -> list[tuple[str, ...] | None]:
+        if self.covers:
+            return self.covers(run, groups, self.rules)
+        return [tuple(self.analytes(self.rules))] * len(run.readings)

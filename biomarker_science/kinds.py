@@ -1,6 +1,7 @@
 """The kinds of assay that a study can use."""
 
 from biomarker_science.assay_kind import AssayKind
+from biomarker_science.general.kind import GENERAL
 from biomarker_science.msa.kind import MSA
 
-KINDS: dict[str, AssayKind] = {kind.name: kind for kind in [MSA]}
+KINDS: dict[str, AssayKind] = {kind.name: kind for kind in [MSA, GENERAL]}

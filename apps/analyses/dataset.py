@@ -19,6 +19,7 @@ from biomarker_science.refusal import Refusal
 
 CALL = "_call"
 NO_RESULT = "No result from the lab"
+NO_THRESHOLD = "The assay states no threshold"
 WITHDRAWN = "Result withdrawn by an amendment"
 
 
@@ -76,7 +77,7 @@ def _wide(round: Round, results: pd.DataFrame, visits: pd.DataFrame) -> pd.DataF
     """A marker has a value (for MSA a ratio) and a call, which is 1 for positive and 0 for not."""
     method = round.method
     markers = method.analytes(round.assay_version.rules)
-    analytes = [method.score, *markers, *method.extras]
+    analytes = method.reported
     if clash := set(analytes) & set(visits.columns):
         raise Refusal(f'"{min(clash)}" is both a field of the study and a marker of the assay.')
     by_aliquot = results.set_index(["aliquot", "analyte"])
@@ -88,11 +89,13 @@ def _wide(round: Round, results: pd.DataFrame, visits: pd.DataFrame) -> pd.DataF
     # Where a code has no result at all, its score's reason is every analyte's.
     whole = reasons[method.score].fillna(NO_RESULT)
     reasons = reasons.astype(object).apply(lambda column: column.fillna(whole))
+    # A value that nothing is wrong with has no call only for want of a threshold.
+    uncalled = reasons[markers].mask(reasons[markers] == "", NO_THRESHOLD)
     more = [
         calls.add_suffix(CALL),
         qualifiers[markers].add_suffix("_qualifier"),
         reasons.where(values.isna()).add_suffix("_reason"),
-        reasons[markers].where(calls.isna()).add_suffix(f"{CALL}_reason"),
+        uncalled.where(calls.isna()).add_suffix(f"{CALL}_reason"),
     ]
     places = results.drop_duplicates("aliquot").set_index("aliquot")
     table = places[["inclusion", "lab", "replicate"]].join(visits, on="inclusion")
@@ -159,7 +162,7 @@ def build(
         data,
         notes=_notes(round),
         case_control=round.cohort.design == Cohort.Design.CASE_CONTROL,
-        labels={round.method.score: round.method.score_label},
+        labels={name: measure.label for name, measure in round.method.measured.items()},
     )
 
 

@@ -33,7 +33,7 @@ class Judge:
     def __init__(self, upload: Upload, matcher: Matcher) -> None:
         self.method, self.rules = upload.round.method, upload.round.assay_version.rules
         self.stated = selectors.lab_settings(upload.round, upload.lab)
-        self.group_of, self.matcher = self.method.group_of(self.rules), matcher
+        self.group_of, self.matcher = self.method.control_groups, matcher
         self.plates: list[Plate] = []
 
     def _checks(
@@ -46,6 +46,13 @@ class Judge:
                 control = Control(seen.position, judged_as, analytes or ())
                 set_aside, by_sheet = judged_as != match.role, judged_as != own
                 yield Check(seen.file, seen.line, seen.name, plate, control, set_aside, by_sheet)
+
+    def _judged(self, read: RunFile, checks: list[Check]) -> list[Check]:
+        if not self.method.check_controls:
+            return []
+        controls = [check.control for check in checks]
+        found = self.method.check_controls(read.arrays, controls, self.rules, self.stated)
+        return [replace(c, findings=own) for c, own in zip(checks, found, strict=True)]
 
     def add(
         self,
@@ -66,10 +73,7 @@ class Judge:
             if role in CONTROLS or match.role in CONTROLS:
                 checks += self._checks(seen, role, plate, match, analytes)
         needed = {analyte for _, analytes in samples for analyte in analytes}
-        checks = completed(checks, needed, self.group_of)
-        controls = [check.control for check in checks]
-        found = self.method.check_controls(read.arrays, controls, self.rules, self.stated)
-        checks = [replace(c, findings=own) for c, own in zip(checks, found, strict=True)]
+        checks = self._judged(read, completed(checks, needed, self.group_of))
         names = {plate for plate, _ in samples}
         self.plates.append(Plate(run, checks, needed, names.pop() if len(names) == 1 else ""))
 
@@ -79,8 +83,11 @@ class Judge:
             for check in plate.checks:
                 if check.plate and not check.set_aside:
                     named[check.plate].append(check)
+        required = self.method.needs_controls(self.rules)
         return {
-            plate.run: judge(plate.checks, named[plate.name], plate.needed, self.group_of)
+            plate.run: judge(
+                plate.checks, named[plate.name], plate.needed, self.group_of, required=required
+            )
             for plate in self.plates
         }
 

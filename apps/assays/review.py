@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 
 from apps.assays import measurements
 from apps.assays.controls import Judge, Plate
-from apps.assays.measurements import Seen
+from apps.assays.measurements import Seen, Use
 from apps.assays.models import Run, Upload
 from apps.core.bulk import text
 from apps.randomization.models import Round
 from apps.studies.models import Lab
-from biomarker_science.acceptance import CONTROLS, FAILED, UNPROVEN, Acceptance
+from biomarker_science.acceptance import CONTROLS, FAILED, PASSED, UNPROVEN, Acceptance
 from biomarker_science.design.codes import tube_label
 from biomarker_science.matching import SAMPLE, Match, Matcher, SheetLine, Target
 
 RETIRED = "{} has been replaced under a new code, so it takes no more readings."
 Offers = dict[Target, list[tuple[Seen, tuple[str, ...]]]]
+Prints = set[tuple[Target, int]]
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _match_run(run: Run, round: Round, judge: Judge, review: Review) -> None:
     ]
     if review.retired:
         matches = [_standing(match, review.retired) for match in matches]
-    covered = round.method.covers(read, [match.group for match in matches], rules)
+    covered = round.method.covered(read, [match.group for match in matches])
     judge.add(run, read, readings, matches, covered)
     for seen, match, analytes in zip(readings, matches, covered, strict=True):
         if match.role != SAMPLE and not (analytes is None and match.role in CONTROLS):
@@ -118,7 +119,9 @@ def _match_run(run: Run, round: Round, judge: Judge, review: Review) -> None:
             cause = f"Its peaks have no marker names, so say which multiplex it is: {groups}."
             review.unmatched.append((seen, cause))
         elif not analytes:
-            review.unmatched.append((seen, "It holds none of the assay's markers."))
+            review.unmatched.append(
+                (seen, f"It holds none of the assay's {round.method.words.analyte}s.")
+            )
         else:
             for target in match.targets:
                 review.offers[target].append((seen, analytes))
@@ -127,27 +130,25 @@ def _match_run(run: Run, round: Round, judge: Judge, review: Review) -> None:
                 review.renamed.append((seen, ", ".join(tube_label(*t) for t in match.targets)))
 
 
-def _stored(
-    upload: Upload, review: Review
-) -> tuple[dict[Target, dict[str, Seen]], set[tuple[Target, int]]]:
-    """The reading in force for each tube and analyte, and every fingerprint already confirmed.
-
-    Those of rejected runs are among them, so exporting again without the controls gains nothing.
-    """
+def _stored(upload: Upload, review: Review) -> tuple[dict[Target, dict[str, Seen]], Prints, Prints]:
+    """The reading in force by tube and analyte; the fingerprints in use, and those rejected."""
     codes = {review.aliquots[code]: code for code in review.codes}
     uses = measurements.uses_of(codes, *Run.CONFIRMED)
     seen = measurements.readings_of(uses)
-    confirmed = {
-        (Target(codes[u.sample], u.tube), seen[u.run, u.position].fingerprint) for u in uses
-    }
+
+    def prints(own: list[Use]) -> Prints:
+        return {(Target(codes[u.sample], u.tube), seen[u.run, u.position].fingerprint) for u in own}
+
+    refused: Prints = set()
     if uses:
         active = upload.round.runs.filter(lab=upload.lab, state=Run.State.ACTIVE)
         in_use = set(active.values_list(text("pk"), flat=True))
+        refused = prints([use for use in uses if use.run not in in_use])
         uses = [use for use in uses if use.run in in_use]
     current: dict[Target, dict[str, Seen]] = defaultdict(dict)
     for (sample, tube, analyte), use in measurements.in_force(uses).items():
         current[Target(codes[sample], tube)][analyte] = seen[use.run, use.position]
-    return current, confirmed
+    return current, prints(uses), refused
 
 
 def _reruns(
@@ -180,7 +181,10 @@ def review(upload: Upload) -> Review:
     rejected = {str(run.pk) for run in found.runs_that_are(FAILED)}
     found.unused_sheet_names = matcher.unused
 
-    current, confirmed = _stored(upload, found)
+    current, confirmed, refused = _stored(upload, found)
+    # Exporting a rejected run again without its controls gains nothing. But where a true repeat
+    # can give the same values, passing controls of its own tell it from a copy.
+    proven = {str(run.pk) for run in found.runs_that_are(PASSED) if round.method.values_recur}
     measured: set[str] = set()
     for target, offers in list(found.offers.items()):
         fresh: list[tuple[Seen, tuple[str, ...]]] = []
@@ -188,10 +192,11 @@ def review(upload: Upload) -> Review:
             offers.sort(key=lambda offer: offer[0].run not in rejected)
         for seen, analytes in offers:
             measured.update(analytes)
-            if (target, seen.fingerprint) in confirmed:
+            mark = target, seen.fingerprint
+            if mark in confirmed or (mark in refused and seen.run not in proven):
                 found.repeats += 1
             else:
-                confirmed.add((target, seen.fingerprint))
+                (refused if seen.run in rejected else confirmed).add(mark)
                 (found.withheld[target] if seen.run in rejected else fresh).append((seen, analytes))
         found.offers[target] = fresh
         found.reruns += _reruns(target, fresh, current.get(target, {}))

@@ -10,6 +10,7 @@ ROLES: dict[str, Any] = {
     "sample": "Sample",
     "ladder": "Ladder",
     "reference": "Pooled reference",
+    "standard": "Standard or QC material",
     "positive_control": "Positive control",
     "negative_control": "Negative control",
     "ignore": "Not part of this round",

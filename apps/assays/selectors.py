@@ -77,7 +77,7 @@ def lab_settings(round: Round, lab: Lab) -> Any:
 def code_detail(aliquot: Aliquot, by: Member) -> dict[str, Any]:
     round = aliquot.round
     method = round.method
-    order = [method.score, *method.analytes(round.assay_version.rules), *method.extras]
+    order = method.reported
     found = {}
     for row in reviewed_results(round, by).filter(aliquot=aliquot).values():
         detail = dict(zip(method.details, row["numbers"], strict=True))

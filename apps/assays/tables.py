@@ -19,9 +19,8 @@ def takes_uploads(round: Round, by: Member) -> bool:
 
 def _result_options(round: Round, by: Member) -> Choices:
     method = round.method
-    analytes = [method.score, *method.analytes(round.assay_version.rules), *method.extras]
     statuses = dict.fromkeys(["status", "automatic_status"], method.statuses)
-    return {**lab_options(round, by), "analyte": named(analytes), **statuses}
+    return {**lab_options(round, by), "analyte": named(method.reported), **statuses}
 
 
 def _details(round: Round, by: Member) -> list[Column]:

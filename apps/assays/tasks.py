@@ -17,7 +17,8 @@ def read_upload(attempt: Attempt, upload: str) -> None:
         attempt.progress(done / len(runs))
         try:
             # Stored files are addressed by content, so a lost attempt leaves nothing wrong behind.
-            measurements.attach(run, method.read(files.read(run.file), run.name), method)
+            read = method.read(files.read(run.file), run.name, method.rules)
+            measurements.attach(run, read, method)
         except Refusal as refusal:
             run.state, run.reason = Run.State.UNREADABLE, str(refusal)
     with attempt.commit():

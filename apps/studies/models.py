@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 import pgtrigger
@@ -10,7 +11,7 @@ from django.utils import timezone
 
 from apps.core.models import Record, User, append_only
 from apps.studies.roles import CENTER, GRANTED_TO, ROLES_OF, Permission, Role, Side
-from biomarker_science.assay_kind import AssayKind
+from biomarker_science.assay_kind import AssayKind, Method
 from biomarker_science.kinds import KINDS
 
 
@@ -117,6 +118,10 @@ class AssayVersion(Record):
     @property
     def rules(self) -> Any:
         return self.assay.method.settings.model_validate(self.settings)
+
+    @cached_property
+    def method(self) -> Method:
+        return self.assay.method.using(self.rules)
 
 
 class Post(Record):

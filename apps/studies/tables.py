@@ -51,7 +51,12 @@ RESERVED_COLUMNS = {
         "search",
     ],
     *["cursor", "export", "page_size", "changed_since", "withdrawn_on consent_withdrawn"],
-    *(name for kind in KINDS.values() for name in (kind.score, *kind.extras)),
+    # A kind's own names for its results, as against those that an assay's settings give.
+    *(
+        name
+        for method in (kind.using(kind.settings()) for kind in KINDS.values())
+        for name in set(method.reported) - set(method.analytes(method.rules))
+    ),
 }
 SET_UP = {"key": ("name",), "view": Permission.VIEW_DESIGN, "write": Permission.SET_UP}
 

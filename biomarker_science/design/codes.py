@@ -26,6 +26,12 @@ def tube_label(code: str, suffix: str) -> str:
     return f"{code}-{suffix}" if suffix else code
 
 
+def valid_codes(upper: str) -> set[str]:
+    """The codes in this text whose check character is right, whoever has them."""
+    halves = (match.groups() for match in _ANYWHERE.finditer(upper))
+    return {f"{a}-{b}" for a, b in halves if mod_37_2.is_valid(a + b, ALPHABET)}
+
+
 def is_label(upper: str) -> bool:
     """Whether this starts as a code does."""
     return bool(_ANYWHERE.match(upper))

@@ -126,7 +126,7 @@ class Table:
         cells = self.values(column)
         with naming(self.name):
             return self._series(
-                cells, parse_numbers(cells, partial(self._marks_for, cells)), "float64"
+                cells, parse_numbers(cells, partial(self.marks_for, cells)), "float64"
             )
 
     def datetimes(self, column: str) -> pd.Series:
@@ -163,7 +163,8 @@ class Table:
     def _date_orders(self) -> frozenset[str]:
         return ORDERS.intersection(*(date_orders(self.values(column)) for column in self.columns))
 
-    def _marks_for(self, cells: Cells) -> set[str]:
+    def marks_for(self, cells: Cells) -> set[str]:
+        """The decimal marks that the table suggests for cells that prove none themselves."""
         if self._decimal_marks or self._grid.delimiter != COMMA:
             return self._decimal_marks
         # Where decimals take a comma, commas do not go between cells. Yet "1,234" in quotes

@@ -1,6 +1,6 @@
 """Microsatellite analysis, as the portal sees it."""
 
-from biomarker_science.assay_kind import AssayKind
+from biomarker_science.assay_kind import AssayKind, Measure, Words
 from biomarker_science.formats.fragments import read_fragments
 from biomarker_science.msa.calls import call
 from biomarker_science.msa.controls import check_controls
@@ -16,18 +16,17 @@ MSA = AssayKind(
     title="Microsatellite analysis (MSA)",
     settings=MsaSettings,
     lab_settings=MsaLabSettings,
-    score=SCORE,
-    score_label="LOH count",
-    positive_from=1,
+    measures=lambda settings: {SCORE: Measure("LOH count", threshold=1)},
     statuses=STATUSES,
     tubes=lambda settings: {BLOOD: settings.reference_specimen, URINE: settings.test_specimen},
     groups=lambda settings: settings.multiplexes,
     analytes=lambda settings: [marker.name for marker in settings.markers],
-    read=read_fragments,
+    read=lambda data, name, settings=None: read_fragments(data, name),
     covers=covers,
     call=call,
     group_of=lambda settings: {marker.name: marker.multiplex for marker in settings.markers},
     check_controls=check_controls,
+    needs_controls=lambda settings: True,
     overrides=OVERRIDES,
     regrade=regrade,
     extras={DNA: "Urine DNA (ng)"},
@@ -38,6 +37,15 @@ MSA = AssayKind(
         *("new_allele_size", "called", "informative"),
     ],
     signal=lambda arrays: arrays.groupby("reading")["height"].max(),
-    signal_label="Tallest peak (RFU)",
     figure=locus_figure,
+    analyses=["cutoffs"],
+    words=Words(
+        analyte="marker",
+        value="Ratio",
+        evidence="peaks",
+        signal="Tallest peak (RFU)",
+        set_aside="ladders and controls",
+        counts={"samples": "Samples", "markers": "Markers", "peaks": "Peaks"},
+        templates="msa",
+    ),
 )

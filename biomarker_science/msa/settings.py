@@ -4,7 +4,9 @@ import re
 from itertools import pairwise
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
+
+from biomarker_science.assay_kind import Checked
 
 SCORE, DNA = "loh_count", "urine_dna_ng"
 NO_PRODUCT = "none"
@@ -20,14 +22,7 @@ def name_keys(names: str) -> set[str]:
     return {name_key(name) for name in names.split(",")} - {""}
 
 
-class _Checked(BaseModel):
-    # Defaults are validated too: 8 called loci cannot stand beside a panel of two.
-    model_config = ConfigDict(
-        extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, validate_default=True
-    )
-
-
-class Marker(_Checked):
+class Marker(Checked):
     name: str = Field(
         min_length=1,
         max_length=40,
@@ -169,7 +164,7 @@ def default_panel() -> list[Marker]:
     return [Marker.model_validate(dict(zip(columns, row, strict=True))) for row in rows]
 
 
-class MsaSettings(_Checked):
+class MsaSettings(Checked):
     markers: list[Marker] = Field(
         default_factory=default_panel,
         min_length=1,
@@ -434,7 +429,7 @@ class MsaSettings(_Checked):
         return list(dict.fromkeys(m.multiplex for m in self.markers if m.multiplex))
 
 
-class MsaLabSettings(_Checked):
+class MsaLabSettings(Checked):
     ceiling: float = Field(
         30_000,
         ge=1000,

@@ -27,7 +27,16 @@ def require_fit(round: Round, version: AssayVersion) -> None:
                 f'{version} changes "{method.settings.model_fields[name].title}". The count of '
                 f"failures could then give results away, so a blinded round keeps its own."
             )
-    before, after = method.group_of(old), method.group_of(new)
+    was, now = method.measured, version.method.measured
+    for name in [name for name in was if name in now]:
+        # A file's values are put in the assay's unit as they are read.
+        same = (was[name].unit, was[name].qualitative) == (now[name].unit, now[name].qualitative)
+        if not same and round.runs.filter(state__in=Run.LIVE).exists():
+            raise Refusal(
+                f"{version} gives {name} another unit or type than the uploaded values were read "
+                f"in. {ANOTHER_ROUND}"
+            )
+    before, after = method.control_groups, version.method.control_groups
     added = [analyte for analyte in after if analyte not in before]
     moved = [analyte for analyte in after if before.get(analyte, after[analyte]) != after[analyte]]
     if not (added or moved):
@@ -37,7 +46,9 @@ def require_fit(round: Round, version: AssayVersion) -> None:
         measurements.uses_of(list(codes), Run.State.ACTIVE, Run.State.REJECTED)
     )
     tubes = {(sample, tube) for sample, tube, _ in matched}
-    if lacking := [a for a in added if any((*tube, a) not in matched for tube in tubes)]:
+    lacking = [a for a in added if any((*tube, a) not in matched for tube in tubes)]
+    # An analyte that stands alone can be uploaded later, and takes nothing from the others.
+    if lacking and not method.stands_alone:
         raise Refusal(
             f"{version} adds {listed(lacking)}, which the confirmed runs were not matched for. "
             f"{ANOTHER_ROUND}"

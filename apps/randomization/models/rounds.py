@@ -6,7 +6,7 @@ from django.utils import timezone
 from apps.core.models import Record
 from apps.specimens.models import Specimen, Visit
 from apps.studies.models import AssayVersion, Cohort, Lab, Study
-from biomarker_science.assay_kind import AssayKind
+from biomarker_science.assay_kind import Method
 
 
 class Round(Record):
@@ -52,8 +52,8 @@ class Round(Record):
         return self.state in (self.State.LOCKED, self.State.UNBLINDED)
 
     @property
-    def method(self) -> AssayKind:
-        return self.assay_version.assay.method
+    def method(self) -> Method:
+        return self.assay_version.method
 
     @property
     def tube_types(self) -> dict[str, str]:
