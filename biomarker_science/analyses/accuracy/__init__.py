@@ -1,6 +1,6 @@
 """How well one marker tells cases from controls."""
 
-from biomarker_science.analyses.accuracy import tables, words
+from biomarker_science.analyses.accuracy import breakdown, tables, words
 from biomarker_science.analyses.accuracy.findings import find
 from biomarker_science.analyses.accuracy.plot import ss_pv_roc
 from biomarker_science.analyses.dataset import Dataset
@@ -11,7 +11,7 @@ from biomarker_science.report import Report
 
 def run(data: Dataset, settings: AccuracySettings, executor: Executor) -> Report:
     found = find(data, settings, executor)
-    return Report(
+    report = Report(
         title=f"Accuracy of {found.marker}",
         answer=words.answer(found),
         notes=words.notes(found),
@@ -20,3 +20,4 @@ def run(data: Dataset, settings: AccuracySettings, executor: Executor) -> Report
         tables=tables.all_of(found),
         methods=words.methods(found),
     )
+    return breakdown.extend(report, data, found, executor)

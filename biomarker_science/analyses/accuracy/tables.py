@@ -31,8 +31,6 @@ def all_of(found: Findings) -> list[Table]:
     if found.indeterminate.any():
         tables += [_reasons(found), *([_worst_case(found, at)] if at else [])]
     tables.append(_split(found, "outcome group", cohort.group))
-    if cohort.site is not None and len(set(cohort.site)) > 1:
-        tables.append(_split(found, "site", cohort.site))
     if found.curve:
         tables.append(_thresholds(found, found.curve))
     return tables

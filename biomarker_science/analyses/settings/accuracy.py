@@ -2,6 +2,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from biomarker_science.analyses.settings.breakdown import BreakdownSettings
 from biomarker_science.analyses.settings.common import (
     Confidence,
     Interval,
@@ -10,7 +11,7 @@ from biomarker_science.analyses.settings.common import (
 )
 
 
-class AccuracySettings(OutcomeSettings):
+class AccuracySettings(BreakdownSettings, OutcomeSettings):
     marker: str = Field(
         min_length=1,
         title="Marker",

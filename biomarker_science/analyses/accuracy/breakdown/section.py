@@ -1,0 +1,75 @@
+"""What the three sections share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from biomarker_science.analyses import columns
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.settings import AccuracySettings
+from biomarker_science.executor import Executor
+from biomarker_science.report import Cell, Column, Figure, Table
+from biomarker_science.report.measures import counts
+from biomarker_science.stats.heterogeneity import Difference, holm_adjusted
+from biomarker_science.stats.roc import sign_of
+from biomarker_science.stats.strata import Comparer
+
+
+@dataclass(frozen=True)
+class Section:
+    """`notes` go to the top of the report."""
+
+    figures: list[Figure] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    methods: str = ""
+
+
+def results(data: Dataset, settings: AccuracySettings) -> np.ndarray:
+    """NaN where indeterminate."""
+    return columns.numbers(data, columns.column(data, settings.marker, "marker")).to_numpy()
+
+
+def comparer(
+    value: np.ndarray, participant: np.ndarray, settings: AccuracySettings, executor: Executor
+) -> Comparer:
+    sign, threshold = sign_of(settings.direction), settings.threshold
+    return Comparer(
+        score=sign * value,
+        positive=None if threshold is None else sign * value >= sign * threshold,
+        participant=participant,
+        confidence=settings.confidence,
+        method=settings.interval,
+        resamples=settings.resamples,
+        seed=settings.seed,
+        executor=executor,
+    )
+
+
+def short(value: float) -> float:
+    """Four significant digits, but never fewer than its whole part has."""
+    return float(round(value) if abs(value) >= 1000 else f"{value:.4g}")
+
+
+def tests_table(
+    title: str, section: str, tests: Sequence[tuple[str, Difference]], note: str
+) -> Table:
+    adjusted = holm_adjusted([test for _, test in tests])
+    rows: list[list[Cell]] = [
+        [name, test.groups or None, test.p, holm, test.method or test.why]
+        for (name, test), holm in zip(tests, adjusted, strict=True)
+    ]
+    return Table(
+        title=title,
+        section=section,
+        note=f"{note} The adjusted p allows for the number of tests in this table (Holm).",
+        columns=[
+            Column(title="Comparison"),
+            *counts("Groups"),
+            Column(title="p", format="p"),
+            Column(title="Adjusted p", format="p"),
+            Column(title="Test"),
+        ],
+        rows=rows,
+    )
