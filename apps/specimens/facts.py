@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from apps.core.bulk import frame, text
 from apps.specimens.models import Specimen, Visit
 from apps.studies.models import Study
-from biomarker_science.design.fields import Field, Kind
+from biomarker_science.design.fields import Field, Kind, hours_between
 
 _OF_VISIT = {
     "participant": "participant__code",
@@ -101,8 +101,8 @@ def table(
     own = own_fields(study)
     for field, (source, key) in own.items():
         rows[field.name] = rows[f"_{source}"].map(methodcaller("get", key), na_action="ignore")
-    kept = _typed(rows["frozen_at"], "date") - _typed(rows["collected_at"], "date")
-    rows["hours_to_freezing"] = kept.dt.total_seconds() / 3600
+    collected, frozen = (_typed(rows[name], "date") for name in ("collected_at", "frozen_at"))
+    rows["hours_to_freezing"] = hours_between(collected, frozen)
     left = rows["volume_ml"].astype(float) - rows["reserved_ml"].astype(float)
     rows["volume_left_ml"] = left.round(9)  # so that 0.3 less 0.1 is not short of 0.2
     for field in [*BUILT_IN, *own]:

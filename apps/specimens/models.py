@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
 
+from apps.core.models import searchable
 from apps.studies.models import Cohort, OutcomeGroup, Site, StudyRecord
 
 
@@ -34,6 +35,7 @@ class Participant(ClinicalRecord):
             *ClinicalRecord.Meta.indexes,
             models.Index(fields=["study", "code"], name="participants_in_order"),
             models.Index(fields=["site", "code"], name="participants_of_site"),
+            searchable("code", "participant_search"),
             models.Index(
                 fields=["study"], condition=Q(withdrawn_on__isnull=False), name="withdrawn"
             ),
@@ -76,6 +78,7 @@ class Visit(ClinicalRecord):
         indexes = [
             *ClinicalRecord.Meta.indexes,
             models.Index("study", Lower("name"), name="visits_by_name"),
+            searchable("name", "visit_search"),
         ]
 
     def __str__(self) -> str:
@@ -109,6 +112,7 @@ class Specimen(ClinicalRecord):
             models.Index(fields=["site", "barcode"], name="specimens_of_site"),
             models.Index("study", Lower("type"), "barcode", name="specimens_of_type"),
             models.Index(fields=["study", "in_round", "barcode"], name="specimens_in_rounds"),
+            searchable("barcode", "specimen_search"),
         ]
         triggers = [
             pgtrigger.Trigger(

@@ -10,6 +10,7 @@ import django.db.models.functions.text
 import pgtrigger.compiler
 import pgtrigger.migrations
 from django.conf import settings
+from django.contrib.postgres.operations import TrigramExtension
 from django.db import migrations, models
 
 
@@ -19,6 +20,20 @@ class Migration(migrations.Migration):
     dependencies = []
 
     operations = [
+        TrigramExtension(),
+        migrations.CreateModel(
+            name="Stamp",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("source", models.TextField()),
+            ],
+            options={"abstract": False},
+        ),
         migrations.CreateModel(
             name="StoredFile",
             fields=[
@@ -326,6 +341,24 @@ class Migration(migrations.Migration):
             model_name="auditentry",
             index=django.contrib.postgres.indexes.HashIndex(
                 django.db.models.functions.text.Lower("subject"), name="audit_by_subject"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=django.contrib.postgres.indexes.GinIndex(
+                django.contrib.postgres.indexes.OpClass(
+                    django.db.models.functions.text.Upper("action"), name="gin_trgm_ops"
+                ),
+                name="audit_search_action",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=django.contrib.postgres.indexes.GinIndex(
+                django.contrib.postgres.indexes.OpClass(
+                    django.db.models.functions.text.Upper("subject"), name="gin_trgm_ops"
+                ),
+                name="audit_search_subject",
             ),
         ),
         pgtrigger.migrations.AddTrigger(

@@ -1,7 +1,8 @@
 from apps.core.models.audit import AuditEntry
-from apps.core.models.base import Record, append_only
+from apps.core.models.base import Record, append_only, searchable
 from apps.core.models.files import FileChunk, StoredFile
 from apps.core.models.jobs import Job, JobMap, JobPart, MapChunk
+from apps.core.models.stamps import Stamp
 from apps.core.models.user import User
 
 __all__ = [
@@ -12,7 +13,9 @@ __all__ = [
     "JobPart",
     "MapChunk",
     "Record",
+    "Stamp",
     "StoredFile",
     "User",
     "append_only",
+    "searchable",
 ]

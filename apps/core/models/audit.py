@@ -3,7 +3,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models.functions import Lower
 
-from apps.core.models.base import append_only
+from apps.core.models.base import append_only, searchable
 from apps.core.models.user import User
 
 
@@ -28,5 +28,7 @@ class AuditEntry(models.Model):
             models.Index(fields=["study_id", "-at"], name="audit_by_study"),
             models.Index("study_id", Lower("action"), "at", name="audit_by_action"),
             HashIndex(Lower("subject"), name="audit_by_subject"),
+            searchable("action", "audit_search_action"),
+            searchable("subject", "audit_search_subject"),
         ]
         triggers = append_only()

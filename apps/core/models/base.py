@@ -1,7 +1,9 @@
 import uuid
 
 import pgtrigger
+from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
+from django.db.models.functions import Upper
 
 
 class Record(models.Model):
@@ -11,6 +13,11 @@ class Record(models.Model):
 
     class Meta:
         abstract = True
+
+
+def searchable(field: str, name: str) -> GinIndex:
+    """An index for `icontains`, which compares in upper case."""
+    return GinIndex(OpClass(Upper(field), name="gin_trgm_ops"), name=name)
 
 
 def append_only() -> list[pgtrigger.Trigger]:

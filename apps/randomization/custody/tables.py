@@ -50,10 +50,10 @@ TUBES = Listing(
         Column("status", labels=STATUSES, filter=True),
         Column("aliquot", "Aliquot ID", type="uuid", on_page=False),
     ],
-    ordering=["lab", "position", "suffix"],
+    ordering=["position", "lab", "suffix"],
     options=lambda round, by: {**lab_options(round, by), "wave": wave_numbers(round)},
-    intro="In packing order. A label leads to its custody history. This list is the key: keep it "
-    "from the labs and from the clinic.",
+    intro="In run order: choose a lab to pack its tubes. A label leads to its custody history. "
+    "This list is the key: keep it from the labs and from the clinic.",
     empty="The list fills when the coordinator randomizes the round.",
     buttons=[
         _step("Record aliquoting", "aliquoting"),

@@ -1,5 +1,6 @@
 import uuid
 
+import django.contrib.postgres.indexes
 import django.db.models.deletion
 import django.db.models.functions.datetime
 import django.db.models.functions.text
@@ -90,9 +91,6 @@ class Migration(migrations.Migration):
                 ("volume_ml", models.FloatField(null=True)),
                 ("received_at", models.DateTimeField(null=True)),
             ],
-            options={
-                "abstract": False,
-            },
         ),
         migrations.CreateModel(
             name="Qualification",
@@ -764,6 +762,21 @@ class Migration(migrations.Migration):
                 models.F("selection"), models.F("visit"), name="visit_selected_once"
             ),
         ),
+        migrations.AddIndex(
+            model_name="tube",
+            index=models.Index(
+                django.db.models.functions.text.Lower("label"), name="tube_by_label"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="tube",
+            index=django.contrib.postgres.indexes.GinIndex(
+                django.contrib.postgres.indexes.OpClass(
+                    django.db.models.functions.text.Upper("label"), name="gin_trgm_ops"
+                ),
+                name="tube_search",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="shipment",
             constraint=models.UniqueConstraint(
@@ -825,6 +838,23 @@ class Migration(migrations.Migration):
             model_name="aliquot",
             index=models.Index(
                 django.db.models.functions.text.Lower("code"), name="aliquot_by_code"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="aliquot",
+            index=django.contrib.postgres.indexes.GinIndex(
+                django.contrib.postgres.indexes.OpClass(
+                    django.db.models.functions.text.Upper("code"), name="gin_trgm_ops"
+                ),
+                name="aliquot_search",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="aliquot",
+            index=models.Index(
+                condition=models.Q(("replacement_reason", ""), _negated=True),
+                fields=["round"],
+                name="to_replace",
             ),
         ),
         migrations.AddConstraint(

@@ -3,7 +3,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
 
-from apps.core.models import Record
+from apps.core.models import Record, searchable
 from apps.specimens.models import Specimen, Visit
 from apps.studies.models import AssayVersion, Cohort, Lab, Study
 from biomarker_science.assay_kind import Method
@@ -137,6 +137,10 @@ class Aliquot(Record):
         indexes = [
             models.Index(fields=["round", "code"], name="codes_in_order"),
             models.Index(Lower("code"), name="aliquot_by_code"),
+            searchable("code", "aliquot_search"),
+            models.Index(
+                fields=["round"], condition=~models.Q(replacement_reason=""), name="to_replace"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -165,6 +169,12 @@ class Tube(Record):
     volume_ml = models.FloatField(null=True)
     shipment = models.ForeignKey(Shipment, models.PROTECT, null=True, related_name="tubes")
     received_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(Lower("label"), name="tube_by_label"),
+            searchable("label", "tube_search"),
+        ]
 
     def __str__(self) -> str:
         return self.label

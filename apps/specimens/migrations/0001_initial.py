@@ -171,6 +171,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="participant",
+            index=django.contrib.postgres.indexes.GinIndex(
+                django.contrib.postgres.indexes.OpClass(
+                    django.db.models.functions.text.Upper("code"), name="gin_trgm_ops"
+                ),
+                name="participant_search",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="participant",
             index=models.Index(
                 condition=models.Q(("withdrawn_on__isnull", False)),
                 fields=["study"],
@@ -218,6 +227,15 @@ class Migration(migrations.Migration):
                 name="visits_by_name",
             ),
         ),
+        migrations.AddIndex(
+            model_name="visit",
+            index=django.contrib.postgres.indexes.GinIndex(
+                django.contrib.postgres.indexes.OpClass(
+                    django.db.models.functions.text.Upper("name"), name="gin_trgm_ops"
+                ),
+                name="visit_search",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="visit",
             constraint=models.UniqueConstraint(
@@ -256,6 +274,15 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="specimen",
             index=models.Index(fields=["study", "in_round", "barcode"], name="specimens_in_rounds"),
+        ),
+        migrations.AddIndex(
+            model_name="specimen",
+            index=django.contrib.postgres.indexes.GinIndex(
+                django.contrib.postgres.indexes.OpClass(
+                    django.db.models.functions.text.Upper("barcode"), name="gin_trgm_ops"
+                ),
+                name="specimen_search",
+            ),
         ),
         migrations.AddConstraint(
             model_name="specimen",

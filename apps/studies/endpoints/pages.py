@@ -21,7 +21,7 @@ from apps.studies.roles import Permission
 from biomarker_science.refusal import Refusal
 
 PAGE_ROWS = 50
-COUNTED_ROWS = 10_000
+COUNTED_ROWS = 500
 
 
 class StudyPage(TemplateView):
