@@ -93,7 +93,7 @@ def kappa(counts: np.ndarray) -> np.ndarray:
 def kappa_variance(counts: np.ndarray) -> float:
     """The large-sample variance, by the delta method (Fleiss, Cohen and Everitt's)."""
     shares = counts / counts.sum()
-    variance = float(shares @ _kappa_gradient(shares) ** 2 / counts.sum())
+    variance = float(shares @ kappa_gradient(shares) ** 2 / counts.sum())
     return variance if variance > 1e-24 else 0.0
 
 
@@ -111,7 +111,7 @@ def kappa_limits(counts: np.ndarray, confidence: float) -> tuple[float, float]:
     least = counts**2 / (2 * counts + critical) / n  # below this, one cell alone fails the test
     start = (counts + 0.1) / (n + 0.4)
     start = seen + (start - seen) * min(1, critical / 2)
-    scale = np.abs(_kappa_gradient(start) * unit).sum()
+    scale = np.abs(kappa_gradient(start) * unit).sum()
 
     def shares(steps: np.ndarray) -> np.ndarray:
         return np.maximum(seen + steps * unit, 1e-15)
@@ -120,7 +120,7 @@ def kappa_limits(counts: np.ndarray, confidence: float) -> tuple[float, float]:
         found = minimize(
             lambda steps: sign * kappa(shares(steps)) / scale,
             (start - seen) / unit,
-            jac=lambda steps: sign * _kappa_gradient(shares(steps)) * unit / scale,
+            jac=lambda steps: sign * kappa_gradient(shares(steps)) * unit / scale,
             method="SLSQP",
             bounds=[(floor, None) for floor in (least - seen) / unit],
             constraints=[
@@ -138,7 +138,7 @@ def kappa_limits(counts: np.ndarray, confidence: float) -> tuple[float, float]:
     return min(extreme(1), value), max(extreme(-1), value)
 
 
-def _kappa_gradient(shares: np.ndarray) -> np.ndarray:
+def kappa_gradient(shares: np.ndarray) -> np.ndarray:
     a, b, c, d = shares
     room = (a + b) * (b + d) + (a + c) * (c + d)
     of_excess = 2 * np.array([d, -c, -b, a])

@@ -14,7 +14,7 @@ def observed_and_expected(found: Findings) -> Figure:
     names = [pair.name for pair in pairs]
     if len(pairs) == 1 and (others := [p for p in found.other_markers if p.labs == pairs[0].labs]):
         pairs = [*pairs, *(pair for pair in others if pair.compared)]
-        names = [pair.marker for pair in pairs]
+        names = [found.rows.data.label(pair.marker) for pair in pairs]
     rows = list(range(len(pairs)))
     observed = [pair.found.observed for pair in pairs]
     level = display.stated_percent(found.settings.confidence)

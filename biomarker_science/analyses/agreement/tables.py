@@ -1,33 +1,88 @@
-"""An agreement report's tables."""
+"""The tables for calls."""
+
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from biomarker_science.analyses.agreement.calls import NEGATIVE, NO_CALL, POSITIVE
-from biomarker_science.analyses.agreement.findings import Findings, Pair
+from biomarker_science.analyses.agreement.findings import Findings, Loci, Pair
+from biomarker_science.analyses.agreement.matrix import matrix, positive_rates
 from biomarker_science.analyses.agreement.words import is_one_sided
 from biomarker_science.report import Cell, Column, Table
 from biomarker_science.report.measures import Measure, counts, interval_columns, measures_table
 from biomarker_science.stats.estimate import Estimate
 
 CALLS = ("positive", "negative", "no call")
+BY_PAIR, BY_MARKER, BY_LAB = "Pair by pair", "Marker by marker", "Each lab"
+# Those of six labs. Past that, a line for each pair is as much as anyone reads.
+PAIRS_IN_FULL = 15
+MOST_DIFFERING = 3
 
 
-def all_of(found: Findings) -> list[Table]:
-    confidence, several = found.settings.confidence, len(found.pairs) > 1
+def in_section(section: str, tables: Sequence[Table]) -> list[Table]:
+    return [table.model_copy(update={"section": section}) for table in tables]
+
+
+def of_headline(found: Findings) -> list[Table]:
+    confidence = found.settings.confidence
+    details = [
+        table
+        for pair in (found.pairs if len(found.pairs) <= PAIRS_IN_FULL else [])
+        for table in (_crossed(pair), *([_measures(pair, confidence)] if pair.compared else []))
+    ]
+    square = [matrix(found), positive_rates(found)] if found.compared else []
+    by_lab = [_labs(found)]
+    if failed := found.rows.count_reasons(found.headline[found.headline.call == NO_CALL]):
+        by_lab.append(reasons("Why there was no call", failed))
+    if len(found.pairs) <= 1:
+        return [*details, *in_section(BY_LAB, [*square[:1], *by_lab])]
+    names = [pair.name for pair in found.pairs]
+    overview = _overview("Pairs of labs", "Labs", names, found.pairs, confidence)
+    return [
+        *square,
+        _fleiss(found),
+        *in_section(BY_PAIR, [overview, *details]),
+        *in_section(BY_LAB, by_lab),
+    ]
+
+
+def of_other_markers(found: Findings) -> list[Table]:
     tables = []
-    if several:
-        names = [pair.name for pair in found.pairs]
-        tables.append(_overview("Pairs of labs", "Labs", names, found.pairs, confidence))
-    for pair in found.pairs:
-        tables += [_crossed(pair), *([_measures(pair, confidence)] if pair.compared else [])]
-    tables.append(_labs(found))
-    if found.calls.no_calls:
-        tables.append(_no_calls(found))
     for labs in sorted({pair.labs for pair in found.other_markers}):
         pairs = [pair for pair in found.other_markers if pair.labs == labs]
-        names = [pair.marker for pair in pairs]
-        tables.append(_overview(f"By marker: {pairs[0].name}", "Marker", names, pairs, confidence))
-    return tables
+        pairs += [loci.pooled for loci in found.loci if loci.pooled.labs == labs]
+        names = [found.rows.data.label(pair.marker) for pair in pairs]
+        title = f"By marker: {pairs[0].name}"
+        tables.append(_overview(title, "Marker", names, pairs, found.settings.confidence))
+    return in_section(BY_MARKER, [*tables, *([_by_sample(found.loci)] if found.loci else [])])
+
+
+def _fleiss(found: Findings) -> Table:
+    return measures_table(
+        "Fleiss' kappa, over all labs",
+        [
+            (found.rows.data.label(marker) or "All labs", estimate, "decimal")
+            for marker, estimate in found.fleiss.items()
+        ],
+        found.settings.confidence,
+        "Of the samples that at least two labs called. 0 is chance agreement and 1 is perfect.",
+    )
+
+
+def _by_sample(panels: list[Loci]) -> Table:
+    rows: list[list[Cell]] = []
+    for loci in panels:
+        few = [*loci.differing, *[0] * MOST_DIFFERING][:MOST_DIFFERING]
+        total = sum(loci.differing)
+        rows.append([loci.pooled.name, total, *few, total - sum(few)])
+    return Table(
+        title="Samples, by how many loci differ",
+        note="Of the samples with at least one locus informative in both labs. Several differences "
+        "in one sample suggest a swap or a weak sample.",
+        columns=[Column(title="Labs"), *counts("Samples", "None", "One", "Two", "Three or more")],
+        rows=rows,
+    )
 
 
 def _crossed(pair: Pair) -> Table:
@@ -72,17 +127,25 @@ def _measures(pair: Pair, confidence: float) -> Table:
 
 def _overview(title: str, by: str, names: list[str], pairs: list[Pair], confidence: float) -> Table:
     rows: list[list[Cell]] = []
+    apart = ["Both homozygous", "One homozygous"] * any(any(pair.homozygous) for pair in pairs)
     for name, pair in zip(names, pairs, strict=True):
         found, kappa = pair.found, pair.found.kappa
         both, only_first, only_second, neither = found.counts
         rows.append(
             [
                 name + " *" * is_one_sided(pair),
-                *(pair.compared, pair.no_call, both, only_first + only_second, neither),
+                *(pair.compared, pair.no_call - sum(pair.homozygous)),
+                *(both, only_first + only_second, neither),
                 *(found.observed.value, found.expected, kappa.value, kappa.low, kappa.high),
+                *pair.homozygous[: len(apart)],
             ]
         )
     notes = ["No call: measured by both labs, but not called by both."]
+    if apart:
+        notes.append(
+            "A homozygous locus cannot show a loss, so it is counted apart and not compared. One "
+            "homozygous: the other lab found it informative."
+        )
     if any(map(is_one_sided, pairs)):
         notes.append("* Nearly everything was called one way, so chance alone agrees often.")
     if gaps := sorted({pair.found.kappa.why for pair in pairs} - {""}):
@@ -96,6 +159,7 @@ def _overview(title: str, by: str, names: list[str], pairs: list[Pair], confiden
             Column(title="Observed", format="percent"),
             Column(title="Expected", format="percent"),
             *interval_columns("Kappa", "decimal", confidence),
+            *counts(*apart),
         ],
         rows=rows,
     )
@@ -119,9 +183,9 @@ def _labs(found: Findings) -> Table:
     )
 
 
-def _no_calls(found: Findings) -> Table:
+def reasons(title: str, failed: Counter[tuple[str, str]]) -> Table:
     return Table(
-        title="Why there was no call",
+        title=title,
         columns=[Column(title="Lab"), Column(title="Reason"), *counts("Samples")],
-        rows=[[lab, reason, n] for (lab, reason), n in sorted(found.calls.no_calls.items())],
+        rows=[[lab, reason, n] for (lab, reason), n in sorted(failed.items())],
     )

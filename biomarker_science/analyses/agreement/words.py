@@ -1,9 +1,9 @@
-"""An agreement report's answer, notes and methods."""
+"""The answer, notes and methods for calls."""
 
 from biomarker_science.analyses.agreement.findings import Findings, Pair
 from biomarker_science.report import display
 from biomarker_science.report.display import counted, percent
-from biomarker_science.report.measures import INTERVAL_NAMES, left_out_note, listed, with_interval
+from biomarker_science.report.measures import INTERVAL_NAMES, listed, with_interval
 from biomarker_science.stats.agreement import BOTH, NEITHER
 
 # Reached when both labs call about 85% of the samples one way.
@@ -28,7 +28,11 @@ def answer(found: Findings) -> str:
             if (low := summary[f"{name}_min"]) is not None
             and (high := summary[f"{name}_max"]) is not None
         ]
-        return f"Over {len(pairs)} pairs of labs, {listed(ranges)}."
+        fleiss = found.fleiss[found.rows.headline]
+        overall = ""
+        if fleiss.value is not None:
+            overall = f"; Fleiss' kappa is {with_interval(fleiss, confidence, display.decimal)}"
+        return f"Over {len(pairs)} pairs of labs, {listed(ranges)}{overall}."
     (pair,) = pairs
     observed, kappa = pair.found.observed, pair.found.kappa
     beyond_chance = (
@@ -44,14 +48,12 @@ def answer(found: Findings) -> str:
 
 def notes(found: Findings) -> list[str]:
     calls = found.headline
-    said = [*found.calls.data.notes, *_one_sided(found.compared)]
+    said = _one_sided(found.compared)
     if len(found.pairs) == 1 and (no_call := found.pairs[0].no_call):
         said.append(
             f"Measured by both labs but with no call from one or both: {counted(no_call, 'sample')}"
             ", counted below and not compared."
         )
-    if alone := int(calls.alone.sum()):
-        said.append(f"Measured in one lab only, and so not compared: {counted(alone, 'sample')}.")
     if replicated := int((calls.replicates > 1).sum()):
         said.append(
             f"Replicates within a lab count once: {REPLICATE_RULES[found.settings.replicates]}. "
@@ -62,7 +64,15 @@ def notes(found: Findings) -> list[str]:
             "Some participants have several samples. Counts are of samples; intervals come from "
             "resampling participants."
         )
-    return said + left_out_note(found.calls.data.excluded)
+    if len(found.loci) == 1 and (pooled := found.loci[0].pooled).compared:
+        observed = pooled.found.observed
+        said.append(
+            f"Marker by marker, the labs agreed at {observed.hits:,} of the {pooled.compared:,} "
+            "loci informative in both, or "
+            f"{with_interval(observed, found.settings.confidence)}. Another "
+            f"{pooled.homozygous[0]:,} were homozygous in both, and do not count as agreement."
+        )
+    return said
 
 
 def is_one_sided(pair: Pair) -> bool:
@@ -96,7 +106,7 @@ def _one_sided(pairs: list[Pair]) -> list[str]:
 
 def methods(found: Findings) -> str:
     settings = found.settings
-    of = f" of {found.calls.data.label(found.calls.headline)}" if found.calls.headline else ""
+    of = f" of {found.rows.data.label(found.rows.headline)}" if found.rows.headline else ""
     said = [
         f"Each pair of labs' calls{of} were compared on the samples that both called.",
         f"With replicates, {REPLICATE_RULES[settings.replicates]}; one with no call has no say.",
@@ -108,7 +118,13 @@ def methods(found: Findings) -> str:
         "over the tables that Pearson's chi-square test (1 df) accepts.",
         "Fisher's exact test is two-sided, against independent calls.",
     ]
-    if any(pair.repeated for pair in (*found.pairs, *found.other_markers)):
+    if len(found.pairs) > 1:
+        said.append(
+            "Fleiss' kappa is over the samples that at least two labs called, each weighing the "
+            "same. Its interval is Cohen's, at the sample size that its sandwich variance implies."
+        )
+    pooled = (loci.pooled for loci in found.loci)
+    if any(pair.repeated for pair in (*found.pairs, *found.other_markers, *pooled)):
         said.append(
             f"Participants were resampled {settings.resamples:,} times with all their samples "
             f"(seed {settings.seed}), and intervals use the effective sample size that the "

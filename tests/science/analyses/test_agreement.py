@@ -86,8 +86,9 @@ def test_other_markers_are_summarized_on_samples_called_in_both(agreement, table
     assert report.summary["kappa_low"] < 0.6
     assert table_of(report, "By marker").rows[0][:7] == ["FGA", 6, 4, 2, 1, 3, 5 / 6]
     assert len(go.Figure(report.figures[0].plotly).layout.yaxis.ticktext) == 2
+    assert any("leads with score" in note for note in agreement(table).notes)
     with pytest.raises(Refusal, match="one of FGA and score"):
-        agreement(table)
+        agreement(table, marker="TH01")
 
 
 def test_every_pair_of_several_labs(agreement):
