@@ -50,7 +50,8 @@ RESERVED_COLUMNS = {
         "result",
         "search",
     ],
-    *["cursor", "export", "page_size", "changed_since", "withdrawn_on consent_withdrawn"],
+    *["cursor", "export", "page_size", "changed_since", "withdrawn_on", "consent_withdrawn"],
+    *["inclusion", "batch", "assayed_on"],
     # A kind's own names for its results, as against those that an assay's settings give.
     *(
         name
@@ -66,11 +67,14 @@ def _check_group(new: Values | None, old: Values | None, by: Member) -> Iterator
         yield "name", "An outcome that is not known yet is always pending. It needs no group."
 
 
+def is_reserved(name: str) -> bool:
+    taken = name in RESERVED_COLUMNS or hasattr(BaseModel, name)
+    return taken or name.startswith("model_") or name.endswith(("_reason", "_qualifier", "_call"))
+
+
 def _check_field(new: Values | None, old: Values | None, by: Member) -> Iterator[tuple[str, str]]:
     if new:
-        name = new["name"]
-        taken = name in RESERVED_COLUMNS or hasattr(BaseModel, name)
-        if taken or name.startswith("model_") or name.endswith(("_reason", "_qualifier", "_call")):
+        if is_reserved(new["name"]):
             yield "name", "The portal uses this name itself. Choose another."
         if new["type"] == "choice" and len(split_choices(new["choices"])) < 2:
             yield "choices", "Give at least two values, with commas between."

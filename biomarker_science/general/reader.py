@@ -50,7 +50,7 @@ def from_table(table: Table, settings: GeneralSettings | None = None) -> RunFile
         source="", group=first["analyte"], role=_roles(first["name"].tolist())
     )
     arrays = wells[["reading", "analyte", "plate", "well", "word", "sign", "value"]]
-    summary = {"samples": len(set(samples)), **_summary(wells), "unread": layout.unread(table)}
+    summary = {"samples": len(set(samples)), **summary_of(wells), "unread": layout.unread(table)}
     shape = "Table, a row per value" if layout.analyte else "Table, a column per analyte"
     return RunFile(shape, readings, arrays, summary)
 
@@ -136,7 +136,7 @@ def _roles(names: Sequence[str]) -> np.ndarray:
     return found
 
 
-def _summary(wells: pd.DataFrame) -> dict[str, Any]:
+def summary_of(wells: pd.DataFrame) -> dict[str, Any]:
     words, exact = wells["word"].value_counts(), wells.loc[wells["sign"] == "", "value"]
     return {
         "analytes": int(wells["analyte"].nunique()),

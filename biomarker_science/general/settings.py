@@ -96,7 +96,7 @@ class GeneralSettings(Checked):
     analytes: list[Analyte] = Field(
         default_factory=lambda: [Analyte.model_validate({"name": "concentration"})],
         min_length=1,
-        max_length=200,
+        max_length=20_000,
         title="Analytes",
         description="What the test reports. The first is the primary one, which the report judges.",
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+from pydantic import create_model
 
 from apps.analyses.quick.names import field_name
 from apps.analyses.quick.schemas import ROLES, Mapping
@@ -18,7 +19,6 @@ from biomarker_science.formats.numbers import NOT_A_NUMBER
 from biomarker_science.formats.table import Table
 from biomarker_science.refusal import Problem, Refusal
 from biomarker_science.report.measures import listed
-from pydantic import create_model
 
 NO_SITE, ONE_LAB, AGE_AT_VISIT = "Not recorded", "Lab", "age_at_visit"
 MOST_LABS, MOST_FIELDS, LONGEST_TEXT = 20, 100, 500

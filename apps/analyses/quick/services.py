@@ -8,6 +8,7 @@ from django.db import transaction
 
 from apps.analyses.quick import bench
 from apps.analyses.quick.examining import Examined
+from apps.analyses.quick.markers import SPECIMEN
 from apps.analyses.quick.records import OF_SPECIMEN, Records
 from apps.analyses.services import queue_report
 from apps.core import audit, files
@@ -63,7 +64,7 @@ def _enrol(records: Records, by: Member) -> pd.DataFrame:
     visits = records.visits
     handling = [name for name in OF_SPECIMEN if name in visits]
     specimens = visits[["participant", "visit", *handling]].assign(
-        barcode=[f"Row {line}" for line in visits.index], type=bench.SPECIMEN
+        barcode=[f"Row {line}" for line in visits.index], type=SPECIMEN
     )
     add(clinic.PARTICIPANTS, records.participants)
     ids = {
@@ -80,7 +81,9 @@ def take_in(found: Examined, *, by: User) -> Round:
     if found.errors or found.questions:
         raise Refusal([*found.questions, *found.errors], source=found.table.name)
     mapping, records, results, counts = found.mapping, found.records, found.results, found.counts
-    assert records and results and counts
+    assert records
+    assert results
+    assert counts
     name = found.table.name
     described = StudyInput(
         name=mapping.name, source=mapping.source, description=f"Finished data from {name}."
