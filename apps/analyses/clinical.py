@@ -9,26 +9,11 @@ from django.core.serializers.json import DjangoJSONEncoder
 from apps.analyses.models import Revision
 from apps.core import files
 from apps.randomization.models import Round
+from apps.specimens.facts import COLUMNS, OWN_FIELDS, WITHDRAWN_ON
 
 Visits = dict[str, dict[str, Any]]
 
-_PERSON = "visit__participant__"
-COLUMNS = {
-    "participant": f"{_PERSON}code",
-    "visit": "visit__name",
-    "site": f"{_PERSON}site__name",
-    "outcome": "visit__outcome__name",
-    "outcome_kind": "visit__outcome__kind",
-    **{name: f"{_PERSON}{name}" for name in ("sex", "age", "enrolled_on")},
-    **{name: f"visit__{name}" for name in ("date", "stage", "grade", "cytology")},
-    **{
-        name: f"specimen__{name}"
-        for name in ("collected_at", "frozen_at", "storage_celsius", "freeze_thaws")
-    },
-}
 WITHDRAWN = "consent_withdrawn"
-_WITHDRAWN_ON = f"{_PERSON}withdrawn_on"
-_OWN_FIELDS = [f"{_PERSON}extra", "visit__extra", "specimen__extra"]
 
 
 def as_bytes(visits: Visits) -> bytes:
@@ -42,11 +27,11 @@ def live(round: Round) -> Visits:
     Of someone who has withdrawn consent, only that fact is kept.
     """
     visits = {}
-    for row in round.inclusions.values("pk", _WITHDRAWN_ON, *COLUMNS.values(), *_OWN_FIELDS):
+    for row in round.inclusions.values("pk", WITHDRAWN_ON, *COLUMNS.values(), *OWN_FIELDS):
         cells = {name: row[path] for name, path in COLUMNS.items()}
-        for path in _OWN_FIELDS:
+        for path in OWN_FIELDS:
             cells |= row[path]
-        if row[_WITHDRAWN_ON]:
+        if row[WITHDRAWN_ON]:
             cells = {"participant": cells["participant"], "visit": cells["visit"], WITHDRAWN: True}
         visits[str(row["pk"])] = {name: v for name, v in cells.items() if v not in (None, "")}
     return json.loads(as_bytes(visits))
@@ -81,7 +66,7 @@ def differences(old: Visits, new: Visits) -> list[dict[str, Any]]:
 
 def unamended_withdrawals(revision: Revision) -> int:
     """How many visits the revision still holds of people who have since withdrawn consent."""
-    withdrawn = revision.round.inclusions.filter(**{f"{_WITHDRAWN_ON}__isnull": False})
+    withdrawn = revision.round.inclusions.filter(**{f"{WITHDRAWN_ON}__isnull": False})
     ids = [str(pk) for pk in withdrawn.values_list("pk", flat=True)]
     visits = frozen(revision) if ids else {}
     return sum(WITHDRAWN not in visits[pk] for pk in ids)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 from django.db.models import QuerySet
 
-from apps.analyses import clinical
+from apps.analyses import bench, clinical
 from apps.analyses.models import Revision
 from apps.assays.overrides.selectors import review_counts
 from apps.assays.selectors import current_results
@@ -100,6 +100,8 @@ def _wide(round: Round, results: pd.DataFrame, visits: pd.DataFrame) -> pd.DataF
     places = results.drop_duplicates("aliquot").set_index("aliquot")
     table = places[["inclusion", "lab", "replicate"]].join(visits, on="inclusion")
     table = table[[*visits.columns, "lab", "replicate"]].join([values, *more])
+    # A study's own field of the same name, such as an imported table's batch, stands.
+    table = table.join(bench.handling(round).drop(columns=table.columns, errors="ignore"))
     return table.sort_values(["participant", "visit", "lab", "replicate"], ignore_index=True)
 
 

@@ -43,6 +43,11 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
     usual = {
         "marker": round.method.score,
         "threshold": round.method.positive_from,
+        "features": [
+            analyte + ending
+            for analyte in round.method.analytes(round.assay_version.rules)
+            for ending in ("", dataset.CALL)
+        ],
         "case": groups(OutcomeGroup.Kind.CASE),
         "control": groups(OutcomeGroup.Kind.CONTROL),
     }
@@ -51,7 +56,7 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
     return {key: v for key, v in usual.items() if key in ANALYSES[name].settings.model_fields}
 
 
-def _queue(
+def queue(
     round: Round,
     name: str,
     settings: dict[str, Any],
@@ -96,26 +101,27 @@ def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
             f"A ratio can be positive on either side, so judge its call: {marker}{dataset.CALL}."
         )
         raise Refusal(message, field="marker")
-    return _queue(round, name, settings, lab, by, standard=False)
+    return queue(round, name, settings, lab, by, standard=False)
 
 
 def queue_verdict(
     round: Round, settings: dict[str, Any], lab: Lab | None, notes: Sequence[str], by: Member
 ) -> None:
     settings = present_groups(settings, dataset.visits_of(round, selectors.latest_revision(round)))
-    _queue(round, "verdict", settings, lab, by, standard=True, notes=notes)
+    queue(round, "verdict", settings, lab, by, standard=True, notes=notes)
 
 
 def queue_report(round: Round, by: Member) -> None:
-    """Accuracy at each testing lab and, with several labs, their agreement."""
+    """Accuracy and the bias audit at each testing lab and, with several labs, their agreement."""
     if round.state == Round.State.OPEN:
         claim_kits(round, by=by)
     labs = list(labs_in(round, by))
     for lab in labs:
         if lab.kind == Lab.Kind.TESTING:
-            _queue(round, "accuracy", usual_settings("accuracy", round), lab, by, standard=True)
+            for name in ("accuracy", "bias"):
+                queue(round, name, usual_settings(name, round), lab, by, standard=True)
     if len(labs) > 1:
-        _queue(round, "agreement", usual_settings("agreement", round), None, by, standard=True)
+        queue(round, "agreement", usual_settings("agreement", round), None, by, standard=True)
 
 
 @service(Permission.ANALYSE)

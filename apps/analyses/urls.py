@@ -1,4 +1,4 @@
-from apps.analyses import actions
+from apps.analyses import actions, repeats
 from apps.randomization.urls import ROUND
 from apps.studies.endpoints.routing import Routes
 from biomarker_science.analyses.registry import ON_REQUEST
@@ -16,4 +16,5 @@ for name in ON_REQUEST:
 routes.both(ANALYSIS, "analysis", actions.ANALYSIS)
 routes.both(f"{ANALYSIS}export/", "export-analysis", actions.EXPORT)
 routes.both(f"{ANALYSIS}adopt/", "adopt-cutoffs", actions.ADOPT_CUTOFFS)
+routes.both(f"{ANALYSIS}repeat/", "repeat-analysis", repeats.REPEAT)
 routes.both(f"{ANALYSIS}cancel/", "cancel-analysis", actions.CANCEL)

@@ -3,7 +3,7 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,13 @@ PARTICIPANT_COLUMNS = [
 
 def first_column(data: Dataset, *names: str) -> str | None:
     """The column of the first of these names that has one, whatever its case or spacing."""
-    columns = {normalize(column): column for column in data.table.columns}
-    for name in names:
-        if found := name if name in data.table.columns else columns.get(normalize(name)):
-            return found
-    return None
+    return next(filter(None, _matches(data, names)), None)
+
+
+def _matches(data: Dataset, names: Iterable[str]) -> list[str | None]:
+    exact = data.table.columns
+    columns = {normalize(column): column for column in exact.tolist()}
+    return [name if name in exact else columns.get(normalize(name)) for name in names]
 
 
 def column(data: Dataset, name: str, setting: str | None = None) -> str:
@@ -36,6 +38,26 @@ def column(data: Dataset, name: str, setting: str | None = None) -> str:
         return found
     columns = listed(data.label(column) for column in data.table.columns)
     raise Refusal(f'The table has no column "{name}". It has {columns}.', field=setting)
+
+
+def present(data: Dataset, names: Iterable[str]) -> list[str]:
+    """The columns of those of these names that have one, each once."""
+    return list(dict.fromkeys(filter(None, _matches(data, names))))
+
+
+def each(data: Dataset, names: Sequence[str], setting: str) -> list[str]:
+    """As `column`, for thousands of names; each column once."""
+    pairs = zip(names, _matches(data, names), strict=True)
+    return list(dict.fromkeys(found or column(data, name, setting) for name, found in pairs))
+
+
+def numeric_share(values: pd.Series) -> float:
+    """How many of the filled cells are numbers, from 0 to 1. Dates are not."""
+    if values.dtype.kind in "fiu":
+        return 1.0
+    text = texts(values)
+    text = text[text != ""]
+    return float(pd.to_numeric(text, errors="coerce").notna().mean()) if len(text) else 0.0
 
 
 def texts(values: pd.Series) -> pd.Series:

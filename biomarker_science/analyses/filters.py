@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from biomarker_science.analyses import columns
+from biomarker_science.analyses import columns, handling
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.refusal import Refusal
 
@@ -60,6 +60,8 @@ def filtered(data: Dataset, where: Sequence[str]) -> Dataset:
     excluded = Counter(data.excluded)
     keep = pd.Series(True, data.table.index)
     for row_filter in map(parse, where):
+        if not columns.first_column(data, row_filter.column):
+            data = handling.with_durations(data)
         name = columns.column(data, row_filter.column, "where")
         if row_filter.comparison in ORDERINGS:
             values, bound = _ordered(data, name, row_filter)

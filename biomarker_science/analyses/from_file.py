@@ -2,6 +2,7 @@
 
 from biomarker_science.analyses import filters
 from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.file_columns import with_found_types
 from biomarker_science.analyses.registry import Analysis
 from biomarker_science.analyses.settings import Settings
 from biomarker_science.formats.table import normalize, read_table
@@ -27,6 +28,7 @@ def read_dataset(content: bytes, name: str, analysis: Analysis, settings: Settin
         for column in names:
             if column in table:  # the analysis refuses an absent one, naming the setting
                 frame[normalize(column) or column] = typed(column)
+    frame = with_found_types(frame, table, settings)
     return Dataset(frame, labels=dict(zip(table.columns, table.headers, strict=True)))
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from biomarker_science.analyses.settings import (
     AccuracySettings,
     AgreementSettings,
+    BiasSettings,
     CutoffsSettings,
     Settings,
     VerdictSettings,
@@ -74,6 +75,15 @@ ANALYSES: dict[str, Analysis] = {
             settings=AgreementSettings,
             shape="results",
             needs_outcomes=False,
+        ),
+        Analysis(
+            name="bias",
+            title="Bias",
+            description="Whether collection, storage, site, batch, age or sex could pass for the "
+            "disease, and which samples to leave out to find out.",
+            settings=BiasSettings,
+            shape="samples",
+            needs_outcomes=True,
         ),
         Analysis(
             name="cutoffs",

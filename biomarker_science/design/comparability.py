@@ -43,8 +43,8 @@ class Comparison:
     found: Difference | str
 
 
-def _by_participant(rows: pd.DataFrame, field: Field) -> pd.Series:
-    values, person = rows[field.name], rows["person"]
+def by_participant(values: pd.Series, person: pd.Series | np.ndarray, field: Field) -> pd.Series:
+    """A category's first value, or the mean. A date becomes days since EPOCH."""
     if field.kind == "category":
         text = columns.groups(values)
         return text.mask(text == "").groupby(person).first()
@@ -53,17 +53,18 @@ def _by_participant(rows: pd.DataFrame, field: Field) -> pd.Series:
     return numbers.groupby(person).mean().round(9)
 
 
+def as_text(value: float, field: Field, digits: int = 4) -> str:
+    if field.kind == "date":
+        return f"{EPOCH + value * DAY:%Y-%m-%d}"
+    return display.number(float(f"{value:.{digits}g}"))
+
+
 def _summary(values: pd.Series, field: Field, shown: Sequence[str]) -> str:
     if values.empty:
         return "not recorded"
     if field.kind == "category":
         return ", ".join(f"{name} {display.percent((values == name).mean())}" for name in shown)
-    low, median, high = (
-        f"{EPOCH + value * DAY:%Y-%m-%d}"
-        if field.kind == "date"
-        else display.number(float(f"{value:.4g}"))
-        for value in values.quantile([0.25, 0.5, 0.75])
-    )
+    low, median, high = (as_text(value, field) for value in values.quantile([0.25, 0.5, 0.75]))
     return f"{median} ({low} to {high})"
 
 
@@ -101,25 +102,30 @@ def _comparisons(
             label = field.label
             parts = {replace(field, label=f"{label} ({t})"): rows[rows["type"] == t] for t in types}
         for part, its_rows in parts.items():
-            values = _by_participant(its_rows, part).reindex(people.index)
-            for group in sorted(people.dropna().unique()):
-                cases, controls = values[people == group], values[people.isna()]
-                yield _compared(group, part, cases.dropna(), controls.dropna())
-                gaps = cases.isna(), controls.isna()
-                if pd.concat(gaps).nunique() > 1:
-                    yield Comparison(
-                        group,
-                        Field(part.name, f"Whether {part.in_a_sentence} is recorded", "category"),
-                        (_missing(gaps[0]), _missing(gaps[1])),
-                        differences.of_categories(gaps[0].to_numpy(), gaps[1].to_numpy()),
-                    )
+            values = by_participant(its_rows[part.name], its_rows["person"], part)
+            yield from of_field(part, values.reindex(people.index), people)
+
+
+def of_field(field: Field, values: pd.Series, people: pd.Series) -> Iterator[Comparison]:
+    """Both are by participant. `people` has the case group, which is null for a control."""
+    for group in sorted(people.dropna().unique()):
+        cases, controls = values[people == group], values[people.isna()]
+        yield _compared(group, field, cases.dropna(), controls.dropna())
+        gaps = cases.isna(), controls.isna()
+        if min(map(len, gaps)) and pd.concat(gaps).nunique() > 1:
+            yield Comparison(
+                group,
+                Field(field.name, f"Whether {field.in_a_sentence} is recorded", "category"),
+                (_missing(gaps[0]), _missing(gaps[1])),
+                differences.of_categories(gaps[0].to_numpy(), gaps[1].to_numpy()),
+            )
 
 
 def _missing(gaps: pd.Series) -> str:
     return f"missing for {gaps.sum():,} of {len(gaps):,}"
 
 
-def _table(title: str, comparisons: Sequence[Comparison], p: dict[Comparison, float]) -> Table:
+def table(title: str, comparisons: Sequence[Comparison], p: dict[Comparison, float]) -> Table:
     rows: list[list[Cell]] = []
     for one in sorted(comparisons, key=lambda one: (one not in p, p.get(one, 1) >= ALPHA)):
         if isinstance(found := one.found, str):
@@ -148,7 +154,7 @@ def _names(comparisons: Sequence[Comparison]) -> list[str]:
     return list(dict.fromkeys(one.field.in_a_sentence for one in comparisons))
 
 
-def _detectable(cases: int, controls: int, tests: int) -> float:
+def detectable(cases: int, controls: int, tests: int) -> float:
     """The standardized difference that a two-sided test at ALPHA / tests finds with POWER."""
     z = NormalDist().inv_cdf
     return float((z(1 - ALPHA / 2 / tests) + z(POWER)) * np.sqrt(1 / cases + 1 / controls))
@@ -192,7 +198,7 @@ def compare(rows: pd.DataFrame, fields: Sequence[Field], notes: Sequence[str] = 
         answer = f"No difference was found between the {who} in any field that could be tested."
         notes.append(
             "With these numbers, a standardized difference under about "
-            f"{_detectable(sizes.min(), controls, len(p)):.2g} could well be missed."
+            f"{detectable(sizes.min(), controls, len(p)):.2g} could well be missed."
         )
     else:
         answer = f"No field could be tested between the {who}."
@@ -204,7 +210,7 @@ def compare(rows: pd.DataFrame, fields: Sequence[Field], notes: Sequence[str] = 
         notes=notes,
         summary=summary | {"tests": len(p), "differing": len(differing) if p else None},
         tables=[
-            _table(
+            table(
                 "Cases against controls" if group == CASES else f"{group} against controls",
                 [one for one in comparisons if one.group == group and one not in blank],
                 p,

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import pandas as pd
+
 from biomarker_science.refusal import Refusal
 
 Kind = Literal["number", "date", "category"]
@@ -23,6 +25,10 @@ class Field:
         """The label, in lower case unless it starts with an abbreviation such as PSA."""
         is_word = self.label.split()[0][1:].islower()
         return self.label[0].lower() + self.label[1:] if is_word else self.label
+
+
+def hours_between(start: pd.Series, end: pd.Series) -> pd.Series:
+    return (end - start).dt.total_seconds() / 3600
 
 
 def field_named(name: str, fields: Sequence[Field], setting: str) -> Field:

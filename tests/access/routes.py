@@ -71,6 +71,7 @@ ARGUMENTS = {
     "round": of_round(Round, "pk"),
     "analysis": of_round(Analysis),
     "adopt-cutoffs.analysis": of_round(Analysis, name="cutoffs"),
+    "repeat-analysis.analysis": of_round(Analysis, name="bias"),
     "amendment": of_round(Amendment),
     "upload": of_lab(Upload),
     "run": of_lab(Run),

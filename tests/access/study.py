@@ -102,6 +102,10 @@ class FourRounds(Operations):
         limits = {"limits": {"FGA": {"lower": 0.5, "upper": 2}}}
         report = Report(title="Cut-offs", answer="Planted.", artifacts=limits).model_dump()
         Analysis.objects.filter(name="cutoffs").update(report=report)
+        # Nor do these few show any bias, and the page that repeats an analysis needs an offer.
+        offers = [{"label": "Planted", "where": ["site!=zzSouth"]}]
+        report = Report(title="Bias audit", answer="Planted.", repeats=offers).model_dump()
+        Analysis.objects.filter(name="bias").update(report=report)
 
     def _outsiders(self):
         invited = self.coordinator.post(

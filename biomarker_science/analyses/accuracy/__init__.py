@@ -1,5 +1,6 @@
 """How well one marker tells cases from controls."""
 
+from biomarker_science.analyses import bias
 from biomarker_science.analyses.accuracy import breakdown, tables, words
 from biomarker_science.analyses.accuracy.findings import find
 from biomarker_science.analyses.accuracy.plot import ss_pv_roc
@@ -20,4 +21,5 @@ def run(data: Dataset, settings: AccuracySettings, executor: Executor) -> Report
         tables=tables.all_of(found),
         methods=words.methods(found),
     )
-    return breakdown.extend(report, data, found, executor)
+    report = breakdown.extend(report, data, found, executor)
+    return bias.with_warning(report, found.cohort, settings, executor, settings.marker)

@@ -1,0 +1,123 @@
+"""The measured columns that an analysis's `features` setting picks, as one matrix."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from biomarker_science.analyses import columns, handling
+from biomarker_science.analyses.cohort import Cohort
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.settings import OutcomeSettings
+from biomarker_science.refusal import Refusal
+from biomarker_science.report import Column, Table, display
+from biomarker_science.report.measures import counts, listed
+from biomarker_science.stats.leakage import giveaways
+
+# These name or describe a row, and are features only on request.
+LABELS = (
+    *columns.PARTICIPANT_COLUMNS,
+    *("visit", "replicate", "lab", "code"),
+    *chain(*handling.NAMED.values()),
+)
+HANDLING = (*chain(*handling.MEASURED.values()), *handling.FROZEN, *handling.ASSAYED)
+LISTED = 200
+
+
+@dataclass(frozen=True)
+class Features:
+    """`values` has the cohort's rows and a column for each name; NaN where blank.
+
+    `passed_over` are unrequested columns that hold text among their numbers.
+    """
+
+    names: list[str]
+    labels: list[str]
+    values: np.ndarray
+    requested: bool = True
+    passed_over: Sequence[str] = ()
+
+    def notes(self) -> list[str]:
+        said = []
+        if self.names and not self.requested:
+            many = display.counted(len(self.names), "other numeric column")
+            said.append(f"No features were named, so it used the {many}: {listed(self.labels)}.")
+        if self.passed_over:
+            said.append(f"Not used, for text among the numbers: {listed(self.passed_over)}.")
+        return said
+
+    def table(self, section: str = "") -> Table:
+        """For reading. A report should also keep `labels`, all of them, among its artifacts."""
+        recorded = (~np.isnan(self.values[:, :LISTED])).sum(axis=0).tolist()
+        cut = f"The first {LISTED} of {len(self.names):,}. The JSON report names them all."
+        return Table(
+            title="Features used",
+            section=section,
+            note=cut if len(self.names) > LISTED else "",
+            columns=[Column(title="Feature"), *counts("Rows with a value", "Blank")],
+            rows=[
+                [name, n, len(self.values) - n]
+                for name, n in zip(self.labels[:LISTED], recorded, strict=True)
+            ],
+        )
+
+
+def select(
+    cohort: Cohort, settings: OutcomeSettings, named: Sequence[str], besides: Iterable[str] = ()
+) -> Features:
+    """The `named` columns or else the other numeric ones, if none of those gives the outcome away.
+
+    `besides` are columns that the analysis uses for something else. They are left out either way.
+    """
+    data = cohort.data
+    outcome = columns.column(data, settings.outcome, "outcome")
+    taken = set(columns.present(data, besides))
+    if named:
+        names = [name for name in columns.each(data, named, "features") if name not in taken]
+        if outcome in names:
+            raise Refusal("The outcome column cannot be a feature. Take it out.", field="features")
+        return Features(names, list(map(data.label, names)), _matrix(data, names))
+
+    others = filter(None, [outcome, cohort.participant_column, settings.site, *LABELS, *HANDLING])
+    taken.update(columns.present(data, others))
+    names, mixed = _numeric(data.table.drop(columns=list(taken)))
+    values = _matrix(data, names)
+    filled = ~np.isnan(values).all(axis=0)
+    names, values = [n for n, kept in zip(names, filled, strict=True) if kept], values[:, filled]
+    if found := giveaways(values, cohort.case, cohort.participant):
+        first, how = next(iter(found.items()))
+        more = [f'"{data.label(names[place])}"' for place in found if place != first]
+        raise Refusal(
+            f'"{data.label(names[first])}" gives the outcome away: {how}. '
+            + (f"The same goes for {listed(more)}. " if more else "")
+            + "Name the features to use, and include it only if it is measured without knowing "
+            "the outcome.",
+            field="features",
+        )
+    return Features(
+        names, list(map(data.label, names)), values, False, list(map(data.label, mixed))
+    )
+
+
+def _numeric(table: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The columns of numbers, and those that are mostly numbers."""
+    numeric, mixed = [], []
+    for name, kind in zip(table.columns, table.dtypes, strict=True):
+        share = 1 if kind.kind in "fiu" else columns.numeric_share(table[name])
+        if share == 1:
+            numeric.append(name)
+        elif share > 0.5:
+            mixed.append(name)
+    return numeric, mixed
+
+
+def _matrix(data: Dataset, names: list[str]) -> np.ndarray:
+    table = data.table[names]
+    typed = np.array([kind.kind in "fiu" for kind in table.dtypes], dtype=bool)
+    values = np.zeros(table.shape)
+    values[:, typed] = table.loc[:, typed].to_numpy(float, na_value=np.nan)
+    for place in np.flatnonzero(~typed | np.isinf(values).any(axis=0)):
+        values[:, place] = columns.numbers(data, names[place])
+    return values
