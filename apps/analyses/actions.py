@@ -25,7 +25,7 @@ def _detail(analysis: Analysis, by: Member) -> dict[str, Any]:
     return {
         "analysis": analysis,
         "is_stale": selectors.is_stale(analysis),
-        "title": ANALYSES[analysis.name].title + (f" at {analysis.lab}" if analysis.lab else ""),
+        "title": downloads.title_of(analysis),
     }
 
 
@@ -43,7 +43,10 @@ def _choices(name: str, round: Round, by: Member) -> Choices:
     }
     specs = describe(ANALYSES[name].settings)
     chosen = {s.name: offered[s.hints["choose"]] for s in specs if s.hints.get("choose") in offered}
-    return {**chosen, "lab": design.names(labs_in(round, by))}
+    return {
+        **chosen,
+        "lab": design.names(labs_in(round, by)) | services.pooled_labs(name, round, by),
+    }
 
 
 def starting(name: str) -> Action:

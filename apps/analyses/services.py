@@ -83,6 +83,13 @@ def queue(
     return analysis
 
 
+def pooled_labs(name: str, round: Round, by: Member) -> dict[str, str]:
+    """The choice of every lab's results at once, which lets accuracy compare the labs."""
+    labs = design.names(labs_in(round, by))
+    offered = name == "accuracy" and len(labs) > 1 and "All labs" not in labs
+    return {"All labs": "All labs"} if offered else {}
+
+
 @service(Permission.ANALYSE)
 def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
     selectors.require_revealed(round, by)
@@ -93,7 +100,9 @@ def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
     lab = None
     if ANALYSES[name].shape == "samples":
         labs, named = labs_in(round, by), given.pop("lab")
-        lab = design.by_name(labs if named else labs.filter(kind=Lab.Kind.TESTING), named, "lab")
+        if named not in pooled_labs(name, round, by):
+            among = labs if named else labs.filter(kind=Lab.Kind.TESTING)
+            lab = design.by_name(among, named, "lab")
     settings = validate(ANALYSES[name].settings, given).model_dump(mode="json")
     marker = settings.get("marker")
     if name == "accuracy" and marker in round.method.analytes(round.assay_version.rules):

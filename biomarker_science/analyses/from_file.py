@@ -18,6 +18,7 @@ def read_dataset(content: bytes, name: str, analysis: Analysis, settings: Settin
     dated = [f.column for f in where if f.day]
     if analysis.shape == "samples":
         numeric += _chosen(settings, "marker")
+        dated += _chosen(settings, "dates", hint="holds")
         named = _chosen(settings, "column")
     else:
         named = ["sample", "lab", "result"]
@@ -32,9 +33,10 @@ def read_dataset(content: bytes, name: str, analysis: Analysis, settings: Settin
     return Dataset(frame, labels=dict(zip(table.columns, table.headers, strict=True)))
 
 
-def _chosen(settings: Settings, choose: str) -> list[str]:
+def _chosen(settings: Settings, choose: str, hint: str = "choose") -> list[str]:
     names: list[str] = []
     for name, field in type(settings).model_fields.items():
-        if field.json_schema_extra == {"choose": choose} and (value := getattr(settings, name)):
+        hints = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+        if hints.get(hint) == choose and (value := getattr(settings, name)):
             names += value if isinstance(value, list) else [value]
     return names

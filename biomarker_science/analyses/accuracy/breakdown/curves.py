@@ -89,6 +89,6 @@ def figure(found: Findings, value: np.ndarray, split: Split, section: str) -> Fi
         section=section,
         caption=caption,
         plotly=look.figure(
-            traces, height=440, margin={"l": 64, "r": 20, "t": 10, "b": 100}, **axes
+            traces, height=380, margin={"l": 64, "r": 20, "t": 10, "b": 100}, **axes
         ),
     )

@@ -28,7 +28,7 @@ SLACK = {"months": 0.1, "years": 0.01}
 
 def section(data: Dataset, found: Findings, executor: Executor) -> Section:
     if (when := timing(data, found)) is None:
-        return Section()
+        return Section(notes=_untimed(found))
     settings = found.settings
     value = results(when.data, settings)
     read = ~np.isnan(value)
@@ -54,6 +54,8 @@ def section(data: Dataset, found: Findings, executor: Executor) -> Section:
         said.append("Set a threshold to get sensitivity and lead time.")
     elif (specificity := overall.estimates["specificity"][0]).value is not None:
         chance["sensitivity"] = 1 - specificity.value
+        if found.at and len(controls) == found.controls:  # the same people, so the same interval
+            specificity = found.at.stated.specificity
         said.append(f"Their specificity is {with_interval(specificity, settings.confidence)}.")
     said += left_out_note(
         {
@@ -117,6 +119,16 @@ def _windows(
     place = np.searchsorted([0, *(end + slack for end in ends)], before)
     windows = [(name, timed & (place == at)) for at, name in enumerate(names)]
     return [(name, rows) for name, rows in windows if rows.any()]
+
+
+def _untimed(found: Findings) -> list[str]:
+    person, case = found.cohort.participant, found.cohort.case
+    if not (both := len(np.intersect1d(person[case], person[~case]))):
+        return []
+    return [
+        f"Both case and control samples come from {display.counted(both, 'participant')}; each "
+        "counts by its own outcome. No date or time shows a sample to be before a diagnosis."
+    ]
 
 
 def _early_controls(when: Timing, read: np.ndarray, positive: np.ndarray | None) -> list[str]:

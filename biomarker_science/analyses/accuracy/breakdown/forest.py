@@ -6,7 +6,8 @@ import numpy as np
 
 from biomarker_science.analyses.accuracy.breakdown import drawing
 from biomarker_science.report import Cell, Column, Table, display, look
-from biomarker_science.report.measures import counts, with_interval
+from biomarker_science.report.measures import counts, interval_columns, with_interval
+from biomarker_science.report.model import Format
 from biomarker_science.stats.estimate import Estimate
 from biomarker_science.stats.heterogeneity import Difference
 from biomarker_science.stats.strata import Compared
@@ -22,8 +23,7 @@ def plot(
     labels: list[str] = []
     placed: dict[str, list[tuple[int, Estimate]]] = {}
     for found in compared:
-        name = found.split.name
-        labels.append(f"<b>{drawing.label(name[:1].upper() + name[1:])}</b>")
+        labels.append(f"<b>{drawing.label(_heading(found.split.name))}</b>")
         for measure, estimates in found.estimates.items():
             placed.setdefault(measure, []).extend(enumerate(estimates, len(labels)))
         labels += [
@@ -33,7 +33,7 @@ def plot(
     measures = [measure for measure in TITLES if measure in placed]
     traces, axes, gaps = [], {}, []
     for position, measure in enumerate(measures):
-        suffix, domain = drawing.panel(position, len(measures), 0.04)
+        suffix, domain = drawing.panel(position, len(measures), 0.06)
         axes[f"xaxis{suffix}"] = look.axis(
             TITLES[measure],
             domain=domain,
@@ -43,6 +43,7 @@ def plot(
             if measure == "auc"
             else ["0", "", "50%", "", "100%"],
             tickangle=0,
+            mirror=False,
         )
         strokes = _strokes(measure, placed[measure], confidence)
         if (at := reference.get(measure)) is not None:
@@ -59,7 +60,7 @@ def plot(
         traces,
         height=80 + 24 * len(labels),
         margin={"l": 20, "r": 24, "t": 10, "b": 56},
-        yaxis=drawing.rows_axis(labels),
+        yaxis=drawing.rows_axis(labels) | {"showline": False},
         annotations=gaps,
         **axes,
     )
@@ -100,37 +101,44 @@ def table(
     confidence: float,
     note: str = "",
 ) -> Table:
+    """A row for each stratum and measure, which stays narrow enough to print."""
     split = found.split
     rows: list[list[Cell]] = []
-    gaps: dict[str, list[str]] = {}
+    formats: list[Format] = []
+    gaps: dict[str, dict[str, None]] = {}
     for at, stratum in enumerate(split.strata):
         own = {"both": stratum.rows, "cases": stratum.cases, "controls": stratum.controls}
         people = len(np.unique(participant[own[split.side]]))
-        row: list[Cell] = [stratum.name, people, len(stratum.cases), len(stratum.controls)]
-        row.append(indeterminate[at])
-        for estimates in found.estimates.values():
-            row += [estimates[at].value, estimates[at].low, estimates[at].high]
-        rows.append(row)
-        for why in dict.fromkeys(e[at].why for e in found.estimates.values() if e[at].why):
-            gaps.setdefault(why, []).append(stratum.name)
-    columns = [Column(title=split.name[:1].upper() + split.name[1:])]
-    columns += counts("Participants", "Cases", "Controls", "Indeterminate")
-    for measure in found.estimates:
-        letters = {"auc": "AUC", "sensitivity": "Sens.", "specificity": "Spec."}[measure]
-        for title in (TITLES[measure], f"{letters} low", f"{letters} high"):
-            columns.append(Column(title=title, format="decimal" if measure == "auc" else "percent"))
+        sizes: list[Cell] = [stratum.name, people, len(stratum.cases), len(stratum.controls)]
+        for measure, estimates in found.estimates.items():
+            e = estimates[at]
+            rows.append([*sizes, TITLES[measure], e.hits, e.value, e.low, e.high])
+            formats.append("decimal" if measure == "auc" else "percent")
+            if e.why:
+                gaps.setdefault(e.why, {})[stratum.name] = None
     said = [f"{', '.join(names)}: {why}" for why, names in gaps.items()]
-    said.append(
-        f"Low and high are {display.stated_percent(confidence)} limits. Cases and controls count "
-        "samples with a result."
-    )
+    said.append("Cases and controls count samples with a result.")
+    unread = [f"{s.name} ({n:,})" for s, n in zip(split.strata, indeterminate, strict=True) if n]
+    if unread:
+        said.append(f"Indeterminate: {'; '.join(unread)}.")
     return Table(
         title=f"Accuracy by {split.name}{AGAINST[split.side]}",
         section=section,
         note=" ".join([*said, note]).strip(),
-        columns=columns,
+        columns=[
+            Column(title=_heading(split.name)),
+            *counts("Participants", "Cases", "Controls"),
+            Column(title="Measure"),
+            *counts("Correct"),
+            *interval_columns("Estimate", None, confidence),
+        ],
         rows=rows,
+        row_formats=formats,
     )
+
+
+def _heading(name: str) -> str:
+    return name[:1].upper() + name[1:].replace("_", " ")
 
 
 def tests(compared: Sequence[Compared]) -> list[tuple[str, Difference]]:

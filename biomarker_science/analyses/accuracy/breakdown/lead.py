@@ -42,7 +42,7 @@ def parts(when: Timing, judge: Comparer, everyone: Stratum, section: str) -> tup
         ("Cases positive before diagnosis", share(leads["first"].notna()), "percent"),
         (f"Their median lead time, in {when.unit}", middle(leads["first"]), "number"),
         ("Of those, positive from their first test", from_start, "percent"),
-        ("Cases that then stayed positive", share(leads["lasting"].notna()), "percent"),
+        ("Cases that turned and stayed positive", share(leads["lasting"].notna()), "percent"),
         (f"Their median lasting lead time, in {when.unit}", middle(leads["lasting"]), "number"),
         ("Controls ever positive", share(alarms, "No control has a result."), "percent"),
     ]

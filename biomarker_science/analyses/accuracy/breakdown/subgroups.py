@@ -55,22 +55,21 @@ def section(found: Findings, executor: Executor) -> Section:
     tests = forest.tests(compared)
     note = (
         "Does accuracy differ between subgroups by more than chance? A large p does not show that "
-        f"it is the same. Rows with no value are not tested, nor is an AUC from fewer than "
-        f"{FEWEST} participants in a class."
+        "it is the same. Rows with no value are not tested. Nor are subgroups of fewer than "
+        f"{FEWEST} participants in a class, for an AUC or where participants repeat."
     )
     tables = [tests_table("Tests of heterogeneity", SECTION, tests, note)]
     tables += [
         _table(found, each, levels, read) for each, (_, levels) in zip(compared, made, strict=True)
     ]
     adjusted = holm_adjusted([test for _, test in tests])
-    if differing := [
-        name if name.startswith("AUC") else name[0].lower() + name[1:]
-        for (name, _), p in zip(tests, adjusted, strict=True)
-        if p is not None and p < 0.05
-    ]:
+    tested = [each.split.name for each in compared for _ in each.tests]
+    if differing := {
+        n: p for n, p in zip(tested, adjusted, strict=True) if p is not None and p < 0.05
+    }:
         notes.append(
-            f"Subgroups differ (adjusted p < 0.05) in {listed(differing)}, so the overall figures "
-            "depend on the mix of people."
+            f"Accuracy differs by {listed(differing)} (adjusted p < 0.05), so the overall figures "
+            f'depend on who was tested. See "{SECTION}".'
         )
     methods = (
         "Subgroups' AUCs were compared by Cochran's Q on DeLong's placements, with pooled "
