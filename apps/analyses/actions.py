@@ -35,8 +35,7 @@ def _choices(name: str, round: Round, by: Member) -> Choices:
     analytes = method.analytes(round.assay_version.rules)
     numeric = list(visits.dropna(axis=1, how="all").select_dtypes("number").columns)
     more = numeric if ANALYSES[name].shape == "samples" else []
-    calls = {f"{analyte}{dataset.CALL}": f"{analyte} (1 if positive)" for analyte in analytes}
-    markers = calls if name == "accuracy" else named(analytes)
+    markers = dataset.markers(round) if name == "accuracy" else named(analytes)
     offered = {
         "marker": {method.score: method.score_label, **markers, **named(more)},
         "group": named(sorted(visits["outcome"].dropna().unique())),
@@ -47,6 +46,10 @@ def _choices(name: str, round: Round, by: Member) -> Choices:
         **chosen,
         "lab": design.names(labs_in(round, by)) | services.pooled_labs(name, round, by),
     }
+
+
+def _suits(name: str, round: Round, by: Member) -> bool:
+    return services.suits(name, round)
 
 
 def starting(name: str) -> Action:
@@ -64,7 +67,7 @@ def starting(name: str) -> Action:
         initial=lambda round, by: services.usual_settings(name, round),
         # The portal's own table has these columns under their usual names.
         hide=lambda round, by: ["outcome", "participant", "site", *cutoffs.from_assay(name, round)],
-        ready=selectors.require_revealed,
+        ready=partial(services.require_offered, name),
     )
 
 
@@ -100,7 +103,9 @@ ANALYSIS_LIST = Listing(
     intro="Every analysis of this round stays listed, so that none can be quietly dropped.",
     empty="The statistician runs analyses here.",
     buttons=[
-        Button(f"Analyse {a.title.lower()}", f"new-{name}", Permission.ANALYSE)
+        Button(
+            f"Analyse {a.title.lower()}", f"new-{name}", Permission.ANALYSE, partial(_suits, name)
+        )
         for name, a in ON_REQUEST.items()
     ],
 )

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from apps.analyses import dataset, selectors
 from apps.analyses.models import Analysis
 from apps.core.downloads import Attachment
+from apps.randomization.models import Round
 from apps.studies.models import Member
 from biomarker_science.analyses import bundle
 from biomarker_science.analyses.registry import ANALYSES
@@ -12,6 +13,14 @@ from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report
 from biomarker_science.report.html import render_page
 from biomarker_science.report.sheets import table_file, to_xlsx
+
+
+def title_of(analysis: Analysis) -> str:
+    return ANALYSES[analysis.name].title + (f" at {analysis.lab}" if analysis.lab else "")
+
+
+def credit(round: Round) -> list[str]:
+    return [f"Source of the data: {round.study.source}"] if round.study.source else []
 
 
 def _source(analysis: Analysis) -> str:
@@ -33,9 +42,10 @@ def _bundle(analysis: Analysis, report: Report, by: Member) -> Attachment:
             "The round's data have changed since this analysis ran. Run it again, and download "
             "the bundle of the new one."
         )
+    source = f"{_source(analysis)} Input SHA-256 {analysis.input_hash}."
     manifest = bundle.Manifest(
         analysis=analysis.name,
-        source=f"{_source(analysis)} Input SHA-256 {analysis.input_hash}.",
+        source=" ".join([source, *analysis.notes, *credit(round)]),
         settings=analysis.settings,
         versions=analysis.versions,
     )
@@ -65,7 +75,7 @@ def export(analysis: Analysis, by: Member, query: Mapping[str, str]) -> Attachme
     facts = _source(analysis)
     if selectors.is_stale(analysis):
         facts += " Stale: the round's data have changed since this analysis ran."
-    report = report.model_copy(update={"notes": [facts, *report.notes]})
+    report = report.model_copy(update={"notes": [facts, *report.notes, *credit(analysis.round)]})
     if kind in (None, "html"):
         return Attachment(f"{analysis}.html", render_page(report).encode())
     if kind == "xlsx":

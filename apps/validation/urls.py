@@ -2,8 +2,10 @@ from apps.randomization.urls import ROUND
 from apps.studies.endpoints.routing import Routes
 from apps.validation import actions
 from apps.validation.plan import actions as plan
+from apps.validation.study_report.actions import STUDY_REPORT
 
 routes = Routes()
+routes.both(f"{ROUND}study-report/", "study-report", STUDY_REPORT)
 routes.both(f"{ROUND}plan/", "plan", plan.PLAN, post=plan.REGISTER)
 routes.page(f"{ROUND}plan/register/", "register-plan", plan.REGISTER)
 routes.both(f"{ROUND}plan/discovery/", "declare-discovery", plan.DISCOVERY)

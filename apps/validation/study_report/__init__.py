@@ -1,0 +1,1 @@
+"""A revealed round's whole story, as one file that needs no network."""
