@@ -14,6 +14,7 @@ from apps.core.bulk import among, frame
 from apps.randomization import key
 from apps.randomization.models import Aliquot, Round
 from apps.studies.models import Cohort, Lab
+from biomarker_science import discordance
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.refusal import Refusal
 
@@ -39,18 +40,22 @@ def _notes(round: Round) -> tuple[str, ...]:
 def markers(round: Round) -> dict[str, str]:
     """The columns that can be judged against one threshold, with their labels."""
     method = round.method
-    analytes = method.analytes(round.assay_version.rules)
-    calls = {f"{analyte}{CALL}": f"{analyte} (1 if positive)" for analyte in analytes}
-    return {method.score: method.score_label, **calls}
+    measured = method.measured
+    called = [
+        name
+        for name in method.analytes(method.rules)
+        if name not in measured or measured[name].threshold is not None
+    ]
+    labels = {name: measure.label for name, measure in measured.items()}
+    return labels | {f"{name}{CALL}": f"{name} (1 if positive)" for name in called}
 
 
 def _results(round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot]) -> pd.DataFrame:
     """A row per aliquot and analyte. An aliquot with no result still has its score's row."""
     aliquots = aliquots.filter(is_retired=False)
     issued = frame(aliquots, aliquot="pk", code="code", lab="lab__name")
-    columns = {
-        name: name for name in ("aliquot", "analyte", "value", "qualifier", "positive", "reason")
-    }
+    read = ("aliquot", "analyte", "value", "qualifier", "status", "positive", "reason")
+    columns = {name: name for name in read}
     found = frame(current_results(round).filter(aliquot__in=aliquots), **columns)
     withdrawn = issued.loc[
         issued["code"].isin(revision.withdrawn_codes if revision else []), "aliquot"
@@ -65,12 +70,19 @@ def _results(round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot
 
 
 def _long(round: Round, results: pd.DataFrame) -> pd.DataFrame:
+    """A quantitative analyte has its number beside its call, if it has a threshold for one."""
     results = results[~results["analyte"].isin(list(round.method.extras))]
-    calls = results["positive"].map({True: "positive", False: "negative"})
+    calls = results["positive"].map({True: "positive", False: "negative"}).astype(object)
     table = results[["sample", "participant", "lab"]].assign(
-        marker=results["analyte"], result=calls, result_reason=results["reason"].where(calls.isna())
+        marker=results["analyte"],
+        result=calls.mask(results["status"] == discordance.HOMOZYGOUS, "non-informative"),
+        result_reason=results["reason"].where(calls.isna()),
     )
-    return table.sort_values(["sample", "lab", "marker", "result"], ignore_index=True)
+    if quantities := discordance.quantities(round.method):
+        numeric = results["analyte"].isin(quantities)
+        table["result_value"] = results["value"].where(numeric)
+        table["result_qualifier"] = results["qualifier"].where(numeric)
+    return table.sort_values(list(table.columns), ignore_index=True)
 
 
 def _wide(round: Round, results: pd.DataFrame, visits: pd.DataFrame) -> pd.DataFrame:

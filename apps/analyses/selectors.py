@@ -75,7 +75,8 @@ def agreement_so_far(round: Round, by: Member) -> Report | None:
     if round.is_revealed:
         require_current(round)
     data = dataset.build(round, "results", latest_revision(round))
-    scores = data.table[data.table["marker"] == round.method.score].dropna(subset="result")
+    judged = "result_value" if round.method.positive_from is None else "result"
+    scores = data.table[data.table["marker"] == round.method.score].dropna(subset=judged)
     if (scores.groupby("sample")["lab"].nunique() > 1).sum() < round.study.smallest_wave_group:
         return None
     settings = AgreementSettings(marker=round.method.score)

@@ -1,4 +1,5 @@
 from apps.analyses import actions, repeats
+from apps.analyses.discordance import actions as discordance
 from apps.randomization.urls import ROUND
 from apps.studies.endpoints.routing import Routes
 from biomarker_science.analyses.registry import ON_REQUEST
@@ -7,6 +8,8 @@ ANALYSIS = "analyses/<uuid:analysis>/"
 
 routes = Routes()
 routes.both(f"{ROUND}agreement/", "agreement", actions.AGREEMENT)
+routes.both(f"{ROUND}discordant-pairs/", "discordant-pairs", discordance.PAIRS)
+routes.both("aliquots/<uuid:aliquot>/discordant-pairs/", "discordant-pair", discordance.PAIR)
 routes.both(f"{ROUND}report/", "report", actions.REPORT, post=actions.REMAKE_REPORT)
 routes.page(f"{ROUND}report/make/", "remake-report", actions.REMAKE_REPORT)
 routes.both(f"{ROUND}dataset/", "dataset", actions.DATASET)

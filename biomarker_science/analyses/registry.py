@@ -70,8 +70,8 @@ ANALYSES: dict[str, Analysis] = {
         Analysis(
             name="agreement",
             title="Agreement between labs",
-            description="How often labs make the same call on the same sample, and how much of "
-            "that chance explains. Totals only, so it is safe to read while blind.",
+            description="How often labs make the same call on the same sample and how much of "
+            "that chance explains, or how close their numbers are.",
             settings=AgreementSettings,
             shape="results",
             needs_outcomes=False,

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from apps.analyses.discordance.selectors import count_overall
 from apps.assays import repeats, selectors
 from apps.assays.models import Run, Upload
 from apps.assays.overrides.selectors import may_review, queue
 from apps.assays.tables import takes_uploads
 from apps.coordination.todo.task import Task, counted, task
+from apps.core.totals import count_of
 from apps.randomization.custody.selectors import may_receive, to_receive
+from apps.randomization.key.splits import sees_splits
 from apps.randomization.models import Round
 from apps.studies.models import Member
 from apps.studies.roles import Role
@@ -29,7 +32,7 @@ def _in_the_lab(round: Round, by: Member) -> Iterator[Task]:
             left = lab.codes - lab.reported
             text = f"{lab.lab} has no result yet for {left:,} of its {lab.codes:,} codes."
             yield task(by, text, "Upload files", "add-upload", round.pk)
-    to_repeat = repeats.waiting(round, by).count()
+    to_repeat = count_of(repeats.waiting, round, by)
     yield from counted(by, to_repeat, "Samples to repeat", "Repeat list", "repeats", round.pk)
 
 
@@ -37,7 +40,7 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
     if takes_uploads(round, by):
         yield from _in_the_lab(round, by)
     if may_review(round, by):
-        waiting = queue(round, by).count()
+        waiting = count_of(queue, round, by)
         yield from counted(by, waiting, "Calls to review", "Review queue", "review-queue", round.pk)
     if by.has(Role.QC_REVIEWER) and not round.is_frozen:
         rejected = round.runs.filter(state=Run.State.REJECTED).count()
@@ -45,6 +48,9 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
         unproven = round.runs.filter(state=Run.State.ACTIVE).exclude(controls_reason="").count()
         what = "Runs accepted without proof from their controls"
         yield from counted(by, unproven, what, "See runs", "runs", round.pk)
+        if sees_splits(round, by):
+            what, n = "Split samples whose results disagree", count_overall(round, by)
+            yield from counted(by, n, what, "Discordant pairs", "discordant-pairs", round.pk)
         yield task(by, "Look over the labs' calls.", "See the calls", "calls", round.pk)
     if by.has(Role.LAB) and round.is_frozen:
         yield task(by, "The round takes no more uploads.", "See the calls", "calls", round.pk)

@@ -2,8 +2,8 @@
 
 Such a reader chooses who is in a wave, and can subtract yesterday's totals from today's. So this
 says only whether labs agreed, never which way: no positive count, and no kappa or expected
-agreement, from which the positive rate follows. Of numbers it says only how many were close: a mean,
-a spread, a coefficient or a count of bounds would give away the one sample that was added.
+agreement, from which the positive rate follows. Of numbers it says only how many were close: a
+mean, a spread, a coefficient or a count of bounds would give away the one sample that was added.
 """
 
 from biomarker_science.analyses.agreement.findings import find

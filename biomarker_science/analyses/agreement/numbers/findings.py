@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from biomarker_science.analyses.agreement.calls import UNSETTLED
-from biomarker_science.analyses.agreement.closeness import are_close
 from biomarker_science.analyses.agreement.findings import ranges
 from biomarker_science.analyses.agreement.rows import Rows
 from biomarker_science.analyses.settings import AgreementSettings
+from biomarker_science.discordance import are_close
 from biomarker_science.executor import Executor
 from biomarker_science.refusal import Refusal
 from biomarker_science.stats import concordance, precision

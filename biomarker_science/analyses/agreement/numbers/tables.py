@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from biomarker_science.analyses.agreement.closeness import are_close
 from biomarker_science.analyses.agreement.numbers.findings import Findings, Pair
 from biomarker_science.analyses.agreement.numbers.words import rounded
 from biomarker_science.analyses.agreement.tables import (
@@ -13,6 +12,7 @@ from biomarker_science.analyses.agreement.tables import (
     in_section,
     reasons,
 )
+from biomarker_science.discordance import are_close
 from biomarker_science.report import Cell, Column, Table
 from biomarker_science.report.display import stated_percent
 from biomarker_science.report.measures import Measure, counts, interval_columns, measures_table

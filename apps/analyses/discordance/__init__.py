@@ -1,0 +1,1 @@
+"""Split samples whose results disagree, for the QC reviewer."""
