@@ -100,7 +100,7 @@ def test_codes_without_a_result_must_be_accepted_and_are_counted(randomized):
     randomized.confirm(randomized.upload(randomized.export(only=slice(9))))
     assert "Main has no result for 3" in randomized.coordinator.refusal("lock", randomized.round)
     randomized.lock(accept_gaps=True).unblind()
-    [accuracy, _] = randomized.monitor.get("report", randomized.round)["parts"]
+    [accuracy, *_] = randomized.monitor.get("report", randomized.round)["parts"]
     reasons = [
         row
         for t in accuracy["analysis"]["report"]["tables"]
@@ -167,7 +167,7 @@ def test_an_edit_after_the_lock_counts_only_through_an_amendment(called):
     world.data_manager.patch("visits", body={**visit, "outcome": CONTROL})
     world.coordinator.patch("groups", body={"name": CASE, "target": 9})
     assert two_by_two(world.unblind()) == counted(world, cases)
-    [first, _] = world.monitor.get("report", round)["parts"]
+    [first, *_] = world.monitor.get("report", round)["parts"]
 
     amendment = world.data_manager.post("amendments", round, body={"reason": "Pathology review"})
     assert {**visit, "field": "outcome", "old": CASE, "new": CONTROL} in amendment["changes"]
@@ -207,7 +207,7 @@ def test_in_an_open_round_the_center_does_everything_and_the_report_says_so(worl
     world.confirm(world.upload(world.export(), by=by), by)
     world.statistician.post("report", world.round)
     drain()
-    [part] = by.get("report", world.round)["parts"]
+    [part, _] = by.get("report", world.round)["parts"]
     assert two_by_two(world) == counted(world, set(range(1, 7)))
     assert "This round was open" in " ".join(part["analysis"]["report"]["notes"])
     assert not part["is_stale"]
