@@ -1,11 +1,13 @@
 """A dataset from a CSV file or a workbook."""
 
+import pandas as pd
+
 from biomarker_science.analyses import filters
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.file_columns import with_found_types
 from biomarker_science.analyses.registry import Analysis
 from biomarker_science.analyses.settings import Settings
-from biomarker_science.formats.table import normalize, read_table
+from biomarker_science.formats.table import Table, normalize, read_table
 
 
 def read_dataset(content: bytes, name: str, analysis: Analysis, settings: Settings) -> Dataset:
@@ -17,20 +19,33 @@ def read_dataset(content: bytes, name: str, analysis: Analysis, settings: Settin
     numeric = [f.column for f in where if f.comparison in filters.ORDERINGS and not f.day]
     dated = [f.column for f in where if f.day]
     if analysis.shape == "samples":
-        numeric += _chosen(settings, "marker")
+        markers = _chosen(settings, "marker")
         dated += _chosen(settings, "dates", hint="holds")
         named = _chosen(settings, "column")
     else:
+        markers = []
         named = ["sample", "lab", "result"]
 
-    table = read_table(content, name, expected=[*named, *numeric, *dated])
+    table = read_table(content, name, expected=[*named, *markers, *numeric, *dated])
     frame = table.frame.copy()
     for names, typed in ((numeric, table.numbers), (dated, table.dates)):
         for column in names:
             if column in table:  # the analysis refuses an absent one, naming the setting
                 frame[normalize(column) or column] = typed(column)
+    for marker in markers:
+        if marker in table:
+            _read_marker(frame, table, normalize(marker) or marker)
     frame = with_found_types(frame, table, settings)
     return Dataset(frame, labels=dict(zip(table.columns, table.headers, strict=True)))
+
+
+def _read_marker(frame: pd.DataFrame, table: Table, column: str) -> None:
+    """The sign of a cell such as <5 goes to the marker's qualifier column, as in the portal."""
+    frame[column], signs = table.bounded(column)
+    if signs.ne("").any():
+        qualifier = normalize(f"{column}_qualifier")
+        signs = signs.replace({"<=": "≤", ">=": "≥"})
+        frame[qualifier] = signs.where(signs != "", frame.get(qualifier, ""))
 
 
 def _chosen(settings: Settings, choose: str, hint: str = "choose") -> list[str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -20,6 +21,7 @@ from biomarker_science.refusal import Problem, Refusal
 
 __all__ = ["Table", "normalize", "read_table"]
 
+BOUNDED = r"(?s)^(?P<sign>[<>]=?|[≤≥]|)\s*(?P<number>.+)$"
 BOOLEANS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0"], False),
@@ -128,6 +130,16 @@ class Table:
             return self._series(
                 cells, parse_numbers(cells, partial(self.marks_for, cells)), "float64"
             )
+
+    def bounded(self, column: str) -> tuple[pd.Series, pd.Series]:
+        """Numbers that may be written <5 or >300, and the sign before each if any."""
+        cells = self.values(column)
+        parts = pc.extract_regex(cells.text, BOUNDED)
+        bare = replace(cells, text=parts.field("number"))
+        with naming(self.name):
+            numbers = parse_numbers(bare, partial(self.marks_for, bare))
+        signs = self._series(cells, parts.field("sign").to_pylist(), "object")
+        return self._series(cells, numbers, "float64"), signs.fillna("")
 
     def datetimes(self, column: str) -> pd.Series:
         """datetime objects, naive unless a zone is written; None where missing."""

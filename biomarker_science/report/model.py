@@ -52,6 +52,8 @@ class Figure(Part):
     section: str = ""
     caption: str = ""
     plotly: Annotated[dict[str, Any], Plain]
+    # A ROC curve's counts, with which explorer.js puts sliders under the figure.
+    explorer: Annotated[dict[str, Any] | None, Plain] = None
 
 
 class Column(Part):

@@ -6,6 +6,9 @@ import numpy as np
 
 from biomarker_science.report import display
 
+SIDES = {"": 0, "<": -1, "≤": -1, ">": 1, "≥": 1}
+INCLUSIVE = ("≤", "≥")
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -32,12 +35,25 @@ class Limits:
 
     def bound(self, threshold: float) -> str | None:
         """How to write a curve's threshold that stands for the tied results at one end."""
-        if threshold == self.under:
-            return f"<{display.number(self.low)}"
-        return f">{display.number(self.high)}" if threshold == self.over else None
+        for tied, limit, signs in ((self.under, self.low, "<≤"), (self.over, self.high, ">≥")):
+            if threshold == tied:  # of ≤5, it is the limit that is one float off
+                written = min(limit, tied, key=lambda number: len(repr(number)))
+                return signs[written == tied] + display.number(written)
+        return None
+
+    def strict(self, threshold: float, sign: int) -> str | None:
+        """The bound, if the threshold makes only the results beyond it positive."""
+        return (
+            self.bound(threshold) if threshold == (self.over if sign > 0 else self.under) else None
+        )
 
     def text(self, threshold: float) -> str:
         return self.bound(threshold) or display.number(threshold)
+
+
+def exclusive(value: np.ndarray, side: np.ndarray, inclusive: np.ndarray) -> np.ndarray:
+    """≤5 is less than the next float above 5, so every bound can be taken as strict."""
+    return np.where(inclusive, np.nextafter(value, np.where(side < 0, np.inf, -np.inf)), value)
 
 
 def ranked(value: np.ndarray, side: np.ndarray) -> tuple[np.ndarray, Limits]:

@@ -42,15 +42,18 @@ def performance(table: Tally, prevalence: float | None, *, worst_case: bool = Fa
     specificity = table.proportion([TN], fp, NO_CONTROL)
     if why := sensitivity.why or specificity.why:
         # With one class a predictive value is 0 or 1 whatever the test does.
-        ppv = npv = Estimate(why=why)
-    elif prevalence is None:
-        ppv = table.proportion([TP], fp, NO_POSITIVE)
-        npv = table.proportion([TN], fn, NO_NEGATIVE)
-    else:
-        false_positive = table.proportion(fp, [TN], NO_CONTROL)
-        false_negative = table.proportion(fn, [TP], NO_CASE)
-        ppv = _predictive(sensitivity, false_positive, prevalence, NO_POSITIVE)
-        npv = _predictive(specificity, false_negative, 1 - prevalence, NO_NEGATIVE)
+        return Performance(sensitivity, specificity, Estimate(why=why), Estimate(why=why))
+    ppv = table.proportion([TP], fp, NO_POSITIVE)
+    npv = table.proportion([TN], fn, NO_NEGATIVE)
+    in_sample = Performance(sensitivity, specificity, ppv, npv)
+    return in_sample if prevalence is None else at_prevalence(in_sample, prevalence)
+
+
+def at_prevalence(found: Performance, prevalence: float) -> Performance:
+    """The same test in another population. Needs a sensitivity and a specificity."""
+    sensitivity, specificity = found.sensitivity, found.specificity
+    ppv = _predictive(sensitivity, _complement(specificity), prevalence, NO_POSITIVE)
+    npv = _predictive(specificity, _complement(sensitivity), 1 - prevalence, NO_NEGATIVE)
     return Performance(sensitivity, specificity, ppv, npv)
 
 
@@ -65,7 +68,8 @@ def likelihood_ratios(found: Performance) -> tuple[Estimate, Estimate]:
 
 
 def _complement(share: Estimate) -> Estimate:
-    return Estimate(*(None if v is None else 1 - v for v in (share.value, share.high, share.low)))
+    value, low, high = (None if v is None else 1 - v for v in (share.value, share.high, share.low))
+    return Estimate(value, low, high)
 
 
 def _ratio(cases: Estimate, controls: Estimate, result: str) -> Estimate:

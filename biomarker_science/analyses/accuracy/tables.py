@@ -5,11 +5,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from biomarker_science.analyses.accuracy.findings import AtThreshold, Findings
-from biomarker_science.analyses.accuracy.plot import HANDFUL, LABELLED
+from biomarker_science.analyses.accuracy.findings import ASK, AtThreshold, Findings
 from biomarker_science.report import Cell, Column, Table, display
 from biomarker_science.report.measures import Measure, counts, measures_table
-from biomarker_science.stats import thresholds
 from biomarker_science.stats.predictive import (
     FN,
     FP,
@@ -18,22 +16,26 @@ from biomarker_science.stats.predictive import (
     TN,
     TP,
     Performance,
+    likelihood_ratios,
 )
-from biomarker_science.stats.roc import Curve
 
-LISTED = 16
+SECTION = "The samples"
+UNSETTLED = "A bound that could lie on either side of the threshold"
 
 
-def all_of(found: Findings) -> list[Table]:
+def opening(found: Findings) -> list[Table]:
+    tables = [*([_two_by_two(found, found.at)] if found.at else []), _measures(found)]
+    return tables + ([_reasons(found)] if (found.at or found).indeterminate.any() else [])
+
+
+def samples(found: Findings) -> list[Table]:
     at, cohort = found.at, found.cohort
-    tables = [_two_by_two(found, at)] if at else []
-    tables.append(_measures(found))
-    if found.indeterminate.any():
-        tables += [_reasons(found), *([_worst_case(found, at)] if at else [])]
-    tables.append(_split(found, "outcome group", cohort.group))
-    if found.curve:
-        tables.append(_thresholds(found, found.curve))
-    return tables
+    tables = [_split(found, "outcome group", cohort.group)]
+    if cohort.site is not None and len(set(cohort.site)) > 1:
+        tables.append(_split(found, "site", cohort.site))
+    if at and at.indeterminate.any():
+        tables.append(_worst_case(found, at))
+    return [table.model_copy(update={"section": SECTION}) for table in tables]
 
 
 def _two_by_two(found: Findings, at: AtThreshold) -> Table:
@@ -55,37 +57,52 @@ def _two_by_two(found: Findings, at: AtThreshold) -> Table:
     )
 
 
-def _four(found: Findings, performance: Performance) -> list[Measure]:
+def four(found: Findings, performance: Performance) -> list[Measure]:
     set_to = found.settings.prevalence
     where = f" at {display.stated_percent(set_to)} prevalence" if set_to else " in this sample"
-    return [
+    measures: list[Measure] = [
         ("Sensitivity", performance.sensitivity, "percent"),
         ("Specificity", performance.specificity, "percent"),
         (f"PPV{where}", performance.ppv, "percent"),
         (f"NPV{where}", performance.npv, "percent"),
     ]
+    return measures[:2] if found.needs_prevalence else measures
 
 
 def _measures(found: Findings) -> Table:
     measures: list[Measure] = []
-    note = ""
+    notes = []
     if at := found.at:
-        measures = _four(found, at.stated)
+        measures = four(found, at.stated)
         if found.settings.prevalence:
             measures.append(("PPV in this sample", at.in_sample.ppv, "percent"))
             measures.append(("NPV in this sample", at.in_sample.npv, "percent"))
-        note = (
-            "The positive predictive value (PPV) is the share of positives who are cases; "
+        positive, negative = likelihood_ratios(at.stated)
+        measures.append(("Likelihood ratio of a positive", positive, "decimal"))
+        measures.append(("Likelihood ratio of a negative", negative, "decimal"))
+        notes.append(
+            f"Cases and controls were enrolled separately, so there is no PPV or NPV yet. {ASK}"
+            if found.needs_prevalence
+            else "The positive predictive value (PPV) is the share of positives who are cases; "
             "the negative one (NPV) is the share of negatives who are controls."
         )
+        notes.append("A result multiplies the odds of being a case by its likelihood ratio.")
     measures.append(("AUC", found.auc, "decimal"))
-    return measures_table("Accuracy", measures, found.settings.confidence, note)
+    if found.curve:
+        start = found.settings.partial_from
+        name = f"Partial AUC, specificity {display.stated_percent(start)} to 100%"
+        measures.append((name, found.partial_auc, "decimal"))
+        notes.append(
+            f"The partial AUC is {(1 - start) ** 2 / 2:.3g} for a test with no information, "
+            f"and {1 - start:.3g} for a perfect one."
+        )
+    return measures_table("Accuracy", measures, found.settings.confidence, " ".join(notes))
 
 
 def _worst_case(found: Findings, at: AtThreshold) -> Table:
     return measures_table(
         "Worst case for indeterminate results",
-        _four(found, at.worst),
+        four(found, at.worst),
         found.settings.confidence,
         "Every indeterminate case is counted as missed, and every indeterminate control as a "
         "false positive.",
@@ -93,8 +110,10 @@ def _worst_case(found: Findings, at: AtThreshold) -> Table:
 
 
 def _reasons(found: Findings) -> Table:
-    reasons = [reason or "No reason recorded" for reason in found.reason[found.indeterminate]]
-    by_class = Counter(zip(reasons, found.cohort.case[found.indeterminate], strict=True))
+    rows = (found.at or found).indeterminate
+    written = np.where(found.indeterminate, found.reason, UNSETTLED)
+    reasons = [reason or "No reason recorded" for reason in written[rows]]
+    by_class = Counter(zip(reasons, found.cohort.case[rows], strict=True))
     return Table(
         title="Indeterminate results",
         columns=[Column(title="Reason"), *counts("Cases", "Controls", "Total")],
@@ -111,7 +130,7 @@ def _split(found: Findings, by: str, names: np.ndarray) -> Table:
             "name": np.where(names == "", "Not recorded", names),
             "role": np.where(found.cohort.case, "Case", "Control"),
             "person": found.cohort.participant,
-            "indeterminate": found.indeterminate,
+            "indeterminate": (found.at or found).indeterminate,
             "positive": found.at.positive if found.at else False,
         }
     )
@@ -134,46 +153,6 @@ def _split(found: Findings, by: str, names: np.ndarray) -> Table:
             *columns,
             *counts("Negative", "Positive"),
             Column(title="Share positive", format="percent"),
-        ],
-        rows=rows,
-    )
-
-
-def _thresholds(found: Findings, curve: Curve) -> Table:
-    assert found.prevalence is not None
-    # Later ones win a shared point, so the plot's labels and the set threshold can be looked up.
-    shown = [*thresholds.spread(curve, LISTED), *thresholds.spread(curve, LABELLED)]
-    shown += [found.at.threshold] if found.at else []
-    points = {curve.point(threshold): threshold for threshold in shown}
-    shares = np.column_stack(
-        [
-            curve.sensitivity,
-            1 - curve.false_positive_rate,
-            curve.ppv(found.prevalence),
-            curve.npv(found.prevalence),
-        ]
-    )
-    rows: list[list[Cell]] = []
-    for point, threshold in sorted(points.items(), reverse=True):
-        tp, fp = curve.tp[point], curve.fp[point]
-        remarks = ["set"] * (threshold == found.settings.threshold)
-        remarks += ["few"] * bool(curve.fewest[point] < HANDFUL)
-        cells = [tp, fp, curve.cases - tp, curve.controls - fp]
-        rows.append([threshold, *cells, *shares[point], ", ".join(remarks)])
-    return Table(
-        title="Thresholds",
-        note=("" if thresholds.is_discrete(curve) else "Round values, spaced along the curve. ")
-        + f"PPV and NPV are at {found.prevalence_text}; there is no PPV when nobody is positive, "
-        f"and no NPV when nobody is negative. Few: a cell holds fewer than {HANDFUL} people."
-        + (" Set: the threshold of the 2×2 table." if found.at else ""),
-        columns=[
-            Column(title=f"Positive if {found.beyond}", format="number"),
-            *counts("TP", "FP", "FN", "TN"),
-            *(
-                Column(title=title, format="percent")
-                for title in ("Sensitivity", "Specificity", "PPV", "NPV")
-            ),
-            Column(title="Remark"),
         ],
         rows=rows,
     )

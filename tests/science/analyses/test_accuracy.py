@@ -102,11 +102,15 @@ def test_indeterminate_results_are_counted_with_reasons(accuracy, table_of):
     assert picked(report, "worst_sensitivity", "worst_specificity") == [0.6, 0.8]
 
 
-def test_a_case_control_cohort_says_where_its_predictive_values_hold(accuracy):
+def test_a_case_control_cohort_asks_for_the_prevalence(accuracy):
     data = Dataset(VISUAL, notes=("Simulated.",), case_control=True)
-    notes = accuracy(data, threshold=1).notes
-    assert notes[0] == "Simulated."
-    assert "38.4% was chosen by design. The predictive values hold only at" in notes[1]
+    report = accuracy(data, threshold=1)
+    assert report.notes[0] == "Simulated."
+    assert "38.4% was chosen by design. Predictive values need the prevalence" in report.notes[1]
+    assert picked(report, "ppv", "npv", "worst_ppv", "mutual_information") == [None] * 4
+    assert report.summary["sample_ppv"] == 65 / 86
+    quoting = [t.title for t in report.tables if 65 / 86 in [c for row in t.rows for c in row]]
+    assert quoting in ([], ["At other prevalences"])
     report = accuracy(data, threshold=1, prevalence=0.05)
     assert report.summary["ppv"] == pytest.approx(65 / 111 / (65 / 111 + 19 * 21 / 178))
 
@@ -217,7 +221,7 @@ def test_the_pv_curve_doubles_back_and_is_dotted_where_one_false_positive_remain
     )
     figure = go.Figure(accuracy(table).figures[0].plotly)  # Plotly checks every attribute
     (curve,) = figure.select_traces({"name": "PV-ROC: PPV, 1 − NPV", "mode": "markers"})
-    assert [row[0] for row in curve.customdata] == [160, 100, 70, 30, 10]
+    assert curve.text == ("≥ 160", "≥ 100", "≥ 70", "≥ 30", "≥ 10")
     assert curve.y == pytest.approx([10 / 11, 20 / 21, 30 / 31, 50 / 60, 70 / 110])
     assert curve.x == pytest.approx([90 / 189, 80 / 179, 70 / 169, 50 / 140, 30 / 90])
     lines = figure.select_traces({"mode": "lines"})
