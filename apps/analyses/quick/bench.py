@@ -12,7 +12,7 @@ from django.utils import timezone
 from apps.analyses.quick.markers import Results
 from apps.assays import measurements
 from apps.assays.models import Assignment, Run, Upload
-from apps.assays.services.calls import call_again
+from apps.assays.services import calls
 from apps.core.bulk import copy_rows, insert
 from apps.core.models import StoredFile
 from apps.randomization import key
@@ -92,7 +92,10 @@ def store_results(
             confirmed_at=timezone.now(),
         )
         run = Run(**where, upload=upload, number=0, file=file, state=Run.State.ACTIVE)
-        measurements.attach(run, _as_read(wells), round.method)
+        read, method = _as_read(wells), round.method
+        measurements.attach(run, read, method)
         run.save()
         _assign(run, wells)
-        call_again(round, lab, set(codes["aliquot"]), reviewed=False)
+        # These codes have no history, so nothing needs to be read back to call them.
+        uses = read.arrays[["analyte", "reading"]].assign(sample=wells["aliquot"], tube="")
+        calls.store(round, method.call(read.arrays, uses, method.rules, method.lab_settings()))

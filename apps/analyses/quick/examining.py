@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from django.template.defaultfilters import filesizeformat
@@ -19,6 +19,7 @@ from apps.analyses.quick.schemas import (
     NewTable,
     TableReply,
 )
+from apps.core.api import ErrorItem
 from apps.core.inputs.sheets import check_size
 from biomarker_science.formats.table import Table, normalize, read_table
 from biomarker_science.refusal import Problem, Refusal
@@ -92,8 +93,8 @@ class Examined:
             mapping=self.mapping,
             columns=list(map(self._column, self.uses)),
             outcomes=self.outcomes.values if self.outcomes else [],
-            questions=self.questions,  # type: ignore[arg-type]
-            errors=self.errors[:ERRORS_LISTED],  # type: ignore[arg-type]
+            questions=[ErrorItem(**asdict(problem)) for problem in self.questions],
+            errors=[ErrorItem(**asdict(problem)) for problem in self.errors[:ERRORS_LISTED]],
             counts=self.counts,
             notes=self.notes,
             **made,

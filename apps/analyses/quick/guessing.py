@@ -102,7 +102,7 @@ def uses_of(table: Table, given: Mapping) -> dict[str, str]:
             continue
         if IDENTIFYING.fullmatch(normalize(header)) or not len(table.cells(header)):
             uses[header] = LEAVE_OUT
-        elif header in table and given.marker and normalize(given.marker) == normalize(header):
+        elif given.marker and normalize(given.marker) == normalize(header):
             uses[header] = MARKER
         elif given.markers or header in plain or not holds_results(table, header):
             uses[header] = KEEP

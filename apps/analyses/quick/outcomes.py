@@ -39,7 +39,7 @@ class Outcomes:
 
 def read(table: Table, mapping: Mapping) -> Outcomes:
     assert mapping.outcome
-    group = columns.groups(table.frame[table.columns[table.headers.index(mapping.outcome)]])
+    group = columns.groups(pd.Series(table.text(mapping.outcome).to_pylist(), table.lines))
     rows = group[group != ""].value_counts().sort_index()
     if len(rows) > MOST_OUTCOMES:
         message = (

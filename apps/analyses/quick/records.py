@@ -63,7 +63,7 @@ def _filled(table: Table, header: str) -> dict[int, str]:
 
 def _role(table: Table, role: str, header: str) -> pd.Series:
     [spec] = describe(_CELLS[role])
-    cells = typed_cells(table, table.columns[table.headers.index(header)], spec)
+    cells = typed_cells(table, header, spec)
     # As a site, NA may well be North America.
     if spec.type == "string" and role != "site":
         unknown = columns.placeholders(()) if spec.choices else set()

@@ -36,7 +36,7 @@ def retry(round: Round) -> None:
         stuck.update(job=jobs.enqueue("assays.call", queue="uploads", round=round.pk))
 
 
-def _store(round: Round, called: pd.DataFrame) -> None:
+def store(round: Round, called: pd.DataFrame) -> None:
     copy_rows(
         Result,
         {
@@ -63,7 +63,7 @@ def call_again(round: Round, lab: Lab, aliquots: set[str], *, reviewed: bool = T
     if reviewed:
         called = applying.apply(round, called, aliquots)
     if len(called := finishing.finish(round, lab, called, aliquots)):
-        _store(round, called)
+        store(round, called)
 
 
 def change_version(round: Round) -> None:

@@ -55,7 +55,7 @@ def typed_cells(table: Table, column: str, spec: FieldSpec) -> dict[int, Any]:
     words |= spec.hints.get("synonyms", {})
     # A choice as it is spelt is itself, even where another differs from it only in letter case.
     exact = {value: value for value in spec.choices}
-    texts = zip(table.frame.index.tolist(), table.frame[column].tolist(), strict=True)
+    texts = zip(table.lines.tolist(), table.text(column).to_pylist(), strict=True)
     return {line: exact.get(t, words.get(t.casefold(), t)) for line, t in texts if t}
 
 
