@@ -82,7 +82,7 @@ def analyze(
     from biomarker_science.report.html import render_page
     from biomarker_science.report.text import render_text
 
-    stored, fingerprint, is_same = None, "", True
+    stored, fingerprint, is_same, said = None, "", True, ""
     if bundle.is_bundle(table):
         with _about(table):
             stored, fingerprint = bundle.unpack(table)
@@ -97,10 +97,7 @@ def analyze(
 
     executor = LocalExecutor(settings.seed, progress=_progress if sys.stderr.isatty() else None)
     with _about(table):
-        if stored or bundle_path:
-            report = rerun.as_a_worker(analysis, data, settings, executor)
-        else:
-            report = analysis.run(data, settings, executor)
+        report = analysis.run(data, settings, executor)
     if bundle_path:
         manifest = bundle.Manifest(
             analysis=name,
@@ -120,7 +117,7 @@ def analyze(
         _write(out, render_page(report).encode(), "--out")
     click.echo(report.model_dump_json() if as_json else render_text(report, full=full))
     if not is_same:
-        click.echo("The bundle did not give its numbers again. See the first note.", err=True)
+        click.echo(said, err=True)
         sys.exit(1)
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
+from threadpoolctl import threadpool_limits
+
 from biomarker_science.analyses.settings import (
     AccuracySettings,
     AgreementSettings,
@@ -42,7 +44,10 @@ class Analysis:
 
     def run(self, data: Dataset, settings: Settings, executor: Executor) -> Report:
         """`executor` must have been seeded with `settings.seed`."""
-        return import_module(f"{__package__}.{self.name}").run(data, settings, executor)
+        module = import_module(f"{__package__}.{self.name}")
+        # What threads share out can differ in its last bit, and a bundle must give the same one.
+        with threadpool_limits(1):
+            return module.run(data, settings, executor)
 
 
 ANALYSES: dict[str, Analysis] = {

@@ -1,28 +1,9 @@
-"""Running a bundle again, and saying whether it gave the same numbers."""
-
-from importlib import import_module
-
-from threadpoolctl import threadpool_limits
+"""Saying whether a bundle, run again, gave the same numbers."""
 
 from biomarker_science.analyses.bundle.contents import Bundle, Numbers, versions
-from biomarker_science.analyses.dataset import Dataset
-from biomarker_science.analyses.registry import Analysis
-from biomarker_science.analyses.settings import Settings
-from biomarker_science.executor import Executor
 from biomarker_science.report import Report
 
 DIFFERENCES_NAMED = 5
-
-
-def as_a_worker(
-    analysis: Analysis, data: Dataset, settings: Settings, executor: Executor
-) -> Report:
-    """With one numeric thread, since a sum that threads share can differ in its last bit."""
-    # The limit reaches only the libraries that are loaded.
-    for module in ("scipy.linalg", f"biomarker_science.analyses.{analysis.name}"):
-        import_module(module)
-    with threadpool_limits(1):
-        return analysis.run(data, settings, executor)
 
 
 def compare(bundle: Bundle, report: Report) -> tuple[bool, str]:
