@@ -63,7 +63,8 @@ def _summary(values: pd.Series, field: Field, shown: Sequence[str]) -> str:
     if values.empty:
         return "not recorded"
     if field.kind == "category":
-        return ", ".join(f"{name} {display.percent((values == name).mean())}" for name in shown)
+        gap = ": " if any(name[-1].isdigit() for name in shown) else " "
+        return ", ".join(f"{n}{gap}{display.percent((values == n).mean())}" for n in shown)
     low, median, high = (as_text(value, field) for value in values.quantile([0.25, 0.5, 0.75]))
     return f"{median} ({low} to {high})"
 

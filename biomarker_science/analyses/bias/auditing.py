@@ -59,7 +59,7 @@ class Audit:
     def figures(self, section: str) -> list[Figure]:
         found, drawn = self.found, []
         cuts = {offer.field: offer.cuts for offer in self.offers}
-        for field in found.flagged[:FIELDS_DRAWN]:
+        for field in found.distinct[:FIELDS_DRAWN]:
             if found.moves(field):
                 drawn.append(plot.effect(found, field, cuts.get(field, ()), section))
             if found.differs(field):

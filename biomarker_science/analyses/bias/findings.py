@@ -18,6 +18,7 @@ from biomarker_science.stats.association import LEAST_PEOPLE, Associations, asso
 
 # With fewer than this share of a class in reach of the other, field and outcome cannot be parted.
 LEAST_OVERLAP = 0.2
+MIRROR = 0.99
 
 
 @dataclass(frozen=True)
@@ -104,13 +105,21 @@ class Findings:
     def flagged(self) -> list[Field]:
         """Those with any finding, the gravest first."""
 
-        def gravity(field: Field) -> tuple[bool, bool, float]:
+        def gravity(field: Field) -> tuple[bool, ...]:
             differs, moves = self.differs(field), self.moves(field)
-            return not (differs and moves), not differs, moves[0].p if moves else 1
+            return not (differs and moves), not differs, not any(one.is_score for one in moves)
 
         return sorted(
             (f for f in self.fields.found if self.differs(f) or self.moves(f)), key=gravity
         )
+
+    @cached_property
+    def distinct(self) -> list[Field]:
+        """The flagged fields but for mirrors of earlier ones, as storage time often is of date."""
+        ordered = [field.name for field in self.flagged if field.kind != "category"]
+        alike = self.people.fields[ordered].corr("spearman", min_periods=len(self.people.case) // 2)
+        mirrors = alike.index[np.tril(alike.abs() > MIRROR, -1).any(axis=1)]
+        return [field for field in self.flagged if field.name not in mirrors]
 
     def _overlap(self, field: Field) -> float:
         values, case = self.people.fields[field.name], self.people.case
@@ -193,7 +202,7 @@ def _effect(field: Field, group: str, found: Associations, factor: int, first: i
 
 
 def find(cohort: Cohort, fields: Fields, results: Results, seed: int) -> Findings:
-    """Outcome, score and features share ALPHA equally, so that many features cannot drown the rest."""
+    """Outcome, score and features share ALPHA equally, so many features cannot drown the rest."""
     people = _people(cohort, fields)
     classes = pd.Series(np.where(people.case, CASES, None))
     comparisons = [

@@ -22,16 +22,16 @@ CONTROL_SYMBOLS = ("square-open", "triangle-up-open", "cross-open", "circle-open
 
 def overview(found: Findings) -> Figure:
     names = [field.name for field in found.fields.found]
+    of_outcome = [(one.field, p) for one, p in found.corrected.items()]
+    of_score, of_features = (
+        [(one.field, one.corrected) for one in found.effects if one.is_score == is_score]
+        for is_score in (True, False)
+    )
     series = [
-        ("Differs by outcome", look.INK, "square", [(c.field, p) for c, p in found.corrected.items()]),
-        *(
-            (name, colour, symbol, [(e.field, e.corrected) for e in found.effects if e.is_score == own])
-            for name, colour, symbol, own in (
-                ("Goes with the score", look.BROWN, "circle", True),
-                ("Goes with a feature", look.BLUE, "diamond", False),
-            )
-        ),
-    ]  # fmt: skip
+        ("Differs by outcome", look.INK, "square", of_outcome),
+        ("Goes with the score", look.BROWN, "circle", of_score),
+        ("Goes with a feature", look.BLUE, "diamond", of_features),
+    ]
     traces = []
     for number, (name, colour, symbol, tests) in enumerate(series):
         best = pd.Series([p for _, p in tests], [names.index(f.name) for f, _ in tests], float)
@@ -52,8 +52,8 @@ def overview(found: Findings) -> Figure:
     ticks = {1: "1", ALPHA: f"{ALPHA}", 1e-3: "0.001", 1e-6: "10⁻⁶", SMALLEST_P: "≤10⁻¹⁰"}
     return Figure(
         title="Where the findings are",
-        caption="A filled mark, right of the dashed line, is a finding. A field is a danger when it "
-        "both differs by outcome and goes with the results.",
+        caption="A filled mark, right of the dashed line, is a finding. A field is a danger when "
+        "it both differs by outcome and goes with the results.",
         plotly=look.figure(
             traces,
             height=170 + 46 * len(names),
@@ -130,7 +130,8 @@ def effect(found: Findings, field: Field, cuts: Sequence[float], section: str) -
         if not in_columns:
             bins = np.ceil(bins.rank(pct=True) * np.clip(len(own) // BIN_PEOPLE, 2, 8))
         middle = own.groupby(bins.to_numpy())[["x", "y"]].median()
-        name, bar = look.literal(group), {"color": marker["color"], "width": 3}
+        side = "cases" if marker["color"] in CASE_COLOURS else "controls"
+        name, bar = f"{look.literal(group)} ({side})", {"color": marker["color"], "width": 3}
         traces += [
             {
                 "name": name,

@@ -82,7 +82,7 @@ def _cuts(values: np.ndarray, field: Field) -> np.ndarray:
 
 
 def _window(search: _Search, field: Field) -> dict[str, float]:
-    """Cut where the target changes most, keep the more useful side, and go on while a trend stays."""
+    """Cut where the target changes most, keep the better side, and go on while a trend stays."""
     bounds, cuts = {}, _cuts(search.values, field)
     while len(cuts):
         cut = max(cuts, key=lambda cut: search.chi_squared(search.values >= cut))
@@ -156,7 +156,7 @@ def _offer(found: Findings, field: Field) -> Offer | None:
 def offers(found: Findings) -> Iterator[Offer]:
     """One for each field with a finding, unless too few would be left or it repeats another."""
     seen = set()
-    for field in found.flagged:
+    for field in found.distinct:
         if (offer := _offer(found, field)) and offer.kept.tobytes() not in seen:
             seen.add(offer.kept.tobytes())
             yield offer

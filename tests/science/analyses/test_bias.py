@@ -58,10 +58,10 @@ def test_it_finds_a_planted_storage_effect_and_its_offer_removes_it(analyse):
     }
     # Six in ten cases are told by their date, and the rest are a toss-up: 0.6 + 0.4 / 2.
     assert report.summary["fields_auc"] == pytest.approx(0.8, abs=0.06)
-    assert report.repeats[0].where == ["collected_at>=1996-01-01"]
+    assert [repeat.where for repeat in report.repeats] == [["collected_at>=1996-01-01"]]
 
     before = analyse("accuracy", table, **USUAL)
-    assert before.summary["auc_low"] > 0.7
+    assert before.summary["auc"] == pytest.approx(0.78, abs=0.06)  # from storage alone
     assert before.notes[0].startswith("Possible bias")
     assert before.repeats == report.repeats
     for repeat in report.repeats:
@@ -69,6 +69,14 @@ def test_it_finds_a_planted_storage_effect_and_its_offer_removes_it(analyse):
         assert after.summary["auc_low"] < 0.5 < after.summary["auc_high"]
         assert not after.repeats
         assert analyse("bias", table, **USUAL, where=repeat.where).summary["findings"] == 0
+
+
+def test_an_offer_on_storage_time_works_though_the_table_has_only_dates(analyse):
+    table = bank(old=(0.6, 0.02), decay=3)
+    [repeat] = analyse("bias", table, **USUAL, fields=["storage_days"]).repeats
+    assert repeat.where[0].startswith("storage_days<")
+    after = analyse("accuracy", table, **USUAL, where=repeat.where)
+    assert after.summary["auc_low"] < 0.5 < after.summary["auc_high"]
 
 
 def test_it_is_quiet_on_clean_data_with_a_real_marker_and_repeated_visits():
