@@ -50,13 +50,16 @@ def markers(round: Round) -> dict[str, str]:
     return labels | {f"{name}{CALL}": f"{name} (1 if positive)" for name in called}
 
 
-def _results(round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot]) -> pd.DataFrame:
+def _results(
+    round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot], score_only: bool = False
+) -> pd.DataFrame:
     """A row per aliquot and analyte. An aliquot with no result still has its score's row."""
     aliquots = aliquots.filter(is_retired=False)
     issued = frame(aliquots, aliquot="pk", code="code", lab="lab__name")
     read = ("aliquot", "analyte", "value", "qualifier", "status", "positive", "reason")
     columns = {name: name for name in read}
-    found = frame(current_results(round).filter(aliquot__in=aliquots), **columns)
+    rows = current_results(round).filter(aliquot__in=aliquots)
+    found = frame(rows.filter(analyte=round.method.score) if score_only else rows, **columns)
     withdrawn = issued.loc[
         issued["code"].isin(revision.withdrawn_codes if revision else []), "aliquot"
     ]
@@ -125,13 +128,15 @@ def visits_of(round: Round, revision: Revision | None) -> pd.DataFrame:
     return table.reindex(columns=[*clinical.COLUMNS, *sorted({*table} - {*clinical.COLUMNS})])
 
 
-def _anonymous(round: Round, revision: Revision | None) -> pd.DataFrame:
+def _anonymous(round: Round, revision: Revision | None, score_only: bool) -> pd.DataFrame:
     """Only samples that two labs have run: the rest would tell the clinic how many are positive."""
     scored = current_results(round).filter(analyte=round.method.score)
-    groups = key.anonymous_groups(round).merge(frame(scored, aliquot="aliquot", at="aliquot__lab"))
+    groups = key.anonymous_groups(round)
+    scored = scored.filter(aliquot__in=among(groups["aliquot"]))
+    groups = groups.merge(frame(scored, aliquot="aliquot", at="aliquot__lab"))
     groups = groups[groups.groupby("sample")["at"].transform("nunique") > 1]
     shared = round.aliquots.filter(pk__in=among(groups["aliquot"]))
-    return _long(round, _results(round, revision, shared).merge(groups, on="aliquot"))
+    return _long(round, _results(round, revision, shared, score_only).merge(groups, on="aliquot"))
 
 
 def _joined(round: Round, shape: str, revision: Revision | None, lab: Lab | None) -> Dataset:
@@ -161,15 +166,23 @@ def _joined(round: Round, shape: str, revision: Revision | None, lab: Lab | None
 
 
 def build(
-    round: Round, shape: str, revision: Revision | None = None, lab: Lab | None = None
+    round: Round,
+    shape: str,
+    revision: Revision | None = None,
+    lab: Lab | None = None,
+    *,
+    score_only: bool = False,
 ) -> Dataset:
-    """Until a round is unblinded this gives results only, in anonymous groups."""
+    """Until a round is unblinded this gives results only, in anonymous groups.
+
+    `score_only` then leaves the other markers out.
+    """
     if not round.aliquots.exists():
         raise Refusal("The round has no samples yet.")
     if round.is_revealed:
         data = _joined(round, shape, revision, lab)
     elif shape == "results":
-        data = Dataset(_anonymous(round, revision))
+        data = Dataset(_anonymous(round, revision, score_only))
     else:
         raise Refusal("Outcomes and results stay apart until the round is unblinded.")
     return replace(

@@ -74,14 +74,15 @@ def agreement_so_far(round: Round, by: Member) -> Report | None:
         return None
     if round.is_revealed:
         require_current(round)
-    data = dataset.build(round, "results", latest_revision(round))
+    blind = not sees_bench(round, by)
+    data = dataset.build(round, "results", latest_revision(round), score_only=blind)
     judged = "result_value" if round.method.positive_from is None else "result"
     scores = data.table[data.table["marker"] == round.method.score].dropna(subset=judged)
     if (scores.groupby("sample")["lab"].nunique() > 1).sum() < round.study.smallest_wave_group:
         return None
     settings = AgreementSettings(marker=round.method.score)
     executor = LocalExecutor(settings.seed, workers=1)
-    if sees_bench(round, by):
+    if not blind:
         return ANALYSES["agreement"].run(data, settings, executor)
     from biomarker_science.analyses.agreement.blind import run_blind  # loads SciPy
 

@@ -87,7 +87,10 @@ def _equal(rows: QuerySet[Any], column: Column, text: str) -> QuerySet[Any]:
     if column.match:
         return rows.filter(column.match(text))
     if text.casefold() == column.blank:
-        return rows.filter(**{f"{column.source}__isnull": True})
+        # Postgres knows how often a reference is empty, but not how often a join finds nothing.
+        is_required = not rows.all().query.resolve_ref(column.source).field.null
+        path = (is_required and column.source.rpartition("__")[0]) or column.source
+        return rows.filter(**{f"{path}__isnull": True})
     if column.type in _TYPED:
         return rows.filter(**{column.source: typed(text, column.type, column.name)})
     if isinstance(rows.all().query.resolve_ref(column.source).field, CharField | TextField):

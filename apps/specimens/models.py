@@ -1,3 +1,5 @@
+from typing import Any
+
 import pgtrigger
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
@@ -8,6 +10,13 @@ from apps.core.models import searchable
 from apps.studies.models import Cohort, OutcomeGroup, Site, StudyRecord
 
 
+def _participants_site() -> Any:
+    """Kept by triggers, so that a site's list needs no search through the other sites' rows."""
+    return models.ForeignKey(
+        Site, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+
+
 class ClinicalRecord(StudyRecord):
     extra = models.JSONField(default=dict)
 
@@ -15,6 +24,7 @@ class ClinicalRecord(StudyRecord):
         abstract = True
         indexes = [
             models.Index(fields=["study", "updated_at", "id"], name="%(class)s_changes"),
+            models.Index(fields=["site", "updated_at", "id"], name="%(class)s_site_changes"),
             GinIndex(fields=["extra"], opclasses=["jsonb_path_ops"], name="%(class)s_own_fields"),
         ]
 
@@ -48,7 +58,7 @@ class Participant(ClinicalRecord):
                 operation=pgtrigger.Update,
                 condition=pgtrigger.AnyChange("site", "withdrawn_on"),
                 func="""
-                    UPDATE specimens_visit SET updated_at = NEW.updated_at
+                    UPDATE specimens_visit SET site_id = NEW.site_id, updated_at = NEW.updated_at
                     WHERE participant_id = NEW.id;
                     UPDATE specimens_specimen s
                     SET site_id = NEW.site_id, updated_at = NEW.updated_at
@@ -66,6 +76,7 @@ class Visit(ClinicalRecord):
     """`outcome` is the reference standard's word, or None while it is pending."""
 
     participant = models.ForeignKey(Participant, models.PROTECT, related_name="visits")
+    site = _participants_site()
     name = models.CharField(max_length=60)
     date = models.DateField(null=True)
     outcome = models.ForeignKey(OutcomeGroup, models.PROTECT, null=True, related_name="visits")
@@ -78,7 +89,20 @@ class Visit(ClinicalRecord):
         indexes = [
             *ClinicalRecord.Meta.indexes,
             models.Index("study", Lower("name"), name="visits_by_name"),
+            models.Index("study", Lower("cytology"), name="visits_by_cytology"),
             searchable("name", "visit_search"),
+        ]
+        triggers = [
+            pgtrigger.Trigger(
+                name="site_of_participant",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Insert | pgtrigger.UpdateOf("participant_id", "site_id"),
+                func="""
+                    SELECT site_id INTO NEW.site_id FROM specimens_participant
+                    WHERE id = NEW.participant_id;
+                    RETURN NEW;
+                """,
+            )
         ]
 
     def __str__(self) -> str:
@@ -89,10 +113,7 @@ class Specimen(ClinicalRecord):
     """`in_round` is all that the clinic learns of a specimen's way to the bench."""
 
     visit = models.ForeignKey(Visit, models.PROTECT, related_name="specimens")
-    # The participant's, kept by triggers, so that a site's list needs no search through the rest.
-    site = models.ForeignKey(
-        Site, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
-    )
+    site = _participants_site()
     barcode = models.CharField(max_length=60)
     type = models.CharField(max_length=100)
     collected_at = models.DateTimeField(null=True)

@@ -9,21 +9,22 @@ from apps.studies.roles import Role
 C = TypeVar("C", bound=ClinicalRecord)
 
 
-def _of_own_sites(model: type[C], site_path: str, by: Member) -> QuerySet[C]:
+def _of_own_sites(model: type[C], by: Member) -> QuerySet[C]:
     rows = model._default_manager.filter(study=by.study)
     if by.at_center:
         return rows
-    return rows.filter(**{site_path: by.site_id}) if by.has(Role.SITE) else rows.none()
+    return rows.filter(**{"site": by.site_id}) if by.has(Role.SITE) else rows.none()
 
 
 def participants(by: Member) -> QuerySet[Participant]:
-    return _of_own_sites(Participant, "site", by)
+    return _of_own_sites(Participant, by)
 
 
 def visits(by: Member) -> QuerySet[Visit]:
-    # Naming the study twice lets Postgres walk the participants' index in their order.
-    return _of_own_sites(Visit, "participant__site", by).filter(participant__study=by.study)
+    # Narrowing the participants too lets Postgres walk their index in its order.
+    own = {"participant__study": by.study} if by.at_center else {"participant__site": by.site_id}
+    return _of_own_sites(Visit, by).filter(**own)
 
 
 def specimens(by: Member) -> QuerySet[Specimen]:
-    return _of_own_sites(Specimen, "site", by)
+    return _of_own_sites(Specimen, by)

@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from apps.core.inputs.schema import Reply
+from apps.core.totals import remembered
 from apps.specimens import selectors as clinic
 from apps.specimens.models import Visit
 from apps.studies import selectors as design
@@ -51,6 +52,7 @@ def enrolled(by: Member) -> QuerySet[Any]:
     )
 
 
+@remembered
 def accrual(by: Member) -> Accrual:
     cells, days = Counter[tuple[str, str]](), defaultdict[tuple[str, str], Counter[date]](Counter)
     undated = 0

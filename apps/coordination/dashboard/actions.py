@@ -7,6 +7,7 @@ from apps.coordination import todo
 from apps.coordination.dashboard import accrual, controls, labs
 from apps.core.inputs.schema import Reply
 from apps.core.listing import ID, Column
+from apps.core.totals import remembered
 from apps.randomization.models import Round
 from apps.randomization.schemas import RoundReply
 from apps.randomization.selectors import rounds, sees_bench
@@ -56,6 +57,7 @@ def _to_do(study: Study, by: Member) -> dict[str, Any]:
     }
 
 
+@remembered
 def _agreement(round: Round, by: Member) -> str | None:
     try:
         report = agreement_so_far(round, by)

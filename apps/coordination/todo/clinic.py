@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from apps.coordination.todo.task import Task, counted, task_of
+from apps.core.totals import count_of
 from apps.randomization.selectors import rounds
 from apps.specimens import selectors as clinic
 from apps.studies import selectors as design
@@ -44,6 +45,10 @@ def set_up(by: Member) -> Iterator[Task]:
             yield task_of(by, Permission.SET_UP, text, button, route)
 
 
+def _pending(by: Member) -> QuerySet[Any]:
+    return clinic.visits(by).filter(outcome=None, participant__withdrawn_on=None)
+
+
 def records(by: Member) -> Iterator[Task]:
     for rows, noun in [
         (clinic.participants(by), "participants"),
@@ -55,7 +60,7 @@ def records(by: Member) -> Iterator[Task]:
                 by, Permission.RECORD, f"No {noun} are recorded yet.", f"Add {noun}", noun
             )
             return
-    pending = clinic.visits(by).filter(outcome=None, participant__withdrawn_on=None).count()
+    pending = count_of(_pending, by)
     what, query = "Visits with a pending outcome", "?outcome=pending&withdrawn_on=none"
     yield from counted(by, pending, what, "See them", "visits", query=query)
     if by.at_center and not rounds(by).exists():

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Lower
 
 from apps.core.bulk import frame, insert
@@ -133,9 +133,15 @@ def links(round: Round) -> pd.DataFrame:
 
 
 def anonymous_groups(round: Round) -> pd.DataFrame:
-    """A row per aliquot: aliquot, sample, participant. The last two are numbers drawn afresh."""
+    """A row per aliquot: aliquot, sample, participant. The last two are numbers drawn afresh.
+
+    Samples that only the busiest lab has are left out, as they can be compared with nothing.
+    """
+    aliquots = round.aliquots.values_list("lab").annotate(n=Count("pk"))
+    busiest = aliquots.order_by("-n").values_list("lab", flat=True).first()
+    elsewhere = _entries(round).exclude(tube__aliquot__lab=busiest)
     groups = frame(
-        _entries(round).distinct(),
+        _entries(round).filter(inclusion__in=elsewhere.values("inclusion")).distinct(),
         aliquot="tube__aliquot",
         sample="inclusion",
         participant="inclusion__visit__participant",

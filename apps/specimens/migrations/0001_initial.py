@@ -93,6 +93,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "site",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="studies.site",
+                    ),
+                ),
+                (
                     "study",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -157,6 +168,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="participant",
+            index=models.Index(
+                fields=["site", "updated_at", "id"], name="participant_site_changes"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="participant",
             index=django.contrib.postgres.indexes.GinIndex(
                 fields=["extra"], name="participant_own_fields", opclasses=["jsonb_path_ops"]
             ),
@@ -200,8 +217,8 @@ class Migration(migrations.Migration):
                 name="reaches_visits_and_specimens",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     condition='WHEN (OLD."site_id" IS DISTINCT FROM (NEW."site_id") OR OLD."withdrawn_on" IS DISTINCT FROM (NEW."withdrawn_on"))',
-                    func="\n                    UPDATE specimens_visit SET updated_at = NEW.updated_at\n                    WHERE participant_id = NEW.id;\n                    UPDATE specimens_specimen s\n                    SET site_id = NEW.site_id, updated_at = NEW.updated_at\n                    FROM specimens_visit v WHERE v.id = s.visit_id AND v.participant_id = NEW.id;\n                    RETURN NULL;\n                ",
-                    hash="2f5e59b6549c869b85de93ac76730dc63e976ea0",
+                    func="\n                    UPDATE specimens_visit SET site_id = NEW.site_id, updated_at = NEW.updated_at\n                    WHERE participant_id = NEW.id;\n                    UPDATE specimens_specimen s\n                    SET site_id = NEW.site_id, updated_at = NEW.updated_at\n                    FROM specimens_visit v WHERE v.id = s.visit_id AND v.participant_id = NEW.id;\n                    RETURN NULL;\n                ",
+                    hash="f4b0df9a230e7634a29b314180f3bacb3ee58002",
                     operation="UPDATE",
                     pgid="pgtrigger_reaches_visits_and_specimens_40ac0",
                     table="specimens_participant",
@@ -215,6 +232,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="visit",
+            index=models.Index(fields=["site", "updated_at", "id"], name="visit_site_changes"),
+        ),
+        migrations.AddIndex(
+            model_name="visit",
             index=django.contrib.postgres.indexes.GinIndex(
                 fields=["extra"], name="visit_own_fields", opclasses=["jsonb_path_ops"]
             ),
@@ -225,6 +246,14 @@ class Migration(migrations.Migration):
                 models.F("study"),
                 django.db.models.functions.text.Lower("name"),
                 name="visits_by_name",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="visit",
+            index=models.Index(
+                models.F("study"),
+                django.db.models.functions.text.Lower("cytology"),
+                name="visits_by_cytology",
             ),
         ),
         migrations.AddIndex(
@@ -244,9 +273,27 @@ class Migration(migrations.Migration):
                 name="visit_name",
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="visit",
+            trigger=pgtrigger.compiler.Trigger(
+                name="site_of_participant",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="\n                    SELECT site_id INTO NEW.site_id FROM specimens_participant\n                    WHERE id = NEW.participant_id;\n                    RETURN NEW;\n                ",
+                    hash="ed6926702a55507539caa39e6c7fc91b7f2b1fda",
+                    operation='INSERT OR UPDATE OF "participant_id", "site_id"',
+                    pgid="pgtrigger_site_of_participant_a176d",
+                    table="specimens_visit",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddIndex(
             model_name="specimen",
             index=models.Index(fields=["study", "updated_at", "id"], name="specimen_changes"),
+        ),
+        migrations.AddIndex(
+            model_name="specimen",
+            index=models.Index(fields=["site", "updated_at", "id"], name="specimen_site_changes"),
         ),
         migrations.AddIndex(
             model_name="specimen",
