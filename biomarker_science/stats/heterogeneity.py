@@ -39,12 +39,13 @@ def q_test(
     `resampled` is resamples × groups, of the estimates. Q is then divided by its design effect and
     referred to F, with Satterthwaite's degrees of freedom (after Rao and Scott).
     """
+    sides = [[np.sort(scores) for scores in side] for side in sides]  # the same sums in any order
     estimate = np.array([scores.mean() for scores in sides[0]])
     if np.ptp(estimate) < 1e-12:
         return 1.0
     sizes = [np.array([len(scores) for scores in side]) for side in sides]
     weight = 1 / sum(
-        np.concatenate(side).var(ddof=ddof) / n for side, n in zip(sides, sizes, strict=True)
+        _null_variance(side, len(sides), ddof) / n for side, n in zip(sides, sizes, strict=True)
     )
     form = np.diag(weight) - np.outer(weight, weight) / weight.sum()
     q, df = estimate @ form @ estimate, len(estimate) - 1
@@ -61,6 +62,14 @@ def q_test(
         effect = np.trace(clustered) / np.trace(independent) * participants / (participants - 1)
         shape = min(1.0, _freedom(clustered) / _freedom(independent))
     return float(fdtrc(max(1.0, df * shape), max(1, participants - df - 1), q / effect / df))
+
+
+def _null_variance(side: Sequence[np.ndarray], sides: int, ddof: int) -> float:
+    """Every side shows the same spread between groups, so each is given its share of it."""
+    scores = np.concatenate(side)
+    within = sum(group.var() * len(group) for group in side)
+    between = scores.var() * len(scores) - within
+    return float((within + between / sides) / (len(scores) - ddof))
 
 
 def _freedom(matrix: np.ndarray) -> float:

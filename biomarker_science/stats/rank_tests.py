@@ -47,7 +47,7 @@ def _name(groups: int) -> str:
 
 def _ranks(groups: list[np.ndarray]) -> list[np.ndarray]:
     ends = np.cumsum([len(group) for group in groups])
-    return np.split(rankdata(np.concatenate(groups)) / ends[-1], ends[:-1])
+    return np.split(rankdata(np.concatenate(groups)), ends[:-1])
 
 
 def _independent(groups: list[np.ndarray]) -> Difference:

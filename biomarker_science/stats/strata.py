@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from scipy.special import expit, logit, stdtrit
 
 from biomarker_science.executor import Executor
 from biomarker_science.stats import roc
@@ -13,11 +14,11 @@ from biomarker_science.stats.heterogeneity import FEWEST, Difference, of_proport
 from biomarker_science.stats.joint import Joint
 from biomarker_science.stats.predictive import NO_CASE, NO_CONTROL
 from biomarker_science.stats.proportions import Method, limits
-from biomarker_science.stats.resampling import percentiles
 from biomarker_science.stats.tally import Tally
 
 Side = Literal["both", "cases", "controls"]
 TOO_FEW = f"An AUC's interval needs {FEWEST} participants in each class."
+NO_VARIANCE = "The classes do not overlap, or all results are equal, so the AUC has no interval."
 
 
 @dataclass(frozen=True)
@@ -111,27 +112,23 @@ class Comparer:
         return joint.mean(*self._right(measure, stratum))
 
     def _auc(self, joint: Joint, stratum: Stratum, resampled: np.ndarray) -> Estimate:
-        rows = stratum.rows
-        # As independent samples first; the limits are replaced below if they are not.
-        found = roc.auc(
-            self.score[rows],
-            stratum.case,
-            np.arange(len(rows)),
-            confidence=self.confidence,
-            resamples=self.resamples,
-            executor=self.executor,
-            name=stratum.name,
-        )
-        if found.value is None:
-            return found
-        if min(map(joint.participants, (stratum.cases, stratum.controls))) < FEWEST:
-            return Estimate(found.value, why=TOO_FEW)
-        if found.low is None or not joint.repeats(rows):
-            return found
-        low, high = percentiles(resampled, self.confidence)
-        if low == high:
-            return Estimate(found.value, why="Too few participants differ to give an interval.")
-        return Estimate(found.value, float(low), float(high))
+        """On the logit scale, with Student's t: plain limits cover too seldom in small groups."""
+        if not len(stratum.cases) or not len(stratum.controls):
+            return Estimate(why=NO_CONTROL if len(stratum.cases) else NO_CASE)
+        scores = [np.sort(self.score[rows]) for rows in (stratum.cases, stratum.controls)]
+        place = roc.placements(np.concatenate(scores), stratum.case)
+        area = float(place[stratum.case].mean())
+        people = min(map(joint.participants, (stratum.cases, stratum.controls)))
+        if people < FEWEST:
+            return Estimate(area, why=TOO_FEW)
+        if joint.repeats(stratum.rows):
+            error = float(np.nanstd(resampled, ddof=1))
+        else:
+            error = roc.delong_error(place, stratum.case)
+        if error < 1e-12:
+            return Estimate(area, why=NO_VARIANCE)
+        reach = stdtrit(people - 1, (1 + self.confidence) / 2) * error / (area * (1 - area))
+        return Estimate(area, float(expit(logit(area) - reach)), float(expit(logit(area) + reach)))
 
     def _share(self, measure: str, stratum: Stratum, resampled: np.ndarray) -> Estimate:
         rows, right = self._right(measure, stratum)

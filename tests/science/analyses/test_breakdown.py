@@ -178,12 +178,12 @@ def test_debernardi_cohort_against_r(public_data, analyse, table_of):
     table = pd.read_csv(public_data / "data/cohorts/debernardi2020_urine_pdac.csv")
     settings = {"marker": "LYVE1", "outcome": "diagnosis", "case": ["3"], "site": "sample_origin"}
     report = analyse("accuracy", table, threshold=3, **settings)
-    # From pROC's ci.auc, and kruskal.test, wilcox.test and chisq.test.
+    # From pROC's auc and var (on the logit scale), and kruskal.test, wilcox.test and chisq.test.
     sites = measures(table_of(report, "Accuracy by sample_origin"))
-    assert sites["LIV", "AUC"] == pytest.approx([0.73325062, 0.63638247, 0.83011877], abs=1e-6)
+    assert sites["LIV", "AUC"] == pytest.approx([0.73325062, 0.62237632, 0.82093708], abs=1e-6)
     assert sites["UCL", "AUC"] == [None] * 3
     stages = measures(table_of(report, "Accuracy by stage"))
-    assert stages["IIB", "AUC"] == pytest.approx([0.85361817, 0.81092034, 0.89631601], abs=1e-6)
+    assert stages["IIB", "AUC"] == pytest.approx([0.85361817, 0.80459638, 0.89199255], abs=1e-6)
     p = p_values(table_of(report, "Tests between outcome"))
     assert p["All groups"] == pytest.approx(4.38536390e-46, rel=1e-6, abs=0)
     assert p["2 against 1"] == pytest.approx(2.04913414e-06, rel=1e-6, abs=0)

@@ -54,7 +54,7 @@ def test_size_and_coverage(visits, side, within):
     *alarms, covered = np.mean([simulate(rng, visits, side, within) for _ in range(400)], axis=0)
     # 400 runs put 5% between 1.5% and 9%, 999 times in 1,000.
     assert all(0.015 < rate < 0.09 for rate in alarms)
-    assert covered > 0.91
+    assert covered > 0.92
 
 
 def test_a_resample_is_its_participants_rows_repeated():

@@ -14,13 +14,12 @@ def extend(report: Report, data: Dataset, found: Findings, executor: Executor) -
         subgroups.section(found, executor),
         follow_up.section(data, found, executor),
     ]
-    for part in sections:
-        report = report.model_copy(
-            update={
-                "notes": [*report.notes, *part.notes],
-                "figures": [*report.figures, *part.figures],
-                "tables": [*report.tables, *part.tables],
-                "methods": f"{report.methods} {part.methods}".strip(),
-            }
-        )
-    return report
+    methods = dict.fromkeys(text for part in sections for text in part.methods)
+    return report.model_copy(
+        update={
+            "notes": report.notes + [note for part in sections for note in part.notes],
+            "figures": report.figures + [figure for part in sections for figure in part.figures],
+            "tables": report.tables + [table for part in sections for table in part.tables],
+            "methods": " ".join([report.methods, *methods]),
+        }
+    )

@@ -47,7 +47,7 @@ def section(found: Findings, executor: Executor) -> Section:
         totals = {name: rows for name, rows in classes.items() if len(members[name]) > 1}
 
     tables = [_summaries(found, value, [*groups.items(), *totals.items()])]
-    methods = ""
+    methods = []
     if comparisons := _comparisons(groups, classes):
         tests = rank_tests(
             value,
@@ -60,7 +60,10 @@ def section(found: Findings, executor: Executor) -> Section:
         named = [(name, test) for (name, _), test in zip(comparisons, tests, strict=True)]
         note = "Two-sided tests on ranks. Groups can differ clearly and still overlap widely."
         tables.append(tests_table("Tests between outcome groups", SECTION, named, note))
-        methods = "Outcome groups were compared by Mann-Whitney and Kruskal-Wallis tests."
+        corrected = ", corrected by resampling participants" * cohort.repeated
+        methods = [
+            f"Outcome groups' ranks were compared (Mann-Whitney, Kruskal-Wallis{corrected})."
+        ]
     return Section([_figure(found, value, groups)], tables, methods=methods)
 
 

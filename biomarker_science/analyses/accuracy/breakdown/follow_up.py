@@ -9,6 +9,7 @@ from biomarker_science.analyses.accuracy.breakdown.section import (
     Section,
     comparer,
     results,
+    strata_methods,
     tests_table,
 )
 from biomarker_science.analyses.accuracy.breakdown.timing import Timing, timing
@@ -97,7 +98,8 @@ def section(data: Dataset, found: Findings, executor: Executor) -> Section:
         f"{when.source} Each window's samples from future cases, whatever the outcome at that "
         "visit, were compared with all samples of participants who never became a case."
     )
-    return Section(figures, tables, _early_controls(when, read, judge.positive), methods)
+    notes = _early_controls(when, read, judge.positive)
+    return Section(figures, tables, notes, [methods, strata_methods(found.cohort.repeated)])
 
 
 def _windows(

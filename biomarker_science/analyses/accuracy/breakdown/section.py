@@ -23,7 +23,7 @@ class Section:
     figures: list[Figure] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    methods: str = ""
+    methods: list[str] = field(default_factory=list)
 
 
 def results(data: Dataset, settings: AccuracySettings) -> np.ndarray:
@@ -44,6 +44,18 @@ def comparer(
         resamples=settings.resamples,
         seed=settings.seed,
         executor=executor,
+    )
+
+
+def strata_methods(repeated: bool) -> str:
+    said = (
+        "Within a subgroup or window of time, an AUC's interval is on the logit scale, from "
+        "DeLong's standard error and Student's t. AUCs were compared by Cochran's Q on placements, "
+        "with pooled variances, and proportions by Pearson's chi-square test."
+    )
+    return said + repeated * (
+        " Where participants repeat, standard errors come from resampling them, and a test's "
+        "statistic was divided by the design effect so found (Rao and Scott)."
     )
 
 

@@ -8,6 +8,7 @@ from biomarker_science.analyses.accuracy.breakdown.section import (
     Section,
     comparer,
     results,
+    strata_methods,
     tests_table,
 )
 from biomarker_science.analyses.accuracy.findings import Findings
@@ -71,16 +72,7 @@ def section(found: Findings, executor: Executor) -> Section:
             f"Accuracy differs by {listed(differing)} (adjusted p < 0.05), so the overall figures "
             f'depend on who was tested. See "{SECTION}".'
         )
-    methods = (
-        "Subgroups' AUCs were compared by Cochran's Q on DeLong's placements, with pooled "
-        "variances, and their proportions by Pearson's chi-square test."
-    )
-    if cohort.repeated:
-        methods += (
-            " Where participants repeat, a test's statistic was divided by the design effect "
-            "found by resampling them (Rao and Scott)."
-        )
-    return Section(figures, tables, notes, methods)
+    return Section(figures, tables, notes, [strata_methods(cohort.repeated)])
 
 
 def _table(found: Findings, compared: Compared, levels: np.ndarray, read: np.ndarray) -> Table:
