@@ -45,6 +45,8 @@ class Grid:
     lines: np.ndarray
     delimiter: str | None = None
     typed: list[np.ndarray] | None = None
+    # The sheet's name, if the workbook has others with something on them.
+    sheet: str = ""
 
 
 def strip(cells: pa.Array) -> pa.Array:

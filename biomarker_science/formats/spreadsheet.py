@@ -60,7 +60,8 @@ def read_workbook(data: bytes, expected: Set[str], wanted: str | None) -> Grid:
             for name in names
             if name == wanted or wanted not in names
         ]
-        chosen = _choose([found for sheet in sheets if (found := _survey(sheet, expected))])
+        candidates = [found for sheet in sheets if (found := _survey(sheet, expected))]
+        chosen = _choose(candidates)
         header, *body = _rows(chosen.sheet)[chosen.place :]
     columns = list(zip(*body, strict=True)) if body else [() for _ in header]
     return Grid(
@@ -69,6 +70,7 @@ def read_workbook(data: bytes, expected: Set[str], wanted: str | None) -> Grid:
         columns=[pa.array([_text(cell) or None for cell in c], pa.string()) for c in columns],
         lines=np.arange(len(body)) + chosen.place + 2,
         typed=[np.array([not isinstance(cell, str) for cell in c], dtype=bool) for c in columns],
+        sheet=chosen.sheet.name if len(candidates) > 1 else "",
     )
 
 

@@ -66,6 +66,7 @@ class Table:
     def __init__(self, name: str, grid: Grid) -> None:
         self.name = name
         self._grid = grid
+        self.header_line, self.sheet = grid.header_line, grid.sheet
         rows = _data_rows(grid)
         check_row_count(len(rows))
         self._rows = None if len(rows) == len(grid.lines) else rows

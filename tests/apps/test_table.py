@@ -1,6 +1,7 @@
 """Analyse a table, by the API."""
 
 import io
+import json
 
 import pandas as pd
 import pytest
@@ -107,14 +108,21 @@ def test_a_table_becomes_a_round_that_holds_every_row(send):
     round = Round.objects.get(pk=made["round"])
     assert {files.read(run.file) for run in round.runs.all()} == {LABS.encode()}
     assert AuditEntry.objects.get(action="table.imported").new["mapping"]["direction"] == "lower"
-    assert "Source of the data: Us" in round.analyses.get(name="accuracy", lab__name="North").report["notes"]
+    assert (
+        "Source of the data: Us"
+        in round.analyses.get(name="accuracy", lab__name="North").report["notes"]
+    )
 
 
 def test_the_pages_and_exports_of_a_study_work_on_it(founder, send):
     made = send(LABS, **ANSWERS, direction="lower")
     drain()
     founder.study, round = made["study"], Round.objects.get(pk=made["round"])
-    pages = [("study",), ("upload", round.uploads.first().pk), ("aliquot", round.aliquots.first().pk)]
+    pages = [
+        ("study",),
+        ("upload", round.uploads.first().pk),
+        ("aliquot", round.aliquots.first().pk),
+    ]
     pages += [(name, round.pk) for name in ("round", "calls", "report", "dataset", "runs")]
     assert [page for page in pages if founder.page(*page).status_code != 200] == []
 
@@ -188,6 +196,26 @@ def test_headers_that_the_portal_uses_are_renamed_and_names_are_left_out(send):
     assert table["consent_withdrawn_2"].tolist() == ["no", "no"]
     assert "surname" not in table
     assert any("Surname may identify people" in note for note in made["notes"])
+
+
+def test_what_is_not_read_or_looks_like_a_slip_is_said(send):
+    titled = "Export of 3 May\n\n" + LABS.replace("p3,base,York", "p3,base,York.")
+    notes = " ".join(send(titled, dry_run=True)["notes"])
+    assert "Row 3 is taken for the header" in notes
+    assert '"York." and "York", which look alike' in notes
+
+
+def test_the_page_can_leave_out_the_markers_that_it_does_not_list(founder):
+    names = [f"m{n}" for n in range(400)]
+    content = f"id,outcome,{','.join(names)}\na,ill{',1' * 400}\nb,well{',2' * 400}\n"
+    page = founder.client.post(reverse("table"), {"file": file("wide.csv", content)})
+    assert page.context["folded"] == names[30:]
+    form = {
+        "columns": [*(written for _, written in page.context["columns"]), json.dumps(names[30:])],
+        "use": ["participant", "outcome", *["markers"] * 30, "leave_out"],
+    }
+    page = founder.client.post(reverse("table"), {"file": file("wide.csv", content), **form})
+    assert "2 participants, 2 visits, 30 markers" in page.context["summary"]
 
 
 def test_past_a_limit_it_refuses(send):

@@ -21,13 +21,14 @@ from apps.analyses.quick.schemas import (
 )
 from apps.core.api import ErrorItem
 from apps.core.inputs.sheets import check_size
+from biomarker_science.formats.spreadsheet import is_workbook
 from biomarker_science.formats.table import Table, normalize, read_table
 from biomarker_science.refusal import Problem, Refusal
 from biomarker_science.report.measures import listed
 
 # A table is taken in while its sender waits, in one transaction.
 MOST_BYTES, MOST_ROWS, MOST_RESULTS = 64 * 2**20, 50_000, 1_000_000
-EXAMPLES, ERRORS_LISTED = 4, 1000
+EXAMPLES, ERRORS_LISTED = 3, 1000
 INSTEAD = "For more, create a study and import its records and results there."
 
 
@@ -71,6 +72,10 @@ class Examined:
     @property
     def notes(self) -> list[str]:
         notes = [note for part in (self.records, self.results) if part for note in part.notes]
+        if self.table.sheet:
+            notes.append(f'Of the workbook, only the sheet "{self.table.sheet}" is read.')
+        if (line := self.table.header_line) > 1:
+            notes.append(f"Row {line} is taken for the header. What stands above it is not read.")
         if left_out := self.mapping.leave_out:
             notes.append(f"Left out, but still in the stored file: {listed(left_out)}.")
         if named := [h for h in self.uses if guessing.IDENTIFYING.fullmatch(normalize(h))]:
@@ -80,7 +85,7 @@ class Examined:
             )
         return notes
 
-    def _column(self, header: str) -> ColumnUse:
+    def column(self, header: str) -> ColumnUse:
         cells = self.table.cells(header)
         examples = [text[:40] for text in cells.text.unique()[:EXAMPLES].to_pylist()]
         missing = len(self.table) - len(cells)
@@ -91,7 +96,7 @@ class Examined:
             dry_run=not made,
             rows=len(self.table),
             mapping=self.mapping,
-            columns=list(map(self._column, self.uses)),
+            columns=list(map(self.column, self.uses)),
             outcomes=self.outcomes.values if self.outcomes else [],
             questions=[ErrorItem(**asdict(problem)) for problem in self.questions],
             errors=[ErrorItem(**asdict(problem)) for problem in self.errors[:ERRORS_LISTED]],
@@ -107,7 +112,8 @@ def _open(data: NewTable) -> tuple[bytes, Table]:
     if data.file.size > MOST_BYTES:
         raise Refusal(f"A table may hold {filesizeformat(MOST_BYTES)}. {INSTEAD}", source=name)
     content = b"".join(data.file.chunks())
-    table = read_table(content, name, expected=guessing.EXPECTED)
+    # Names pick a workbook's sheet. In text they could only mistake a row of data for the header.
+    table = read_table(content, name, expected=guessing.EXPECTED if is_workbook(content) else ())
     if not len(table):
         raise Refusal("The file has a header but no rows.", source=name)
     if len(table) > MOST_ROWS:
@@ -133,7 +139,7 @@ def examine(data: NewTable) -> Examined:
     with found.noting_errors():
         if mapping.outcome:
             found.outcomes = outcomes.read(table, mapping)
-            found.questions += found.outcomes.questions()
+            found.questions[:0] = found.outcomes.questions()
             for side in SIDES:
                 setattr(mapping, side, found.outcomes.counting_as(side))
             taken = found.results.names.values() if found.results else ()

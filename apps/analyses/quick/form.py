@@ -70,8 +70,9 @@ def in_words(found: Examined) -> str:
     )
 
 
-def shown(found: Examined) -> dict[str, Any]:
-    reply, mapping = found.reply(), found.mapping
+def column_list(found: Examined) -> dict[str, Any]:
+    """Drawn once for a file. From then on it is the reader's to change."""
+    mapping = found.mapping
     others = [header for header, use in found.uses.items() if use != MARKER]
     folded = {*mapping.markers[MARKERS_SHOWN:]}
     if len(others) > OTHERS_SHOWN:
@@ -81,18 +82,24 @@ def shown(found: Examined) -> dict[str, Any]:
             source=found.table.name,
         )
     return {
-        "mapping": mapping,
         "uses": {"Many columns can be": LISTS, "One column can be": ROLES},
-        "sides": SIDES,
-        "columns": [(c, json.dumps([c.header])) for c in reply.columns if c.header not in folded],
+        "columns": [(found.column(h), json.dumps([h])) for h in found.uses if h not in folded],
         "folded": mapping.markers[MARKERS_SHOWN:],
         "folded_json": json.dumps(mapping.markers[MARKERS_SHOWN:]),
+    }
+
+
+def shown(found: Examined) -> dict[str, Any]:
+    mapping, outcomes = found.mapping, found.outcomes.values if found.outcomes else []
+    return {
+        "mapping": mapping,
+        "sides": SIDES,
         "markers": [(header, json.dumps([header])) for header in mapping.markers],
-        "outcomes": reply.outcomes,
+        "outcomes": outcomes,
         "outcomes_of": json.dumps([mapping.outcome]),
-        "outcomes_json": json.dumps([outcome.value for outcome in reply.outcomes]),
+        "outcomes_json": json.dumps([outcome.value for outcome in outcomes]),
         "questions": [ASKED.get(q.field or "", q.message) for q in found.questions],
         "refusal": Refusal(found.errors, source=found.table.name) if found.errors else None,
         "summary": in_words(found),
-        "notes": reply.notes,
+        "notes": found.notes,
     }

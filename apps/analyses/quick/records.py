@@ -1,6 +1,7 @@
 """The clinic's side of a table: its rows as participants, visits and specimens."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -109,6 +110,15 @@ def _own(table: Table, header: str, notes: list[str]) -> tuple[str, pd.Series]:
     return "text", _by_line(table, texts)
 
 
+def _look_alikes(cells: pd.DataFrame, headers: dict[str, str]) -> Iterator[str]:
+    for role in ("site", "lab", "visit"):
+        names = pd.Series(cells[role].dropna().unique() if role in headers else [], dtype=object)
+        bare = names.map(lambda name: re.sub(r"(?<!\d)\W+(?!\d)|\W+$", "", name).casefold())
+        if len(alike := names[bare.duplicated(keep=False)]):
+            quoted = listed(f'"{name}"' for name in alike)
+            yield f"{headers[role]} has {quoted}, which look alike but are kept apart."
+
+
 def _first_lines(*keys: pd.Series) -> pd.Series:
     """For each row, the first line that has the same keys."""
     return keys[0].index.to_series().groupby(list(keys), sort=False).transform("first")
@@ -190,6 +200,7 @@ def read(table: Table, mapping: Mapping, outcome: pd.Series, markers: Collection
         notes.append("There is no participant column, so every row counts as a different person.")
     if (labs := cells["lab"].nunique()) > MOST_LABS:
         raise Refusal(f"A table has {MOST_LABS} labs at most, not {labs:,}.", field=mapping.lab)
+    notes += _look_alikes(cells, headers)
     person = _first_lines(cells["participant"].str.lower())
     if (respelt := cells["participant"] != person.map(cells["participant"])).any():
         ids = listed(cells["participant"][respelt].unique())
@@ -221,5 +232,7 @@ def read(table: Table, mapping: Mapping, outcome: pd.Series, markers: Collection
     rows["replicate"] = rows.groupby(["visit", "lab"]).cumcount() + 1
     if again := (rows["replicate"] > 1).sum():
         notes.append(f"Rows that repeat a visit at one lab are kept as replicates: {again:,}.")
+    if mapping.site and (nowhere := participants["site"].isna().sum()):
+        notes.append(f'Participants with no site, who are put under "{NO_SITE}": {nowhere:,}.')
     participants = participants.assign(site=participants["site"].fillna(NO_SITE))
     return Records(rows, participants, visits, fields, headers, notes)

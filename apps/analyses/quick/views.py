@@ -39,8 +39,10 @@ class TablePage(View):
         require_founder(user)
         try:
             found = examine(validate(NewTable, form.entered(request.POST, request.FILES)))
-            if "commit" not in request.POST or found.questions or found.errors:
-                tried = "commit" in request.POST
+            if "columns" not in request.POST:
+                return self._show(**form.column_list(found), **form.shown(found))
+            tried = "commit" in request.POST
+            if not tried or found.questions or found.errors:
                 return self._show(400 if tried else 200, tried=tried, **form.shown(found))
             round = take_in(found, by=user)
         except Refusal as refusal:

@@ -29,7 +29,7 @@ def set_up(by: Member) -> Iterator[Task]:
         (design.cohorts(by), "Add a cohort.", "Add cohort", "add-cohort"),
         (design.assays(by), "Add the assay to validate.", "Add assay", "add-assay"),
     ]
-    lacking += [
+    people: list[tuple[QuerySet[Any], str, str, str]] = [
         (
             held.filter(roles__contains=[Role.LAB], lab=lab),
             f"Nobody from {lab} has joined yet.",
@@ -39,7 +39,10 @@ def set_up(by: Member) -> Iterator[Task]:
         for lab in design.labs(by).order_by("name")
     ]
     repository = held.filter(roles__contains=[Role.REPOSITORY])
-    lacking.append((repository, "Nobody from the repository has joined yet.", "Invite", "invite"))
+    people.append((repository, "Nobody from the repository has joined yet.", "Invite", "invite"))
+    # In an open round the center does their work itself.
+    if set(by.study.rounds.values_list("state", flat=True)) != {"open"}:
+        lacking += people
     for rows, text, button, route in lacking:
         if not rows.exists():
             yield task_of(by, Permission.SET_UP, text, button, route)
