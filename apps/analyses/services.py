@@ -19,6 +19,7 @@ from apps.studies.roles import Permission
 from apps.studies.schemas import Nothing
 from apps.studies.services.setup import revise_assay
 from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.kinds import KINDS
 from biomarker_science.refusal import Refusal
 
 PLANNED = ("marker", "direction", "threshold", "case", "control")
@@ -42,6 +43,7 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
 
     usual = {
         "marker": round.method.score,
+        "direction": round.method.direction,
         "threshold": round.method.positive_from,
         "features": [
             analyte + ending
@@ -90,9 +92,20 @@ def pooled_labs(name: str, round: Round, by: Member) -> dict[str, str]:
     return {"All labs": "All labs"} if offered else {}
 
 
+def suits(name: str, round: Round) -> bool:
+    """An analysis that some kind of assay has for its own is for no other kind."""
+    return name in round.method.analyses or not any(name in k.analyses for k in KINDS.values())
+
+
+def require_offered(name: str, round: Round, by: Member) -> None:
+    selectors.require_revealed(round, by)
+    if not suits(name, round):
+        raise Refusal(f"{ANALYSES[name].title}: this analysis is for another kind of assay.")
+
+
 @service(Permission.ANALYSE)
 def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
-    selectors.require_revealed(round, by)
+    require_offered(name, round, by)
     own = cutoffs.from_assay(name, round)
     if stated := data.model_fields_set & set(own):
         raise Refusal("This comes from the round's assay. Leave it out.", field=min(stated))
@@ -104,8 +117,11 @@ def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
             among = labs if named else labs.filter(kind=Lab.Kind.TESTING)
             lab = design.by_name(among, named, "lab")
     settings = validate(ANALYSES[name].settings, given).model_dump(mode="json")
-    marker = settings.get("marker")
-    if name == "accuracy" and marker in round.method.analytes(round.assay_version.rules):
+    method, marker = round.method, settings.get("marker")
+    if marker in method.measured:
+        if "direction" in set(settings) - data.model_fields_set:
+            settings["direction"] = method.measured[marker].direction
+    elif name == "accuracy" and marker in method.analytes(method.rules):
         message = (
             f"A ratio can be positive on either side, so judge its call: {marker}{dataset.CALL}."
         )

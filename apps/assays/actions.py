@@ -106,20 +106,25 @@ def _stated(round: Round, by: Member) -> dict[str, Any]:
     return selectors.lab_settings(round, labs[0]).model_dump() if len(labs) == 1 else {}
 
 
+def _guide(round: Round, by: Member) -> dict[str, Any]:
+    method = round.method
+    return {"guide": method.table_guide and method.table_guide(method.rules)}
+
+
 UPLOAD_FILES = Action(
     "Upload instrument files",
     uploads.upload_files,
     schemas.NewUpload,
     then="upload",
     to_result=True,
-    intro="Drop the exports as the instrument's software wrote them. You see what was read and "
-    "matched before anything counts.",
     button="Upload",
     done=_received,
     reply=schemas.UploadReply,
     choices=lab_choices,
     hide=only_lab,
     ready=uploads.require_bench,
+    context=_guide,
+    template="assays/new_upload.html",
 )
 UPLOAD = Detail(
     "An upload and its review", Permission.VIEW_BENCH, upload_detail, schemas.UploadDetail
@@ -163,7 +168,7 @@ STATE_INSTRUMENT = Action(
     choices=lab_choices,
     hide=only_lab,
     current=_stated,
-    ready=uploads.require_bench,
+    ready=runs.require_instrument,
 )
 CODE = Detail(
     "A code's results and readings", Permission.VIEW_BENCH, selectors.code_detail, schemas.CodeReply

@@ -24,17 +24,13 @@ from apps.studies.roles import Permission
 from apps.studies.schemas import Nothing
 from biomarker_science.formats.export import write_xlsx
 from biomarker_science.msa.settings import DNA
+from biomarker_science.msa.words import STATUSES
+from biomarker_science.refusal import Refusal
 
 TYPED_ROWS = 48
 CODE = Column("code", path="aliquot__code", search=True, link="aliquot", link_path="aliquot")
 LAB = Column("lab", path="aliquot__lab__name", filter=True)
 ALIQUOT = Column("aliquot", type="uuid", on_page=False)
-CAUSES = {
-    Result.FAILED: "Failed",
-    Result.QNS: "QNS",
-    Result.MISMATCH: "Mismatch",
-    Result.INCOMPLETE: "Not reported",
-}
 
 
 def _repeats(round: Round, by: Member) -> Any:
@@ -51,16 +47,24 @@ def _link(label: str, route: str, path: str) -> Column:
 
 
 def _requests(round: Round, by: Member) -> list[Column]:
+    which = [Column("analyte")] if len(round.method.outcomes) > 1 else []
     if not takes_uploads(round, by):
-        return []
+        return which
     return [
+        *which,
         _link("Ask for a new aliquot", "ask-for-aliquot", "to_ask"),
         _link("Cancel the request", "cancel-aliquot-request", "to_cancel"),
     ]
 
 
+def _repeat_options(round: Round, by: Member) -> Choices:
+    words = round.method.statuses
+    causes = {s: words[s] for s in (Result.FAILED, Result.QNS, Result.MISMATCH) if s in words}
+    return {**lab_options(round, by), "status": causes | {Result.INCOMPLETE: "Not reported"}}
+
+
 def _yield_options(round: Round, by: Member) -> Choices:
-    words = {word: round.method.statuses[word] for word in ("enough_dna", "low_dna")}
+    words = {word: STATUSES[word] for word in ("enough_dna", "low_dna")}
     return {**lab_options(round, by), "status": words}
 
 
@@ -81,6 +85,30 @@ def _template(round: Round, by: Member, query: Mapping[str, Any]) -> Attachment:
     guide = dictionary(describe(schemas.YieldRow))
     sheets: dict[str, Any] = {"Urine DNA": (["code", DNA, "lab"], rows), "Guide": guide}
     return Attachment("urine DNA.xlsx", write_xlsx(sheets, text_columns=["code"]))
+
+
+def _takes_yields(round: Round, by: Member) -> bool:
+    return DNA in round.method.extras and takes_uploads(round, by)
+
+
+def _results_template(round: Round, by: Member, query: Mapping[str, Any]) -> Attachment:
+    """The codes that still lack a result, in run order."""
+    uploads.require_bench(round, by)
+    method = round.method
+    if not method.table_guide:
+        raise Refusal("This round's assay takes the instrument's exports, not a filled-in table.")
+    labels = [measure.label for measure in method.measured.values()]
+    wanted = _codes(round, by).exclude(pk__in=selectors.with_results(round))
+    several = not only_lab(round, by)
+    rows = [
+        [code, *[None] * len(labels), *[lab] * several]
+        for code, lab in wanted.values_list("code", "lab__name")
+    ]
+    sheets: dict[str, Any] = {
+        "Results": (["code", *labels, *["lab"] * several], rows),
+        "Guide": (["Column", "What goes in it"], method.table_guide(method.rules)),
+    }
+    return Attachment(f"{round} - results.xlsx", write_xlsx(sheets, text_columns=["code"]))
 
 
 def _subject(aliquot: Aliquot, by: Member) -> dict[str, Any]:
@@ -112,20 +140,20 @@ REPEATS = Listing(
     "Repeat list",
     Permission.VIEW_BENCH,
     rows=_repeats,
-    intro="Codes without a call. Each leaves the list when a new upload gives it one. "
-    "A sample that fails twice is QNS: quantity not sufficient.",
+    intro="Codes without a result. Each leaves the list when a new upload gives it one. "
+    "One that fails twice may need a new aliquot. QNS: quantity not sufficient.",
     columns=[
         CODE,
         LAB,
-        Column("status", labels=CAUSES, filter=True),
+        Column("status", filter=True),
         Column("reason"),
         Column("flags"),
         Column("next_step", path="step", convert=repeats.STEPS.get),
         ALIQUOT,
     ],
     more_columns=_requests,
-    ordering=["aliquot__code"],
-    options=lab_options,
+    ordering=["aliquot__code", "analyte"],
+    options=_repeat_options,
     empty="Failed samples, mismatches and the samples of rejected runs are listed here.",
     buttons=[Button("Upload repeats", "add-upload", Permission.UPLOAD, takes_uploads)],
 )
@@ -167,7 +195,7 @@ YIELDS = Listing(
     ordering=["aliquot__code"],
     options=_yield_options,
     empty="The lab types or imports the DNA that each code's urine gave.",
-    buttons=[Button("Enter yields", "add-dna", Permission.UPLOAD, takes_uploads)],
+    buttons=[Button("Enter yields", "add-dna", Permission.UPLOAD, _takes_yields)],
 )
 ENTER_YIELDS = Action(
     "Enter urine DNA",
@@ -183,6 +211,9 @@ ENTER_YIELDS = Action(
     initial=_to_type,
     context=lambda round, by: {"spare": [{}]},
     template="assays/yields.html",
+)
+RESULTS_TEMPLATE = Download(
+    "A table of your codes that lack a result, to fill in", Permission.UPLOAD, _results_template
 )
 YIELD_TEMPLATE = Download(
     "A table of your codes, for their urine DNA", Permission.UPLOAD, _template

@@ -6,7 +6,7 @@ from django.db.models import Case, Q, QuerySet, Value, When
 
 from apps.assays import selectors
 from apps.assays.models import Result
-from apps.assays.models.runs import UNFIT
+from apps.assays.models.runs import HAS_RESULT, UNFIT
 from apps.randomization.models import Round
 from apps.studies.models import Member
 
@@ -22,19 +22,21 @@ STEPS = {
     "check": "Check the labels, then run it again",
     "replace": "Ask for a new aliquot, or leave it as QNS",
     "wait": "A new aliquot has been asked for",
-    "cancel": "It has a call now: cancel the request for a new aliquot",
+    "cancel": "It has a result now: cancel the request for a new aliquot",
 }
 
 
 def repeats(round: Round, by: Member) -> QuerySet[Any]:
-    """Scores, each with its next `step`. A request stays in sight until it is met or cancelled."""
+    """Results, each with its next `step`. A request stays in sight until it is met or cancelled."""
     # Narrowed first by what the indexes can find, since an OR across tables reads every result.
-    unfit = Result.objects.filter(UNFIT, assay_version=round.assay_version_id).values("aliquot")
-    likely = unfit.union(round.aliquots.filter(replacement_reason=LAB_ASKS).values("pk"))
-    scores = selectors.results(round, by).filter(analyte=round.method.score, aliquot__in=likely)
-    return scores.filter(TO_REPEAT | LAB_ASKED, aliquot__is_retired=False).annotate(
+    asked = round.aliquots.filter(replacement_reason=LAB_ASKS).values_list("pk", flat=True)
+    likely = UNFIT | Q(aliquot__in=list(asked))
+    method = round.method
+    owed = selectors.results(round, by).filter(likely, analyte__in=method.outcomes)
+    listed = TO_REPEAT | (LAB_ASKED & Q(analyte=method.score))
+    return owed.filter(listed, aliquot__is_retired=False).annotate(
         step=Case(
-            When(LAB_ASKED & Q(positive__isnull=False), then=Value("cancel")),
+            When(LAB_ASKED & HAS_RESULT, then=Value("cancel")),
             When(ASKED, then=Value("wait")),
             When(status=Result.QNS, then=Value("replace")),
             When(status=Result.MISMATCH, then=Value("check")),

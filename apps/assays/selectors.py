@@ -1,4 +1,5 @@
 import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -6,8 +7,10 @@ from django.db.models import Case, Count, F, FilteredRelation, Q, QuerySet, When
 
 from apps.assays import measurements
 from apps.assays.models import LabSetup, PendingCalls, Result, Run, Settlement, Upload
+from apps.assays.models.runs import HAS_RESULT
 from apps.assays.schemas import LabTotals, ResultReply
 from apps.core.bulk import text
+from apps.core.totals import remembered
 from apps.randomization.models import Aliquot, Round
 from apps.randomization.selectors import labs_in, of_round, on_bench
 from apps.studies.access import looks_up
@@ -30,6 +33,13 @@ def runs(by: Member) -> QuerySet[Run]:
 def current_results(round: Round) -> QuerySet[Result]:
     """Every lab's results under the round's assay version. Not narrowed by member."""
     return Result.objects.filter(aliquot__round=round, assay_version=round.assay_version_id)
+
+
+def with_results(round: Round) -> QuerySet[Any]:
+    """The IDs of the codes that have every result which their lab owes."""
+    owed = round.method.outcomes
+    have = current_results(round).filter(HAS_RESULT, analyte__in=owed).values("aliquot")
+    return have.annotate(n=Count("analyte")).filter(n=len(owed)).values("aliquot")
 
 
 def results(round: Round, by: Member) -> QuerySet[Result]:
@@ -103,25 +113,38 @@ def code_detail(aliquot: Aliquot, by: Member) -> dict[str, Any]:
     }
 
 
+@remembered
+def progress(round: Round) -> dict[tuple[Any, int | None], Counter[str]]:
+    """By lab and batch: codes, and how many are reported and called. Not narrowed by member."""
+    found: dict[Any, Counter[str]] = defaultdict(Counter)
+    codes = round.aliquots.filter(is_retired=False).values_list("lab", "batch__number")
+    for lab, batch, count in codes.annotate(Count("pk")):
+        found[lab, batch]["codes"] = count
+    scores = current_results(round).filter(analyte=round.method.score, aliquot__is_retired=False)
+    counts = scores.values_list("aliquot__lab", "aliquot__batch__number").annotate(
+        reported=Count("analyte", filter=~Q(status=Result.INCOMPLETE)),
+        called=Count("analyte", filter=HAS_RESULT),
+    )
+    for lab, batch, reported, called in counts:
+        found[lab, batch].update(reported=reported, called=called)
+    return dict(found)
+
+
 def totals(round: Round, by: Member) -> list[LabTotals]:
     """Bench totals: counts by lab, with no code and nothing about a participant."""
     if not (by.can(Permission.VIEW_TOTALS) or by.has(Role.LAB)):
         return []
-    codes = dict(round.aliquots.filter(is_retired=False).values_list("lab").annotate(Count("pk")))
+    done: dict[Any, Counter[str]] = defaultdict(Counter)
+    for (lab_id, _), counts in progress(round).items():
+        done[lab_id] += counts
     unsettled = round.uploads.filter(state__in=Upload.UNSETTLED)
     waiting = dict(unsettled.values_list("lab").annotate(Count("pk")))
-    scores = current_results(round).filter(analyte=round.method.score, aliquot__is_retired=False)
-    counts = scores.values_list("aliquot__lab").annotate(
-        reported=Count("analyte", filter=~Q(status=Result.INCOMPLETE)), called=Count("positive")
-    )
-    done = {lab: {"reported": reported, "called": called} for lab, reported, called in counts}
     return [
         LabTotals(
             lab=lab.name,
             kind=lab.kind,
-            codes=codes.get(lab.pk, 0),
             uploads_waiting=waiting.get(lab.pk, 0),
-            **done.get(lab.pk, {"reported": 0, "called": 0}),
+            **{name: done[lab.pk][name] for name in ("codes", "reported", "called")},
         )
         for lab in labs_in(round, by)
     ]

@@ -44,7 +44,7 @@ UPLOADS = Listing(
     ],
     ordering=["-created_at"],
     options=lab_options,
-    empty="When the lab has run its tubes, it uploads the instrument's exports here.",
+    empty="When the lab has run its tubes, it uploads its results here.",
     buttons=[
         Button("Upload files", "add-upload", Permission.UPLOAD, takes_uploads),
         Button("Runs and their controls", "runs", Permission.VIEW_BENCH),

@@ -9,6 +9,7 @@ UPLOAD = "uploads/<uuid:upload>/"
 routes = Routes()
 routes.both(f"{ROUND}uploads/", "uploads", tables.UPLOADS, post=actions.UPLOAD_FILES)
 routes.page(f"{ROUND}uploads/add/", "add-upload", actions.UPLOAD_FILES)
+routes.both(f"{ROUND}uploads/template/", "results-template", lab_work.RESULTS_TEMPLATE)
 routes.both(f"{ROUND}instrument/", "instrument", actions.STATE_INSTRUMENT)
 routes.both(f"{ROUND}results/", "results", tables.RESULTS)
 routes.page(f"{ROUND}calls/", "calls", GridPage.as_view())

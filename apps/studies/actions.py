@@ -62,7 +62,8 @@ ADD_ASSAY = Action(
     schemas.NewAssay,
     then="assay",
     to_result=True,
-    intro="It starts with the published panel and rules, which you can then change.",
+    intro="It starts with default rules, such as the published MSA panel. Next, "
+    "change them, or name what a general test measures.",
     reply=schemas.AssayReply,
 )
 ASSAY = Detail(

@@ -16,7 +16,8 @@ TABLE = "table"
 def inspect(kind: str, file: Path, as_json: bool) -> None:
     """Read FILE as an upload would, and say what it holds.
 
-    KIND is a kind of assay, such as msa, or table for any CSV file or workbook.
+    KIND is a kind of assay, such as msa or general, or table for any CSV file or workbook. Of a
+    table with a column called "code", the results are counted too.
     """
     summary = _summary(kind, file)
     if as_json:
@@ -30,11 +31,13 @@ def inspect(kind: str, file: Path, as_json: bool) -> None:
 
 def _summary(kind: str, file: Path) -> dict[str, Any]:
     from biomarker_science.formats.table import read_table
+    from biomarker_science.general.reader import from_table, holds_results
     from biomarker_science.kinds import KINDS
 
     if kind == TABLE:
-        table = read_table(file.read_bytes(), file.name)
-        return {"rows": len(table), "columns": len(table.headers), "headers": table.headers}
+        table = read_table(file.read_bytes(), file.name, expected=["code"])
+        shape = {"rows": len(table), "columns": len(table.headers), "headers": table.headers}
+        return shape | (from_table(table).summary if holds_results(table) else {})
     if kind not in KINDS:
         raise click.BadParameter(f"choose from {', '.join([*KINDS, TABLE])}.", param_hint="KIND")
     return KINDS[kind].read(file.read_bytes(), file.name).summary

@@ -25,7 +25,7 @@ _NO_RESULTS = {
     for name in (*CODE, *UNIT, *QUALIFIER, *PLATE, *WELL, "lab", "batch", "position", "replicate")
 }
 
-_BRACKETED = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]](.*)")
+_BRACKETED = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]+)[)\]](.*)")
 _TRAILING = re.compile(r"(.+)[\s_,](\S+)")
 _NUMBERED = re.compile(r"(.*?)[\s_.#-]*(rep(?:licate)?|well)?[\s_.#]*(\d{1,2})", re.IGNORECASE)
 Finder = Callable[[str], str | None]

@@ -18,7 +18,7 @@ from biomarker_science.design.codes import valid_codes
 from biomarker_science.formats.roles import roles
 from biomarker_science.formats.table import Table, naming, read_table
 from biomarker_science.general import values as v
-from biomarker_science.general.layout import EXPECTED, Layout, find_layout, finder
+from biomarker_science.general.layout import CODE, EXPECTED, Layout, find_layout, finder, first_of
 from biomarker_science.general.settings import GeneralSettings
 from biomarker_science.general.wells import read_wells
 from biomarker_science.refusal import Problem, Refusal
@@ -32,6 +32,18 @@ def read_results(data: bytes, name: str, settings: GeneralSettings | None = None
     """Without `settings`, values are understood but held against no type or unit."""
     expected = [*EXPECTED, *(a.label for a in settings.analytes)] if settings else EXPECTED
     return from_table(read_table(data, name, expected=expected), settings)
+
+
+def holds_results(table: Table) -> bool:
+    """Whether a table of unknown purpose is a lab's: codes, and some values beside them."""
+    if not first_of(table, CODE[:2]):
+        return False
+    try:
+        layout = find_layout(table, None)
+    except Refusal:
+        return False
+    sources = (layout if layout.analyte else _without_text(table, layout)).sources
+    return bool(len(table.values(*(source.header for source in sources))))
 
 
 def from_table(table: Table, settings: GeneralSettings | None = None) -> RunFile:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 _PREFIXES = {"k": 3, "": 0, "d": -1, "c": -2, "m": -3, "u": -6, "n": -9, "p": -12, "f": -15}
 _PREFIX = f"([{''.join(_PREFIXES)}]?)"
-_RATIO = re.compile(rf"{_PREFIX}(g|mol|iu|u|eq|copies|cells)/(100)?{_PREFIX}(l|g|mol)(\W.*)?")
+_RATIO = re.compile(rf"{_PREFIX}(g|mol|iu|u|eq|copies|cells)/(100 ?)?{_PREFIX}(l|g|mol)(\W.*)?")
 _MOLAR = re.compile(rf"{_PREFIX}M")
 
 
@@ -37,6 +37,8 @@ def power_between(unit: str, wanted: str) -> int | None:
     given, target = _parsed(unit), _parsed(wanted)
     if given and target:
         return given[1] - target[1] if given[0] == target[0] else None
+    if given or target:
+        return None
     return 0 if _plain(unit).casefold() == _plain(wanted).casefold() else None
 
 

@@ -8,6 +8,8 @@ from apps.randomization.models import Aliquot, Round
 from apps.studies.models import AssayVersion, Lab, Member
 
 FLAGGED = ~Q(flags="")
+# A number needs no threshold, and so no call, to be a result.
+HAS_RESULT = Q(value__isnull=False) | Q(positive__isnull=False)
 UNFIT = Q(status__in=["incomplete", "failed", "qns", "mismatch"])
 
 

@@ -37,7 +37,7 @@ QUEUE = Listing(
         MARKER,
         Column("status", "Call"),
         Column("qualifier", on_page=False),
-        Column("value", "Ratio", type="number", show="{:.3f}".format),
+        Column("value", "Value", type="number", show="{:.4g}".format),
         Column("flags"),
         Column(
             "lapsed",
@@ -69,7 +69,7 @@ DECISIONS = Listing(
         LAB,
         MARKER,
         Column("automatic_status", "Automatic call"),
-        Column("automatic_value", "Ratio", type="number", show="{:.3f}".format),
+        Column("automatic_value", "Value", type="number", show="{:.4g}".format),
         Column("status", "Decided"),
         Column("reason"),
         Column(

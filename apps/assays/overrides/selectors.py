@@ -24,8 +24,10 @@ from apps.randomization.models import Round
 from apps.randomization.selectors import of_round
 from apps.studies.models import Member
 from apps.studies.roles import Permission
+from biomarker_science.assay_kind import Method
 
 BEYOND_REVIEW = (Result.MISMATCH, Result.INCOMPLETE)
+NOTHING_TO_SETTLE = (Result.INCOMPLETE, Result.QNS)
 _UNSETTLED = Q(settled__state=Settlement.State.LAPSED) | (
     Q(settled__state__isnull=True) & ~Q(flags="")
 )
@@ -43,9 +45,14 @@ def may_review(round: Round, by: Member) -> bool:
     return by.can(Permission.REVIEW_CALLS) and works_on(round, by) and not round.is_frozen
 
 
+def choices(method: Method, automatic: str) -> list[str]:
+    """What a person may make of a call. Its automatic status is always among them."""
+    return list(dict.fromkeys([*method.overrides, automatic]))
+
+
 def _markers(round: Round) -> QuerySet[Any]:
     method = round.method
-    rows = current_results(round).exclude(analyte__in=[method.score, *method.extras])
+    rows = current_results(round).filter(analyte__in=method.analytes(method.rules))
     return with_review(rows.filter(aliquot__is_retired=False))
 
 
@@ -58,20 +65,26 @@ def _unsettled(round: Round) -> QuerySet[Any]:
     # Narrowed first by what the indexes can find, since an OR across tables reads every result.
     lapsed = Settlement.objects.filter(state=Settlement.State.LAPSED, aliquot__round=round)
     likely = FLAGGED | Q(aliquot__in=list(lapsed.values_list("aliquot", flat=True)))
-    return _markers(round).filter(likely, _UNSETTLED).exclude(_sample_is(round, *BEYOND_REVIEW))
+    unsettled = _markers(round).filter(likely, _UNSETTLED)
+    if round.method.stands_alone:
+        return unsettled.exclude(status__in=NOTHING_TO_SETTLE)
+    return unsettled.exclude(_sample_is(round, *BEYOND_REVIEW))
 
 
 def queue(round: Round, by: Member) -> QuerySet[Any]:
     """Flagged calls that nobody has settled, and calls whose decision has lapsed.
 
     A call is decisive unless a positive marker that is not in the queue already makes its sample
-    positive. A failed sample can gain a call only from a marker that has none.
+    positive. A failed sample can gain a call only from a marker that has none. Where analytes
+    stand alone, the primary one is decisive.
     """
     firm = _markers(round).filter(_SETTLED, positive=True, aliquot=OuterRef("aliquot"))
     decisive = Case(
         When(_sample_is(round, Result.FAILED, Result.QNS), then=Q(positive__isnull=True)),
         default=IsNull(Subquery(firm.values("analyte")[:1]), True),
     )
+    if round.method.stands_alone:
+        decisive = Case(When(analyte=round.method.score, then=True), default=False)
     score = Result.objects.filter(
         aliquot=OuterRef("aliquot"),
         assay_version=round.assay_version_id,

@@ -6,6 +6,7 @@ from apps.assays import selectors
 from apps.assays.models import Decision, Result, Settlement
 from apps.assays.overrides.applying import WORDS
 from apps.assays.overrides.schemas import Settling
+from apps.assays.overrides.selectors import NOTHING_TO_SETTLE, choices
 from apps.assays.services import calls
 from apps.assays.services.uploads import works_on
 from apps.core import audit
@@ -33,7 +34,7 @@ def require_reviewable(aliquot: Aliquot, by: Member) -> None:
             "These tubes appear to be from two people, so no marker of theirs can be given a "
             "call. Run them again, or report a suspected swap."
         )
-    if status in (None, Result.INCOMPLETE):
+    if status is None or (status == Result.INCOMPLETE and not round.method.stands_alone):
         raise Refusal("This code has no complete result yet. Upload its runs first.")
 
 
@@ -69,8 +70,11 @@ def settle(aliquot: Aliquot, data: Settling, *, by: Member) -> Decision:
         if data.seen not in ("", selectors.fingerprint(vars(result))):
             raise Refusal("This call has changed since you opened it. Look at it again.")
         status = data.status or result.status
-        if status not in method.overrides:
-            raise Refusal(f"Choose one of: {', '.join(method.overrides)}.", field="status")
+        automatic = standing.automatic_status if standing else result.status
+        if automatic in NOTHING_TO_SETTLE or (result.status == Result.QNS and not data.status):
+            raise Refusal(f"{data.analyte} has no result here, so there is nothing to settle.")
+        if status not in (allowed := choices(method, automatic)):
+            raise Refusal(f"Choose one of: {', '.join(allowed)}.", field="status")
         changes = status != result.status
         if changes and not data.reason:
             raise Refusal("Say why the call should change.", field="reason")

@@ -1,4 +1,4 @@
-"""Working through the queue: one call a page, with its peaks beside the choice."""
+"""Working through the queue: one call a page, with its figure beside the choice."""
 
 from functools import cached_property
 from typing import Any
@@ -66,7 +66,9 @@ class SettlePage(ActionPage):
         aliquot, by = self.target, self.member
         method = aliquot.round.method
         shown = one_call(aliquot, by, self.request.GET.get("analyte"))
-        call = {"aliquot": aliquot, "analyte": shown["chosen"].analyte}
+        chosen = shown["chosen"]
+        allowed = selectors.choices(method, chosen.automatic_status or chosen.status)
+        call = {"aliquot": aliquot, "analyte": chosen.analyte}
         history = selectors.decisions(aliquot.round, by).filter(**call).order_by("-created_at")
         decisions = list(history.select_related("by__user"))
         final = any(d.by_qc_reviewer and d.state in ("kept", "overridden") for d in decisions)
@@ -75,7 +77,7 @@ class SettlePage(ActionPage):
             **shown,
             decisions=decisions,
             overruled=final and not by.has(Role.QC_REVIEWER),
-            choices=[status for status in method.overrides if status != shown["chosen"].status],
+            choices=[status for status in allowed if status != chosen.status],
             waiting=selectors.queue(aliquot.round, by).count(),
             skip="" if self.from_code else self.after(self.place(call["analyte"])),
         )

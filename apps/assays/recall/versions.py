@@ -27,6 +27,8 @@ def require_fit(round: Round, version: AssayVersion) -> None:
                 f'{version} changes "{method.settings.model_fields[name].title}". The count of '
                 f"failures could then give results away, so a blinded round keeps its own."
             )
+    if round.pass_mark and version.method.positive_from is None:
+        raise Refusal(f"{version} has no threshold, and labs qualify by their calls in this round.")
     was, now = method.measured, version.method.measured
     for name in [name for name in was if name in now]:
         # A file's values are put in the assay's unit as they are read.

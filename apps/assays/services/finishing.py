@@ -22,15 +22,16 @@ Readings = dict[tuple[str, str], Use]
 def finish(round: Round, lab: Lab, called: pd.DataFrame, aliquots: Collection[Any]) -> pd.DataFrame:
     """`called`, which may be empty, as it is to be stored for `aliquots`. Writes nothing."""
     score = round.method.score
-    held = _held_back(round, lab, aliquots)
+    lost = _held_back(round, lab, aliquots)
+    held = {sample for sample, _ in lost}
     entered = _entered(round, aliquots)
     table = called.reset_index(drop=True) if len(called) else _rows(round, sample=[])
     if others := held | set(entered["sample"]):
         waiting = sorted(others - set(table["sample"].unique()))
+        owed = round.method.outcomes
+        blank = {"sample": np.repeat(waiting, len(owed)), "analyte": owed * len(waiting)}
         more = [
-            _rows(
-                round, sample=waiting, analyte=score, status=Result.INCOMPLETE, reason=NO_READING
-            ),
+            _rows(round, **blank, status=Result.INCOMPLETE, reason=NO_READING),
             _rows(round, **{str(name): column.to_numpy() for name, column in entered.items()}),
         ]
         table = pd.concat([part for part in (table, *more) if len(part)], ignore_index=True)
@@ -38,10 +39,12 @@ def finish(round: Round, lab: Lab, called: pd.DataFrame, aliquots: Collection[An
 
     if held:
         # Two people stay two people, whatever the rejected run would have added.
-        at = scores.index[scores["sample"].isin(held) & (scores["status"] != Result.MISMATCH)]
+        is_lost = pd.MultiIndex.from_frame(table[["sample", "analyte"]]).isin(lost)
+        at = table.index[is_lost & (table["status"] != Result.MISMATCH)]
         table.loc[at, ["status", "reason"]] = Result.INCOMPLETE, Result.RUN_REJECTED
         table.loc[at, "value"], table.loc[at, "positive"] = np.nan, None
-    failed = set(scores.loc[scores["status"] == Result.FAILED, "sample"]) - held
+    failed = set(scores.loc[scores["status"] == Result.FAILED, "sample"])
+    failed -= {sample for sample, analyte in lost if analyte == score}
     if twice := _failed_twice(round, lab, failed):
         at = scores.index[scores["sample"].isin(twice)]
         table.loc[at, ["status", "reason"]] = Result.QNS, FAILED_TWICE
@@ -69,13 +72,17 @@ def _entered(round: Round, aliquots: Collection[Any]) -> pd.DataFrame:
     return round.method.grade_extras(latest, round.assay_version.rules)
 
 
-def _held_back(round: Round, lab: Lab, aliquots: Collection[Any]) -> set[str]:
-    """Codes with a reading in a rejected run that no run in use makes good."""
+def _held_back(round: Round, lab: Lab, aliquots: Collection[Any]) -> set[tuple[str, str]]:
+    """Results, by code and analyte, that need a rejected reading which no run in use makes good."""
     if not round.runs.filter(lab=lab, state=Run.State.REJECTED).exists():
         return set()
     lost = measurements.in_force(measurements.uses_of(aliquots, Run.State.REJECTED))
     kept = measurements.in_force(measurements.uses_of({sample for sample, _, _ in lost}))
-    return {sample for sample, _, _ in lost.keys() - kept.keys()}
+    method = round.method
+    return {
+        (sample, analyte if method.stands_alone else method.score)
+        for sample, _, analyte in lost.keys() - kept.keys()
+    }
 
 
 def _attempts(uses: list[Use]) -> list[Readings]:
@@ -96,9 +103,12 @@ def _attempts(uses: list[Use]) -> list[Readings]:
 
 
 def _failed_twice(round: Round, lab: Lab, failed: set[str]) -> set[str]:
+    method = round.method
     history: dict[str, list[Use]] = defaultdict(list)
     for use in measurements.uses_of(failed) if failed else ():
-        history[use.sample].append(use)
+        # A run of other analytes is no attempt at a score that stands alone.
+        if not method.stands_alone or method.score in (*use.analytes, *use.declined):
+            history[use.sample].append(use)
     replayed = {
         (f"{sample} {number}", tube, analyte): use
         for sample, uses in history.items()
@@ -110,7 +120,7 @@ def _failed_twice(round: Round, lab: Lab, failed: set[str]) -> set[str]:
         return set()
     stated = selectors.lab_settings(round, lab)
     tables = measurements.tables_of(replayed, replayed.values())
-    again = round.method.call(*tables, round.assay_version.rules, stated)
-    failures = again[(again["analyte"] == round.method.score) & (again["status"] == Result.FAILED)]
+    again = method.call(*tables, round.assay_version.rules, stated)
+    failures = again[(again["analyte"] == method.score) & (again["status"] == Result.FAILED)]
     times = pd.Series([name.partition(" ")[0] for name in failures["sample"]]).value_counts()
     return set(times.index[times > 1])

@@ -3,6 +3,7 @@
 from django.core.exceptions import PermissionDenied
 
 from apps.assays import selectors
+from apps.assays.models.runs import HAS_RESULT
 from apps.assays.repeats import LAB_ASKS
 from apps.assays.services.uploads import require_bench
 from apps.core import audit
@@ -35,7 +36,7 @@ def _set(aliquot: Aliquot, reason: str, action: str, by: Member) -> None:
 
 @service(Permission.UPLOAD)
 def ask_for_aliquot(aliquot: Aliquot, data: Nothing, *, by: Member) -> None:
-    """Only for a code without a call: a lab must not draw again until it likes the answer."""
+    """Only for a code without a result: a lab must not draw again until it likes the answer."""
     require_holder(aliquot, by)
     round = aliquot.round
     with changing(round):
@@ -43,7 +44,7 @@ def ask_for_aliquot(aliquot: Aliquot, data: Nothing, *, by: Member) -> None:
         if round.pending_calls.filter(aliquots__contains=[str(aliquot.pk)]).exists():
             raise Refusal(f"{aliquot.code} is being called. Try again in a moment.")
         score = selectors.current_results(round).filter(aliquot=aliquot, analyte=round.method.score)
-        if score.filter(positive__isnull=False).exists():
+        if score.filter(HAS_RESULT).exists():
             raise Refusal(f"{aliquot.code} has a call, so it needs no new aliquot.")
         if not aliquot.replacement_reason:
             _set(aliquot, LAB_ASKS, "aliquot.replacement_asked", by)

@@ -38,10 +38,16 @@ def retry_calls(round: Round, data: Nothing, *, by: Member) -> None:
         calls.retry(round)
 
 
+def require_instrument(round: Round, by: Member) -> None:
+    require_bench(round, by)
+    if not round.method.has_lab_settings:
+        raise Refusal("This round's assay needs nothing stated about your instrument.")
+
+
 @service(Permission.UPLOAD)
 def state_instrument(round: Round, data: BaseModel, *, by: Member) -> None:
     """The lab's codes in this round are called again under what it now states."""
-    require_bench(round, by)
+    require_instrument(round, by)
     stated = data.model_dump(mode="json")
     lab = design.by_name(own_labs(round, by), stated.pop("lab"), "lab")
     with changing(round):

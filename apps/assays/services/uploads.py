@@ -158,7 +158,7 @@ def _declined(found: Review, data: Confirmation) -> dict[tuple[Target, tuple[str
     return declined
 
 
-def _require_distinct_tubes(found: Review) -> None:
+def _require_distinct_tubes(found: Review, evidence: str) -> None:
     """One injection as both blood and urine would give a ratio of exactly 1: a false negative."""
     tubes: dict[tuple[str, int], str] = {}
     for (code, tube), offers in found.offers.items():
@@ -168,7 +168,7 @@ def _require_distinct_tubes(found: Review) -> None:
                 and seen.signal > 0
                 and tubes.setdefault((code, seen.fingerprint), tube) != tube
             ):
-                raise Refusal(f"Both tubes of {code} have the very same peaks ({seen.name}).")
+                raise Refusal(f"Both tubes of {code} have the very same {evidence} ({seen.name}).")
 
 
 def _assign(found: Review, declined: dict[tuple[Target, tuple[str, int]], set[str]]) -> None:
@@ -205,7 +205,7 @@ def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
                 f"{len(found.unmatched):,} samples have no match. Match them or leave them out."
             )
             raise Refusal(message, field="leave_out_unmatched")
-        _require_distinct_tubes(found)
+        _require_distinct_tubes(found, upload.round.method.words.evidence)
         declined = _declined(found, data)
         if (unproven := found.runs_that_are(UNPROVEN)) and not data.controls_reason:
             doubts = " ".join(found.verdicts[unproven[0]].faults[:3])

@@ -28,7 +28,11 @@ class UploadPage(StudyPage):
         round = upload.round
         stated = selectors.lab_settings(round, upload.lab)
         is_own = not member.has(Role.LAB) or member.lab_id == upload.lab_id
+        detail = upload_detail(upload, member)
+        read = [run for run in detail["runs"][:ROWS_SHOWN] if run.summary]
         return super().get_context_data(
+            counted=round.method.words.counts.items(),
+            remarks=[(run, said) for run in read for said in round.method.remarks(run.summary)],
             title=upload.name,
             shown=f":{ROWS_SHOWN}",
             rows_shown=ROWS_SHOWN,
@@ -41,7 +45,7 @@ class UploadPage(StudyPage):
             instrument=[
                 (s.title, getattr(stated, s.name)) for s in describe(round.method.lab_settings)
             ],
-            **{**kwargs, **upload_detail(upload, member)},
+            **{**kwargs, **detail},
         )
 
     def corrections(self) -> list[dict[str, str]]:

@@ -1,15 +1,18 @@
 """Bench totals: how far each lab is, how fast, and how often it fails. No code, file or value."""
 
 from collections.abc import Iterable
+from math import inf
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from pydantic import Field
 
-from apps.assays.models import Assignment, Result, Run
+from apps.assays.models import Assignment, Run
+from apps.assays.selectors import progress
 from apps.core.inputs.schema import Reply
+from apps.core.totals import remembered
 from apps.randomization.models import Round, Tube
 from apps.randomization.selectors import labs_in
 from apps.studies.models import Member
@@ -27,8 +30,8 @@ class Funnel(Reply):
     received: int
     assayed: int = Field(description="In a confirmed run, whether or not its controls passed.")
     reported: int = Field(description="With a result from every tube.")
-    accepted: int = Field(description="With a positive or a negative call.")
-    failure_rate: float | None = Field(description="The share of those reported with no call.")
+    accepted: int = Field(description="With a value, or a positive or a negative call.")
+    failure_rate: float | None = Field(description="The share of those reported that have neither.")
 
 
 class BatchFunnel(Funnel):
@@ -54,28 +57,44 @@ def _funnel(rows: Iterable[dict[str, Any]]) -> dict[str, Any]:
     return {**counts, "failure_rate": 1 - counts["accepted"] / reported if reported else None}
 
 
-def _by_batch(round: Round) -> list[Any]:
+@remembered
+def _handled(round: Round) -> dict[str, dict[Any, int]]:
+    """A query to a stage: counted side by side, each would be looked up code by code."""
     tubes = Tube.objects.filter(aliquot=OuterRef("pk"))
-    score = Result.objects.filter(
-        aliquot=OuterRef("pk"), assay_version=round.assay_version_id, analyte=round.method.score
-    )
     reached = {
         "shipped": ~Exists(tubes.filter(shipment=None)),
         "received": ~Exists(tubes.exclude(state__in=Tube.ARRIVED)),
         "assayed": Exists(Assignment.objects.filter(aliquot=OuterRef("pk"), run__state__in=RAN)),
-        "reported": Exists(score.exclude(status=Result.INCOMPLETE)),
-        "accepted": Exists(score.exclude(positive=None)),
     }
-    counts = {stage: Count("pk", filter=Q(condition)) for stage, condition in reached.items()}
-    batches = round.aliquots.filter(is_retired=False).values("lab", "batch__number")
-    return list(batches.annotate(codes=Count("pk"), **counts).order_by("batch__number"))
+    codes = round.aliquots.filter(is_retired=False).values_list("lab", "batch__number")
+    return {
+        stage: {(lab, batch): n for lab, batch, n in codes.filter(has).annotate(Count("pk"))}
+        for stage, has in reached.items()
+    }
 
 
-def _turnarounds(round: Round) -> dict[Any, list[float]]:
+def _by_batch(round: Round) -> list[dict[str, Any]]:
+    handled = _handled(round)
+    rows: list[dict[str, Any]] = [
+        {
+            "lab": lab,
+            "batch": batch,
+            "codes": done["codes"],
+            **{stage: counts.get((lab, batch), 0) for stage, counts in handled.items()},
+            "reported": done["reported"],
+            "accepted": done["called"],
+        }
+        for (lab, batch), done in progress(round).items()
+    ]
+    return sorted(rows, key=lambda row: row["batch"] or inf)
+
+
+@remembered
+def _turnarounds(round: Round) -> dict[Any, float]:
     arrival = Tube.objects.filter(aliquot=OuterRef("pk")).exclude(shipment=None)
     arrived = arrival.annotate(at=Coalesce("received_at", "shipment__shipped_at")).order_by("-at")
     ran = Assignment.objects.filter(aliquot=OuterRef("pk"), run__state__in=RAN).order_by("pk")
-    spans = round.aliquots.values_list(
+    spans = round.aliquots.filter(Exists(arrival), Exists(ran)).values_list(
         "lab",
         Subquery(arrived.values("at")[:1]),
         Subquery(ran.values("run__upload__confirmed_at")[:1]),
@@ -85,7 +104,7 @@ def _turnarounds(round: Round) -> dict[Any, list[float]]:
         # A receipt recorded after the run says nothing about how long the run took.
         if start and end and end >= start:
             days.setdefault(lab, []).append((end - start).total_seconds() / DAY)
-    return days
+    return {lab: _typical(taken) for lab, taken in days.items()}
 
 
 def _typical(days: list[float]) -> float:
@@ -110,8 +129,8 @@ def funnels(round: Round, by: Member) -> list[LabFunnel]:
                 runs=sum(runs.get((lab.pk, state), 0) for state in RAN),
                 rejected_runs=runs.get((lab.pk, Run.State.REJECTED), 0),
                 replaced=replaced.get(lab.pk, 0),
-                turnaround_days=_typical(days[lab.pk]) if lab.pk in days else None,
-                batches=[BatchFunnel(batch=row["batch__number"], **_funnel([row])) for row in own],
+                turnaround_days=days.get(lab.pk),
+                batches=[BatchFunnel(batch=row["batch"], **_funnel([row])) for row in own],
                 **_funnel(own),
             )
         )

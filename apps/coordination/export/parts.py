@@ -62,9 +62,7 @@ def _listed(
     left_out, note = table.left_out, ""
     if only is not None:
         left_out = rows.count() - table.rows.count()
-        note = (
-            f"Rows left out, of withdrawn participants or void codes: {left_out:,}."
-        )
+        note = f"Rows left out, of withdrawn participants or void codes: {left_out:,}."
     elif shown.withheld:
         note = shown.withheld.note(left_out)
     return Part(title or shown.title, table.columns, table.rows.count(), table.cells(), note)
@@ -77,6 +75,7 @@ def _registered(register: Register, by: Member) -> Part:
 def _dataset_columns(round: Round, clinical: Iterable[Column]) -> dict[str, Column]:
     method = round.method
     markers = {name: f"Marker {name}" for name in method.analytes(round.assay_version.rules)}
+    labels = {name: measure.label for name, measure in method.measured.items()}
     columns = [
         *clinical,
         Column("outcome", description="What the reference standard found; empty while pending."),
@@ -84,7 +83,7 @@ def _dataset_columns(round: Round, clinical: Iterable[Column]) -> dict[str, Colu
         Column("lab", "The lab that ran this aliquot"),
         Column("replicate", "The aliquot's number among its visit's at that lab", type="integer"),
     ]
-    for name, title in {method.score: method.score_label, **markers, **method.extras}.items():
+    for name, title in {**markers, **labels, **method.extras}.items():
         columns += [
             Column(name, title, type="number"),
             Column(f"{name}_qualifier", f"< or > where {name} is only a bound"),

@@ -104,9 +104,9 @@ def to_ship(round: Round, by: Member) -> QuerySet[Any]:
 
 def with_a_call(round: Round) -> QuerySet[Aliquot]:
     return round.aliquots.filter(
+        Q(results__value__isnull=False) | Q(results__positive__isnull=False),
         results__assay_version=round.assay_version_id,
         results__analyte=round.method.score,
-        results__positive__isnull=False,
     )
 
 

@@ -40,10 +40,16 @@ def open_round(study: Study, data: NewRound, *, by: Member) -> Round:
         raise Refusal("The study already has a round of this name.", field="name")
     if data.open and data.pass_mark:
         raise Refusal("Labs qualify blind, so such a round cannot be open.", field="pass_mark")
+    version = design.by_name(design.assays(by), data.assay, "assay").latest
+    if data.pass_mark and version.method.positive_from is None:
+        raise Refusal(
+            f"Labs qualify by their calls, so {version.method.score} needs a threshold first.",
+            field="pass_mark",
+        )
     round = Round.objects.create(
         study=study,
         name=data.name,
-        assay_version=design.by_name(design.assays(by), data.assay, "assay").latest,
+        assay_version=version,
         cohort=design.by_name(design.cohorts(by), data.cohort, "cohort"),
         pass_mark=data.pass_mark,
         state=Round.State.OPEN if data.open else Round.State.BLINDED,

@@ -13,8 +13,12 @@ def score_labs(round: Round, revision: Revision, by: Member) -> None:
         return
     table = dataset.build(round, "samples", revision).table
     known = table[table["outcome_kind"].isin([OutcomeGroup.Kind.CASE, OutcomeGroup.Kind.CONTROL])]
-    score, is_case = known[round.method.score], known["outcome_kind"] == OutcomeGroup.Kind.CASE
-    right = score.notna() & ((score >= round.method.positive_from) == is_case)
+    method, is_case = round.method, known["outcome_kind"] == OutcomeGroup.Kind.CASE
+    if method.stands_alone:
+        right = known[method.score + dataset.CALL] == is_case.astype(float)
+    else:
+        score, sign = known[method.score], 1 if method.direction == "higher" else -1
+        right = score.notna() & ((sign * (score - method.positive_from) >= 0) == is_case)
     round.qualifications.all().delete()
     for lab in Lab.objects.filter(study=round.study_id, name__in=set(known["lab"])):
         own = right[known["lab"] == lab.name]
