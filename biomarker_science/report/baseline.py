@@ -22,7 +22,7 @@ def _middle(values: pd.Series) -> str:
     if values.empty:
         return NO_VALUE
     low, median, high = (
-        f"{q:z.0f}" if abs(q) >= 1000 else f"{q:z.4g}" for q in values.quantile([0.25, 0.5, 0.75])
+        f"{q:z.0f}" if abs(q) >= 100 else f"{q:z.3g}" for q in values.quantile([0.25, 0.5, 0.75])
     )
     return f"{median} ({low} to {high})"
 

@@ -1,5 +1,6 @@
 """Asking as one person, and following everything that they are shown."""
 
+import base64
 import html
 import io
 import re
@@ -18,6 +19,7 @@ from tests.access.routes import ROUTES
 API = "/api/v1"
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PLOTLY = get_plotlyjs()
+_EMBEDDED = re.compile(r'href="data:[^;"]+;base64,([^"]*)"')
 _LINK = re.compile(r'(?:href|src|action)="([^"#]+)')
 _FILTERS = re.compile(r'<form class="filters".*?</form>', re.S)
 _SELECT = re.compile(r'<select[^>]* name="([^"]+)"(.*?)</select>', re.S)
@@ -35,7 +37,8 @@ def _readable(content):
     """A zip or a workbook is all its parts, so that hidden sheets and lists of choices count."""
     if not content.startswith(b"PK"):
         # A standalone report carries all of plotly.js, which is long and says nothing of a study.
-        return content.decode().replace(_PLOTLY, "")
+        text = content.decode().replace(_PLOTLY, "")
+        return _EMBEDDED.sub(lambda found: _readable(base64.b64decode(found[1])), text)
     with zipfile.ZipFile(io.BytesIO(content)) as parts:
         return "\n".join(f"{name}\n{_readable(parts.read(name))}" for name in parts.namelist())
 

@@ -36,7 +36,7 @@ def test_every_analysis_runs_again_from_its_bundle_to_the_same_numbers(world, tm
         content = world.monitor.get("export-analysis", analysis["id"], export="bundle")
         (path := tmp_path / f"{name}.zip").write_bytes(content)
         run = CliRunner().invoke(main, ["analyze", name, str(path), "--json"])
-        assert run.exit_code == 0, (name, run.output[:2000])
+        assert run.exit_code == 0, (name, run.stderr)
         again = json.loads(run.stdout)
         for part in ("answer", "summary", "tables", "figures", "artifacts"):
             assert again[part] == analysis["report"][part], (name, part)

@@ -34,7 +34,7 @@ def in_words(value: Any) -> str:
     if isinstance(value, dict):
         given = {name: v for name, v in value.items() if v not in (None, "", [], {})}
         return "; ".join(f"{name}: {in_words(v)}" for name, v in given.items())
-    return ", ".join(map(in_words, value)) if isinstance(value, list) else cell(value)
+    return listed(map(in_words, value)) if isinstance(value, list) else cell(value)
 
 
 def _wave(wave: Wave) -> str:
@@ -115,13 +115,13 @@ def methods(round: Round, verdict: Report | None) -> Report:
         "Randomization": " ".join(map(_wave, round.waves.order_by("number"))),
         "Plan": _planning(selectors.plan(round), verdict),
     }
+    note = "Each analysis above ends with its own statistical methods."
     rows = [[name, text] for name, text in parts.items() if text]
     return Report(
         title="Methods",
         answer=f"{round.assay_version} was run on the cohort {round.cohort}.",
-        notes=["Each analysis above ends with its own statistical methods."],
         tables=[
-            text_table("How the round was run", ["Part", "Method"], rows),
+            text_table("How the round was run", ["Part", "Method"], rows, note),
             *_assay_settings(round),
         ],
     )
@@ -135,7 +135,9 @@ def _events(round: Round) -> list[tuple[datetime, str, str]]:
     events = [(e.at, f"{EVENTS[e.action]}: {e.subject}", str(e.actor)) for e in entries]
     for plan in round.plans.select_related("by__user"):
         what = "Declared as discovery" if plan.is_discovery else f"Plan version {plan.number}"
-        events.append((plan.created_at, f"{what}. {plan.reason}".strip(), str(plan.by.user)))
+        events.append(
+            (plan.created_at, f"{what}: {plan.reason}" if plan.reason else what, str(plan.by.user))
+        )
     if (step := selectors.unblinding(round)) and step.approved_at and step.approved_by:
         events.append(
             (step.asked_at, f"Unblinding requested: {step.reason}", str(step.asked_by.user))
@@ -182,7 +184,7 @@ def blinding(round: Round) -> Report:
         (
             [
                 name,
-                sum(member.has(role) if role else member.at_center for member in members),
+                sum(m.has(role) and not m.at_center if role else m.at_center for m in members),
                 saw,
                 hidden,
                 "Still blind" if role else opened,

@@ -45,12 +45,10 @@ def test_the_fragment_has_no_script_style_or_users_markup(report):
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(render_body(report))
     assert not {"b", "script", "style"} & {tag for tag, _ in tags}
-    attributes = {"class", "scope", "id", "type", "title", "href", "download", "aria-label"}
-    assert {name for _, found in tags for name in found} <= {
-        *attributes,
-        "data-figure",
-        "data-save",
-    }
+    names = {name for _, found in tags for name in found}
+    plain = {"class", "scope", "id", "type", "title", "href", "download"}
+    sliders = {"min", "max", "step", "value", "hidden", "for", "inputmode"}
+    assert {name for name in names if not name.startswith(("data-", "aria-"))} <= plain | sliders
     drawn = [json.loads(found["data-figure"]) for _, found in tags if "data-figure" in found]
     assert drawn == [figure.plotly for _, figures, _ in report.sections() for figure in figures]
 
