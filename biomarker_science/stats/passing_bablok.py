@@ -15,6 +15,7 @@ from biomarker_science.stats.proportions import normal_quantile
 
 LISTED_UP_TO = 1000
 DIGITS = 10
+BINS = 512
 NOT_RISING = "The labs' numbers do not rise together, which this line assumes."
 NO_INTERVAL = "There are too few distinct samples for an interval."
 AROUND_ZERO = "Its interval holds only for numbers on one side of zero."
@@ -23,7 +24,7 @@ AROUND_ZERO = "Its interval holds only for numbers on one side of zero."
 def passing_bablok(
     x: np.ndarray, y: np.ndarray, person: np.ndarray, confidence: float
 ) -> tuple[Estimate, Estimate]:
-    """The slope and the intercept of y on x, with the rank intervals of the 1983 paper.
+    """The slope and the intercept of y on x, with rank intervals.
 
     The slope is the median of those between all pairs of points. Identical points and slopes of -1
     are left out, and slopes under -1 count as steeper than any other.
@@ -51,9 +52,8 @@ def passing_bablok(
     if below is None or above is None:
         return (Estimate(why="Too many samples share one number to fit a line."),) * 2
     slope = (below + above) / 2
-    along, across = (rankdata(v) - (n + 1) / 2 for v in (y + slope * x, y - slope * x))
-    inflation = n / effective_size(along * across, person, confidence)
-    reach = normal_quantile(confidence) * math.sqrt(inflation * n * (n - 1) * (2 * n + 5) / 18)
+    variance = _variance(sums, y - slope * x, person, confidence)
+    reach = normal_quantile(confidence) * math.sqrt(variance)
     first = round((kept - reach) / 2)
     low, high = ranked(first), ranked(kept - first + 1)
     if low is None or high is None:
@@ -62,6 +62,24 @@ def passing_bablok(
         return Estimate(slope, low, high), Estimate(intercept(slope), why=AROUND_ZERO)
     ends = [intercept(b) for b in (slope, low, high)]
     return Estimate(slope, low, high), Estimate(ends[0], min(ends), max(ends))
+
+
+def _variance(
+    along: np.ndarray, across: np.ndarray, person: np.ndarray, confidence: float
+) -> float:
+    """Of Kendall's S between a point's place along the line and its distance from it.
+
+    The classical n(n - 1)(2n + 5) / 18 takes the scatter as even. It is too small where scatter
+    grows with the level, so the estimate from each point's own share of S stands if it is larger.
+    """
+    n, bins = len(along), min(len(along), BINS)
+    i, j = ((rankdata(v, "min").astype(int) - 1) * bins // n for v in (along, across))
+    signs = np.bincount(i * bins + j, minlength=bins**2).reshape(bins, bins)
+    for axis in (0, 1):  # those before, less those after
+        signs = 2 * signs.cumsum(axis) - signs - signs.sum(axis, keepdims=True)
+    shares = signs[i, j].astype(float)
+    variance = max(n * (n - 1) * (2 * n + 5) / 18, shares @ shares - math.comb(n, 2))
+    return variance * n / effective_size(shares, person, confidence)
 
 
 def _ties(values: np.ndarray) -> int:

@@ -1,7 +1,7 @@
 """Coefficients of variation within and between labs, from a nested analysis of the logarithms."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,9 @@ def within_lab(cells: pd.DataFrame, confidence: float) -> Estimate:
     """Repeatability. `cells` has a row per sample and lab: sample, participant, and the `n`,
     `log_mean` and `log_squares` (about that mean) of its replicates."""
     within = _within(cells, confidence)
-    return _cv([(1, within)], confidence) if within else Estimate(why=NO_REPLICATES)
+    if not within:
+        return Estimate(why=NO_REPLICATES)
+    return replace(_cv([(1, within)], confidence), total=cells["sample"][cells.n > 1].nunique())
 
 
 def between_labs(cells: pd.DataFrame, confidence: float) -> tuple[Estimate, Estimate]:
@@ -37,14 +39,15 @@ def between_labs(cells: pd.DataFrame, confidence: float) -> tuple[Estimate, Esti
     )
     df = spread.labs - 1
     means = _pooled(spread.variance * df, df, spread.participant, confidence)
+
+    def cv(*more: tuple[float, MeanSquare]) -> Estimate:
+        return replace(_cv([(1, means), *more], confidence), total=len(spread))
+
     if not (within := _within(shared, confidence)):
-        return _cv([(1, means)], confidence), Estimate(why=NO_REPLICATES)
+        return cv(), Estimate(why=NO_REPLICATES)
     # The labs' means already hold this share of the variance within labs.
     held = float(np.average((1 / shared.n).groupby(shared["sample"]).mean(), weights=df))
-    return (
-        _cv([(1, means), (1 - held, within)], confidence),
-        _cv([(1, means), (-held, within)], confidence),
-    )
+    return cv((1 - held, within)), cv((-held, within))
 
 
 def _within(cells: pd.DataFrame, confidence: float) -> MeanSquare | None:

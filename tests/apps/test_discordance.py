@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -16,8 +17,9 @@ def swapped():
     wide = [marker | {"lower": 0.5, "upper": 2} for marker in limits]
     world.coordinator.patch("assay", world.assay, body={"markers": wide})
     world.open_round().randomize(qc_percent=100)
-    world.confirm(world.upload(world.export()))
     case, control = "zzSu001", "zzSu012"
+    world.truth[case] = replace(world.truth[case], tumour_fraction=0.85)
+    world.confirm(world.upload(world.export()))
     world.truth[case], world.truth[control] = world.truth[control], world.truth[case]
     world.confirm(world.upload(world.export("Check", seed=1), by=world.other_lab), world.other_lab)
     main, check = ({tube: code for code, tube in world.tubes(lab)} for lab in ("Main", "Check"))

@@ -47,7 +47,7 @@ def positive_rates(found: Findings) -> Table:
     markers = [m for m in (found.rows.headline, found.rows.second) if m is not None]
     calls = found.calls[found.calls.marker.isin(markers) & (found.calls.call != NO_CALL)]
     cells = {
-        place: f"{percent(positive.mean())} ({positive.sum():,} of {len(positive):,})"
+        place: f"{percent(positive.mean())} ({positive.sum():,}/{len(positive):,})"
         for place, positive in (calls.call == POSITIVE).groupby([calls.marker, calls.lab])
     }
     labs = sorted(calls.lab.unique())

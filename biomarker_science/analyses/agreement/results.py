@@ -65,7 +65,7 @@ def read(data: Dataset, result: str, marker: pd.Series, kind: str, ids: set[str]
     if qualifier:
         marks = columns.texts(data.table[qualifier])
         _refuse(data, qualifier, ~marks.isin(["", "=", *SIDES]), "Write <, > or nothing.")
-        found["side"] = marks.map(SIDES).fillna(found.side)
+        found["side"] = marks.map(SIDES).astype(float).fillna(found.side)
     return cells[["homozygous", "word"]].assign(
         positive=cells.positive & ~numeric,
         negative=cells.negative & ~numeric,
@@ -90,7 +90,7 @@ def _classify(data: Dataset, name: str, ids: set[str]) -> pd.DataFrame:
     cells = pd.DataFrame(
         {
             "bare": bare,
-            "side": text.str[:1].map(SIDES).fillna(0),
+            "side": text.str[:1].map(SIDES).astype(float).fillna(0),
             "digits": digits,
             "positive": keys.isin(POSITIVE),
             "negative": keys.isin(NEGATIVE) & ~blank,

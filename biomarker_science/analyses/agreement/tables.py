@@ -24,6 +24,13 @@ def in_section(section: str, tables: Sequence[Table]) -> list[Table]:
     return [table.model_copy(update={"section": section}) for table in tables]
 
 
+def without_counts(table: Table) -> Table:
+    """A table of measures that are not proportions: each has its samples, but no count of hits."""
+    name, _, _, *rest = table.columns
+    rows = [[row[0], *row[2:]] for row in table.rows]
+    return table.model_copy(update={"columns": [name, *counts("Samples"), *rest], "rows": rows})
+
+
 def of_headline(found: Findings) -> list[Table]:
     confidence = found.settings.confidence
     details = [
@@ -41,20 +48,31 @@ def of_headline(found: Findings) -> list[Table]:
     overview = _overview("Pairs of labs", "Labs", names, found.pairs, confidence)
     return [
         *square,
-        _fleiss(found),
+        without_counts(_fleiss(found)),
         *in_section(BY_PAIR, [overview, *details]),
         *in_section(BY_LAB, by_lab),
     ]
 
 
 def of_other_markers(found: Findings) -> list[Table]:
+    """A table for each pair of labs or for each marker, whichever makes fewer."""
+    everyone = [*found.other_markers, *(loci.pooled for loci in found.loci)]
+    label, confidence = found.rows.data.label, found.settings.confidence
+    lab_pairs = sorted({pair.name for pair in everyone})
+    markers = list(dict.fromkeys(pair.marker for pair in everyone))
     tables = []
-    for labs in sorted({pair.labs for pair in found.other_markers}):
-        pairs = [pair for pair in found.other_markers if pair.labs == labs]
-        pairs += [loci.pooled for loci in found.loci if loci.pooled.labs == labs]
-        names = [found.rows.data.label(pair.marker) for pair in pairs]
-        title = f"By marker: {pairs[0].name}"
-        tables.append(_overview(title, "Marker", names, pairs, found.settings.confidence))
+    if len(lab_pairs) <= len(markers):
+        for name in lab_pairs:
+            pairs = [pair for pair in everyone if pair.name == name]
+            names = [label(pair.marker) for pair in pairs]
+            tables.append(_overview(f"By marker: {name}", "Marker", names, pairs, confidence))
+    else:
+        for marker in markers:
+            pairs = [pair for pair in everyone if pair.marker == marker]
+            names = [pair.name for pair in pairs]
+            tables.append(
+                _overview(f"By marker: {label(marker)}", "Labs", names, pairs, confidence)
+            )
     return in_section(BY_MARKER, [*tables, *([_by_sample(found.loci)] if found.loci else [])])
 
 

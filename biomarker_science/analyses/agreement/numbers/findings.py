@@ -196,6 +196,7 @@ def _settle(rows: pd.DataFrame) -> pd.DataFrame:
         .groupby(["marker", "sample", "lab"], as_index=False)
         .agg(
             participant=("participant", "first"),
+            runs=("value", "size"),
             n=("value", "count"),
             value=("value", "mean"),
             least=("value", "min"),

@@ -11,6 +11,7 @@ from biomarker_science.analyses.agreement.tables import (
     PAIRS_IN_FULL,
     in_section,
     reasons,
+    without_counts,
 )
 from biomarker_science.discordance import are_close
 from biomarker_science.report import Cell, Column, Table
@@ -32,7 +33,7 @@ def of_headline(found: Findings, section: str) -> list[Table]:
     if failed := found.rows.count_reasons(found.cells[found.cells.value.isna()]):
         by_lab.append(reasons("Why there was no number", failed))
     return [
-        *in_section(section, [*opening, _precision(found), *bounds]),
+        *in_section(section, [*opening, without_counts(_precision(found)), *bounds]),
         *in_section(BY_PAIR, details if len(pairs) > 1 else []),
         *in_section(BY_LAB, by_lab),
     ]

@@ -1,5 +1,7 @@
 """The answer, notes and methods for numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.stats import spearmanr
 
@@ -65,13 +67,30 @@ def _widens(pair: Pair) -> bool:
     return bool(trend.statistic > 0.2 and trend.pvalue < 0.01)
 
 
+def _uneven(found: Findings) -> list[str]:
+    in_units = found.settings.model_copy(update={"differences": "absolute"})
+    widening = [pair for pair in found.pairs if _widens(replace(pair, settings=in_units))]
+    if not widening:
+        return []
+    said = (
+        "Differences grow with the level, so the intervals of concordance and ICC may be too "
+        "narrow."
+    )
+    if found.settings.differences == "percent":
+        return [said]
+    said += " Limits of agreement in the marker's unit then fit neither low nor high numbers."
+    if len(found.pairs) > 1:
+        return [f"{said} Set differences to percent."]
+    in_percent = found.settings.model_copy(update={"differences": "percent"})
+    limits = replace(widening[0], settings=in_percent).differences
+    return [
+        f"{said} As a percent of the two labs' mean, they are {limits.lower.value:.1f}% to "
+        f"{limits.upper.value:.1f}%."
+    ]
+
+
 def notes(found: Findings) -> list[str]:
-    cells, said = found.cells, []
-    if found.settings.differences == "absolute" and any(map(_widens, found.pairs)):
-        said.append(
-            "Differences grow with the level, so one pair of limits is too wide for low numbers "
-            "and too narrow for high ones. Set differences to percent."
-        )
+    cells, said = found.cells, _uneven(found)
     if bounds := int((cells.side != 0).sum()):
         said.append(
             f"Beyond the assay's range: {counted(bounds, 'result')}. Bounds are counted, not "
@@ -79,6 +98,8 @@ def notes(found: Findings) -> list[str]:
         )
     if missing := int(cells.value.isna().sum()):
         said.append(f"Run but with no number: {counted(missing, 'result')}, counted below.")
+    if failed := int((cells.runs - cells.n)[cells.value.notna()].sum()):
+        said.append(f"With no number, and so left out of a mean: {counted(failed, 'replicate')}.")
     if (cells.n > 1).any():
         said.append(
             "Labs are compared on the means of their replicates, which agree better than single "
@@ -105,7 +126,8 @@ def methods(found: Findings) -> str:
         "mean ± 1.96 SD, with exact intervals for normal differences. Lin's concordance has its "
         "interval on Fisher's z scale. The ICC is two-way, for absolute agreement of one "
         "measurement, ICC(2,1), with the F interval. The Passing-Bablok line is the second lab's "
-        "number on the first's, with rank intervals. CVs come from a nested analysis of variance "
+        "number on the first's, with rank intervals that are widened where the scatter is uneven. "
+        "CVs come from a nested analysis of variance "
         "of the logarithms, with chi-square limits combined by MOVER. The share of close results "
         f"has the {INTERVAL_NAMES[settings.interval]} interval. Intervals are two-sided, at "
         f"{display.stated_percent(settings.confidence)}; where a participant has several samples, "
