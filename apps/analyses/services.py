@@ -110,6 +110,8 @@ def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
     if stated := data.model_fields_set & set(own):
         raise Refusal("This comes from the round's assay. Leave it out.", field=min(stated))
     given = data.model_dump(mode="json") | own
+    if name == "bias" and not given["features"]:
+        given["features"] = [round.method.score, *usual_settings(name, round)["features"]]
     lab = None
     if ANALYSES[name].shape == "samples":
         labs, named = labs_in(round, by), given.pop("lab")

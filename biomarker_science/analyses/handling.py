@@ -39,14 +39,16 @@ def fullest(data: Dataset, names: tuple[str, ...]) -> str | None:
     present = columns.present(data, names)
     if len(present) < 2:
         return next(iter(present), None)
-    return max(present, key=lambda name: columns.texts(data.table[name]).ne("").sum())
+    filled = {name: columns.texts(data.table[name]).ne("").sum() for name in present}
+    return max(present, key=filled.__getitem__)
 
 
 def moments(values: pd.Series) -> pd.Series:
     """Naive timestamps, in UTC where a zone is given. Null for all but dates and ISO text."""
     codes, distinct = pd.factorize(values)
     text = pd.Series([*map(str, distinct), ""], dtype=str)
-    text = text.where(text.str.match(r"\d{4}-\d\d-\d\d"))
+    # Not 0001-01-01 or 9999-12-31, which databases write for "unknown".
+    text = text.where(text.str.match(r"(19|20)\d\d-\d\d-\d\d"))
     found = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
     return found.dt.tz_localize(None).dt.as_unit("us").iloc[codes].set_axis(values.index)
 

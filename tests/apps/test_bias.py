@@ -4,6 +4,7 @@ import pandas as pd
 from django.utils import timezone
 
 from tests.core.drain import drain
+from tests.world import CASE
 
 
 def test_a_rounds_audit_offers_repeats_that_run_as_exploratory(world):
@@ -30,11 +31,15 @@ def test_a_rounds_audit_offers_repeats_that_run_as_exploratory(world):
     again = by.post("repeat-analysis", audit["id"], body={"offer": number})
     assert again["settings"] == audit["settings"] | {"where": ["freeze_thaws<3"]}
     page = by.submit("repeat-analysis", audit["id"], offer=number, accuracy="true")
+    plain = by.post("new-bias", world.round, body={"case": [CASE]})
     drain()
+    assert "loh_count" in plain["settings"]["features"]
+    assert by.get("analysis", plain["id"])["analysis"]["report"]["repeats"]
     accuracy = by.get("analysis", page.url.split("/")[-2])["analysis"]
     assert (accuracy["name"], accuracy["lab"]) == ("accuracy", "Main")
     assert accuracy["report"]["summary"]["participants"] == 22
     assert accuracy["report"]["notes"][0].startswith("Exploratory")
+    assert "Without freeze-thaw count 3 or more" in accuracy["report"]["notes"][1]
     listed = {row["id"]: row["is_standard"] for row in by.rows("analyses", world.round)}
     assert not listed[again["id"]]
     assert not listed[accuracy["id"]]

@@ -12,6 +12,7 @@ from biomarker_science.design.fields import Field, Kind
 from biomarker_science.refusal import Refusal
 
 USUAL = handling.MEASURED | handling.AGE | handling.NAMED
+LARGEST = 1e100  # so that squares stay finite
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def _typed(cells: pd.Series, *, is_category: bool) -> tuple[Kind, pd.Series]:
     if not is_category:
         if columns.numeric_share(cells) > 0.5:
             numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-            return "number", numbers.where(numbers.abs() < float("inf"))
+            return "number", numbers.where(numbers.abs() < LARGEST)
         if (dates := handling.moments(cells)).count() > cells.count() / 2:
             return "date", dates
     return "category", columns.groups(cells).mask(cells.isna())

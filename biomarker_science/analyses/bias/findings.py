@@ -118,7 +118,7 @@ class Findings:
         """The flagged fields but for mirrors of earlier ones, as storage time often is of date."""
         ordered = [field.name for field in self.flagged if field.kind != "category"]
         alike = self.people.fields[ordered].corr("spearman", min_periods=len(self.people.case) // 2)
-        mirrors = alike.index[np.tril(alike.abs() > MIRROR, -1).any(axis=1)]
+        mirrors = np.array(ordered)[np.tril(alike.abs() > MIRROR, -1).any(axis=1)].tolist()
         return [field for field in self.flagged if field.name not in mirrors]
 
     def _overlap(self, field: Field) -> float:
@@ -138,7 +138,7 @@ def _people(cohort: Cohort, fields: Fields) -> People:
     """Someone with rows in several groups counts in one: their first as a case, or their first."""
     rows = pd.DataFrame({"case": cohort.case, "group": cohort.group, "person": cohort.participant})
     first = rows.sort_values("case", ascending=False, kind="stable").groupby("person").first()
-    person = first.index.get_indexer(cohort.participant)
+    person = first.index.get_indexer(pd.Index(cohort.participant))
     used = cohort.group == first["group"].to_numpy()[person]
     values = {
         field.name: comparability.by_participant(
@@ -204,7 +204,7 @@ def _effect(field: Field, group: str, found: Associations, factor: int, first: i
 def find(cohort: Cohort, fields: Fields, results: Results, seed: int) -> Findings:
     """Outcome, score and features share ALPHA equally, so many features cannot drown the rest."""
     people = _people(cohort, fields)
-    classes = pd.Series(np.where(people.case, CASES, None))
+    classes = pd.Series(people.case).map({True: CASES})
     comparisons = [
         one
         for field in fields.found

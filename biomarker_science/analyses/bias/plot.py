@@ -21,7 +21,9 @@ CONTROL_SYMBOLS = ("square-open", "triangle-up-open", "cross-open", "circle-open
 
 
 def overview(found: Findings) -> Figure:
-    names = [field.name for field in found.fields.found]
+    tested = {one.field.name for one in found.corrected} | {e.field.name for e in found.effects}
+    fields = [field for field in found.fields.found if field.name in tested]
+    names = [field.name for field in fields]
     of_outcome = [(one.field, p) for one, p in found.corrected.items()]
     of_score, of_features = (
         [(one.field, one.corrected) for one in found.effects if one.is_score == is_score]
@@ -66,8 +68,7 @@ def overview(found: Findings) -> Figure:
                 tickvals=list(ticks),
                 ticktext=list(ticks.values()),
             ),
-            yaxis=_named_axis([f.label for f in found.fields.found])
-            | {"range": [len(names) - 0.5, -0.5]},
+            yaxis=_named_axis([f.label for f in fields]) | {"range": [len(names) - 0.5, -0.5]},
             shapes=[_line(ALPHA)],
         ),
     )
@@ -118,7 +119,8 @@ def effect(found: Findings, field: Field, cuts: Sequence[float], section: str) -
         axis = _named_axis(list(levels), look.literal(field.label))
     in_columns = is_category or (field.kind == "number" and points["x"].nunique() <= MOST_BINS)
     width = 0.7 * np.diff(np.unique(points["x"])).min() / len(looks) if in_columns else 0
-    rng, traces = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    traces: list[dict[str, Any]] = []
     for number, (group, marker) in enumerate(looks.items()):
         own = points[points["group"] == group]
         if own.empty:
@@ -177,7 +179,7 @@ def imbalance(found: Findings, field: Field, cuts: Sequence[float], section: str
     case, axis = found.people.case[values.index], look.axis(look.literal(field.label))
     if field.kind == "category":
         codes, levels = values.factorize(sort=True)
-        axis, places = _named_axis(list(levels), look.literal(field.label)), range(len(levels))
+        axis, places = _named_axis(list(levels), look.literal(field.label)), np.unique(codes)
     elif values.nunique() <= MOST_BINS:
         places, codes = np.unique(values, return_inverse=True)
     else:

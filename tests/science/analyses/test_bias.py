@@ -151,6 +151,8 @@ def test_what_cannot_be_audited_says_so(analyse):
     table = bank().astype({"age": object})
     table.loc[7, "age"] = "sixty"
     assert any('"sixty" in row 7' in note for note in analyse("bias", table, **USUAL).notes)
+    table.loc[9, "collected_at"] = "0001-01-01"
+    assert any("row 9 is not a date" in note for note in analyse("bias", table, **USUAL).notes)
     with pytest.raises(Refusal, match="not a number"):
         analyse("bias", table, **USUAL, fields=["age"])
     with pytest.raises(Refusal, match="not a field"):
