@@ -44,9 +44,8 @@ def q_test(
     if np.ptp(estimate) < 1e-12:
         return 1.0
     sizes = [np.array([len(scores) for scores in side]) for side in sides]
-    weight = 1 / sum(
-        _null_variance(side, len(sides), ddof) / n for side, n in zip(sides, sizes, strict=True)
-    )
+    variances = np.array([_null_variance(side, len(sides), ddof) for side in sides])
+    weight = 1 / (variances[:, None] / sizes).sum(0)
     form = np.diag(weight) - np.outer(weight, weight) / weight.sum()
     q, df = estimate @ form @ estimate, len(estimate) - 1
     if resampled is None:

@@ -60,7 +60,10 @@ class Compared:
 
 @dataclass
 class Comparer:
-    """A higher `score` points to a case. With no `positive` there is only the AUC."""
+    """A higher `score` points to a case. With no `positive` there is only the AUC.
+
+    `uncalled` marks results that have a rank but no call: bounds that straddle the threshold.
+    """
 
     score: np.ndarray
     positive: np.ndarray | None
@@ -70,6 +73,10 @@ class Comparer:
     resamples: int
     seed: int
     executor: Executor
+    uncalled: np.ndarray | None = None
+
+    def called(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self.uncalled is None else rows[~self.uncalled[rows]]
 
     def compare(self, splits: Sequence[Split], name: str) -> list[Compared]:
         """One set of resamples serves every interval and test, where anyone has several rows."""
@@ -100,9 +107,9 @@ class Comparer:
     def _right(self, measure: str, stratum: Stratum) -> tuple[np.ndarray, np.ndarray]:
         """The rows behind a proportion, and which of them the test got right."""
         assert self.positive is not None
-        if measure == "sensitivity":
-            return stratum.cases, self.positive[stratum.cases]
-        return stratum.controls, ~self.positive[stratum.controls]
+        of_cases = measure == "sensitivity"
+        rows = self.called(stratum.cases if of_cases else stratum.controls)
+        return rows, self.positive[rows] == of_cases
 
     def _ask(self, joint: Joint, measure: str, stratum: Stratum) -> int | None:
         if joint.people == len(self.participant):
@@ -158,8 +165,9 @@ class Comparer:
         fewest = FEWEST if measure == "auc" or (pairs and repeats()) else 1
         pairs = [p for p in pairs if min(map(joint.participants, classes(p[0]))) >= fewest]
         if len(pairs) < 2:
-            who = {"auc": "each class", "sensitivity": "the cases", "specificity": "the controls"}
-            return Difference(why=f"Needs two subgroups with {fewest} or more of {who[measure]}.")
+            who = {"auc": "of each class", "sensitivity": "cases", "specificity": "controls"}
+            many = f"{fewest} " if fewest > 1 else ""
+            return Difference(why=f"Needs two groups with {many}{who[measure]}.")
 
         strata = [stratum for stratum, _ in pairs]
         if measure == "auc":

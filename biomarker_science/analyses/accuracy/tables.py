@@ -31,8 +31,6 @@ def opening(found: Findings) -> list[Table]:
 def samples(found: Findings) -> list[Table]:
     at, cohort = found.at, found.cohort
     tables = [_split(found, "outcome group", cohort.group)]
-    if cohort.site is not None and len(set(cohort.site)) > 1:
-        tables.append(_split(found, "site", cohort.site))
     if at and at.indeterminate.any():
         tables.append(_worst_case(found, at))
     return [table.model_copy(update={"section": SECTION}) for table in tables]

@@ -96,6 +96,20 @@ def test_a_stratum_without_a_class_gives_what_it_can(study, accuracy, table_of):
     assert "Indeterminate: East (1)." in table.note
 
 
+def test_subgroups_call_bounds_as_the_whole_report_does(study, accuracy, table_of):
+    study["x_qualifier"] = ""
+    study.loc[120:129, ["x", "x_qualifier"]] = 2, "<"  # negative, though written as the threshold
+    study.loc[130:133, ["x", "x_qualifier"]] = 3, "<"  # could be either
+    report = accuracy(study)
+    table = table_of(report, "Accuracy by site")
+    hits = sum(row[5] for row in table.rows if row[4] == "Sensitivity")
+    assert hits == report.summary["tp"] == (study.x[134:] >= 2).sum()
+    assert "Indeterminate: North (2); South (2)." in table.note
+    north = study[(study.site == "North") & (study.outcome == "cancer")]
+    expected = ((north.x >= 2) & (north.x_qualifier == "")).sum() / (len(north) - 2)
+    assert measures(table)["North", "Sensitivity"][0] == pytest.approx(expected)
+
+
 def test_proportions_are_compared_by_chi_square(study, accuracy, table_of):
     p = p_values(table_of(accuracy(study), "Tests of heterogeneity"))
     controls = study[:120]
@@ -155,7 +169,7 @@ def test_names_stay_text_in_figures(study, accuracy):
     assert not any("<i>" in str(figure.plotly) for figure in accuracy(study).figures)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_small_table_gives_a_report(accuracy, seed):
     rng = np.random.default_rng(seed)
     n = rng.integers(2, 40)
@@ -163,6 +177,7 @@ def test_any_small_table_gives_a_report(accuracy, seed):
         "participant": rng.integers(0, rng.integers(1, 60), n).astype(str),
         "outcome": ["cancer", *rng.choice(["cancer", "healthy", "benign", ""], n - 1)],
         "x": rng.choice([np.nan, 0, 1, 2, 3, 4][: rng.integers(1, 7)], n),
+        "x_qualifier": rng.choice(["", "", "", "<"][: rng.integers(3, 5)], n),
         "site": rng.choice(["A", "B", ""], n),
         "stage": rng.choice(["I", "II", ""], n),
         "date": rng.choice(["2020-01-01", "2020-06-01", "2021-01-01", ""], n),

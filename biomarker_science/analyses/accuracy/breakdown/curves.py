@@ -28,6 +28,8 @@ PANELS = [("1 − specificity", "Sensitivity"), ("1 − NPV", "PPV")]
 def figure(found: Findings, value: np.ndarray, split: Split, section: str) -> Figure | None:
     """All at one prevalence, or the PV curves would differ by each subgroup's share of cases."""
     cohort, threshold = found.cohort, found.settings.threshold
+    if threshold is not None and not found.reading.limits.holds(threshold):
+        threshold = None  # among tied bounds, so no point of a curve is its own
     sizes = {
         at: min(len(np.unique(cohort.participant[rows])) for rows in (s.cases, s.controls))
         for at, s in enumerate(split.strata)
@@ -35,7 +37,7 @@ def figure(found: Findings, value: np.ndarray, split: Split, section: str) -> Fi
     }
     largest = sorted(sizes, key=lambda at: -sizes[at])[: len(STYLES)]
     drawn = sorted(at for at in largest if sizes[at] >= FEWEST)
-    prevalence = found.settings.prevalence or found.sample_prevalence
+    prevalence = found.prevalence
     if not drawn or not prevalence:
         return None
 
@@ -49,7 +51,7 @@ def figure(found: Findings, value: np.ndarray, split: Split, section: str) -> Fi
             value[rows], cohort.case[rows], cohort.participant[rows], found.settings.direction
         )
         middle = np.searchsorted(curve.sensitivity + curve.false_positive_rate, 1)
-        mark = [middle if threshold is None else curve.point(threshold)]
+        mark = np.array([middle if threshold is None else curve.point(threshold)])
         kept = np.union1d(np.linspace(0, len(curve.tp) - 1, MOST_POINTS).round().astype(int), mark)
         x, y = curve.false_positive_rate, curve.sensitivity
         miss, ppv = 1 - curve.npv(prevalence), curve.ppv(prevalence)
@@ -79,6 +81,8 @@ def figure(found: Findings, value: np.ndarray, split: Split, section: str) -> Fi
         f"than {FEWEST} people. "
     )
     caption += "Symbols name the curves." if threshold is None else "Symbols mark the threshold."
+    if found.needs_prevalence:
+        caption += " That prevalence was chosen by design; set the real one before quoting a PPV."
     if absent := [split.strata[at].name for at in sizes if at not in drawn]:
         caption += (
             f" Not drawn: {listed(absent)}. A curve needs {FEWEST} participants in each class"

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from biomarker_science.analyses import columns
 from biomarker_science.analyses.accuracy.breakdown import drawing
 from biomarker_science.analyses.accuracy.breakdown.fields import MOST_LEVELS, in_order
 from biomarker_science.analyses.accuracy.breakdown.section import (
     Section,
-    results,
     short,
     tests_table,
 )
@@ -30,7 +28,7 @@ Groups = dict[str, np.ndarray]
 
 def section(found: Findings, executor: Executor) -> Section:
     cohort = found.cohort
-    value = results(cohort.data, found.settings)
+    value = found.reading.written
     read = ~np.isnan(value)
     if len(np.unique(value[read])) <= 2:  # a yes or a no has no distribution to draw
         return Section()
@@ -50,7 +48,7 @@ def section(found: Findings, executor: Executor) -> Section:
     methods = []
     if comparisons := _comparisons(groups, classes):
         tests = rank_tests(
-            value,
+            found.reading.ranked,
             cohort.participant,
             [compared for _, compared in comparisons],
             resamples=found.settings.resamples,
@@ -88,13 +86,11 @@ def _summaries(found: Findings, value: np.ndarray, groups: list[tuple[str, np.nd
         summaries = [short(values.mean()), spread, middle, lower, upper, least, most]
         lines.append([name, role, people, len(rows), *summaries])
     note = "Of samples with a result. Q1 and Q3 are the quartiles; an SD needs two results."
-    if marks := columns.first_column(cohort.data, f"{found.settings.marker}_qualifier"):
-        bounds = columns.texts(cohort.data.table[marks]).isin(["<", ">"]).to_numpy()
-        if n := int((bounds & ~np.isnan(value)).sum()):
-            note += (
-                f" Results given as < or > a limit ({n:,}) count as that limit, which distorts "
-                "the mean and SD more than the median."
-            )
+    if n := found.reading.bounds:
+        note += (
+            f" Results given as < or > a limit ({n:,}) stand at that limit here and in the figure, "
+            "which distorts the mean and SD more than the median."
+        )
     titles = ("Mean", "SD", "Median", "Q1", "Q3", "Lowest", "Highest")
     return Table(
         title=f"{found.marker} by outcome group",

@@ -4,11 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from biomarker_science.analyses import columns
+from biomarker_science.analyses.accuracy import readings
 from biomarker_science.analyses.accuracy.breakdown import forest, lead
 from biomarker_science.analyses.accuracy.breakdown.section import (
     Section,
     comparer,
-    results,
+    indeterminate,
     strata_methods,
     tests_table,
 )
@@ -31,15 +33,15 @@ def section(data: Dataset, found: Findings, executor: Executor) -> Section:
     if (when := timing(data, found)) is None:
         return Section(notes=_untimed(found))
     settings = found.settings
-    value = results(when.data, settings)
-    read = ~np.isnan(value)
+    reading = readings.marker(when.data, columns.column(data, settings.marker))
+    read = ~np.isnan(reading.written)
     timed = when.future & (when.before >= 0)
     if not (timed & read & (when.before > 0)).any():
         return Section(notes=[f"No case has a result from before diagnosis. {when.source}"])
     controls = np.flatnonzero(when.as_control & ~when.future & read)
     windows = _windows(when, timed, sorted({*map(float, settings.time_windows)}), not settings.time)
     strata = [Stratum(name, np.flatnonzero(rows & read), controls) for name, rows in windows]
-    judge = comparer(value, when.participant, settings, executor)
+    judge = comparer(reading, when.participant, settings, executor)
     everyone = Stratum("Controls", np.flatnonzero(timed & read), controls)
     by_time, overall = judge.compare(
         [Split("time before diagnosis", "cases", strata), Split("", "controls", [everyone])],
@@ -55,7 +57,7 @@ def section(data: Dataset, found: Findings, executor: Executor) -> Section:
         said.append("Set a threshold to get sensitivity and lead time.")
     elif (specificity := overall.estimates["specificity"][0]).value is not None:
         chance["sensitivity"] = 1 - specificity.value
-        if found.at and len(controls) == found.controls:  # the same people, so the same interval
+        if found.at and not (when.as_control & when.future).any():  # the report's own controls
             specificity = found.at.stated.specificity
         said.append(f"Their specificity is {with_interval(specificity, settings.confidence)}.")
     said += left_out_note(
@@ -78,7 +80,7 @@ def section(data: Dataset, found: Findings, executor: Executor) -> Section:
         forest.table(
             by_time,
             when.participant,
-            [int((rows & ~read).sum()) for _, rows in windows],
+            [int((rows & indeterminate(judge)).sum()) for _, rows in windows],
             section=SECTION,
             confidence=settings.confidence,
             note=" ".join(said),
@@ -90,7 +92,7 @@ def section(data: Dataset, found: Findings, executor: Executor) -> Section:
             "Windows hold partly different people, so a difference need not be a change in anyone.",
         ),
     ]
-    if judge.positive is not None:
+    if judge.positive is not None and (when.before[judge.called(everyone.cases)] > 0).any():
         figure, table = lead.parts(when, judge, everyone, SECTION)
         figures.append(figure)
         tables.append(table)

@@ -19,7 +19,7 @@ MOST_CASES = 100
 def parts(when: Timing, judge: Comparer, everyone: Stratum, section: str) -> tuple[Figure, Table]:
     """Each participant counts once here, so nothing is resampled."""
     assert judge.positive is not None
-    cases, controls = everyone.cases, everyone.controls
+    cases, controls = judge.called(everyone.cases), judge.called(everyone.controls)
     tests = occasions(when.participant[cases], when.before[cases], judge.positive[cases])
     leads = lead_times(tests)
     alarms = pd.Series(judge.positive[controls]).groupby(when.participant[controls]).any()

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from biomarker_science.analyses import columns
-from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.accuracy.readings import Reading
 from biomarker_science.analyses.settings import AccuracySettings
 from biomarker_science.executor import Executor
 from biomarker_science.report import Cell, Column, Figure, Table
 from biomarker_science.report.measures import counts
+from biomarker_science.stats import bounds
 from biomarker_science.stats.heterogeneity import Difference, holm_adjusted
 from biomarker_science.stats.roc import sign_of
 from biomarker_science.stats.strata import Comparer
@@ -26,18 +26,17 @@ class Section:
     methods: list[str] = field(default_factory=list)
 
 
-def results(data: Dataset, settings: AccuracySettings) -> np.ndarray:
-    """NaN where indeterminate."""
-    return columns.numbers(data, columns.column(data, settings.marker, "marker")).to_numpy()
-
-
 def comparer(
-    value: np.ndarray, participant: np.ndarray, settings: AccuracySettings, executor: Executor
+    reading: Reading, participant: np.ndarray, settings: AccuracySettings, executor: Executor
 ) -> Comparer:
-    sign, threshold = sign_of(settings.direction), settings.threshold
+    sign = sign_of(settings.direction)
+    positive = uncalled = None
+    if settings.threshold is not None:
+        positive, uncalled = bounds.called(reading.written, reading.side, settings.threshold, sign)
     return Comparer(
-        score=sign * value,
-        positive=None if threshold is None else sign * value >= sign * threshold,
+        score=sign * reading.ranked,
+        positive=positive,
+        uncalled=uncalled,
         participant=participant,
         confidence=settings.confidence,
         method=settings.interval,
@@ -45,6 +44,11 @@ def comparer(
         seed=settings.seed,
         executor=executor,
     )
+
+
+def indeterminate(judge: Comparer) -> np.ndarray:
+    missing = np.isnan(judge.score)
+    return missing if judge.uncalled is None else missing | judge.uncalled
 
 
 def strata_methods(repeated: bool) -> str:

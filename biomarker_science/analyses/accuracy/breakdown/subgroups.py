@@ -7,7 +7,7 @@ from biomarker_science.analyses.accuracy.breakdown import curves, fields, forest
 from biomarker_science.analyses.accuracy.breakdown.section import (
     Section,
     comparer,
-    results,
+    indeterminate,
     strata_methods,
     tests_table,
 )
@@ -23,13 +23,13 @@ SECTION = "By subgroup"
 
 def section(found: Findings, executor: Executor) -> Section:
     cohort, settings = found.cohort, found.settings
-    value = results(cohort.data, settings)
+    value = found.reading.ranked
     read = ~np.isnan(value)
     made, notes = fields.splits(found, read)
     notes += _pooled_labs(found)
     if not made or not read.any():
         return Section(notes=notes)
-    judge = comparer(value, cohort.participant, settings, executor)
+    judge = comparer(found.reading, cohort.participant, settings, executor)
     compared = judge.compare([split for split, _ in made], "Subgroups")
 
     overall = {"auc": found.auc.value}
@@ -61,7 +61,12 @@ def section(found: Findings, executor: Executor) -> Section:
     )
     tables = [tests_table("Tests of heterogeneity", SECTION, tests, note)]
     tables += [
-        _table(found, each, levels, read) for each, (_, levels) in zip(compared, made, strict=True)
+        _table(
+            found,
+            each,
+            levels[indeterminate(judge) & fields.split_rows(each.split.side, cohort.case)],
+        )
+        for each, (_, levels) in zip(compared, made, strict=True)
     ]
     adjusted = holm_adjusted([test for _, test in tests])
     tested = [each.split.name for each in compared for _ in each.tests]
@@ -75,9 +80,9 @@ def section(found: Findings, executor: Executor) -> Section:
     return Section(figures, tables, notes, [strata_methods(cohort.repeated)])
 
 
-def _table(found: Findings, compared: Compared, levels: np.ndarray, read: np.ndarray) -> Table:
+def _table(found: Findings, compared: Compared, unread: np.ndarray) -> Table:
+    """`unread` has the level of each indeterminate result."""
     cohort, split = found.cohort, compared.split
-    unread = levels[~read & fields.split_rows(split.side, cohort.case)]
     note = ""
     one_class = [
         s.name for s in split.strata if s.tested and not (len(s.cases) and len(s.controls))
