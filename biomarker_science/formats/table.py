@@ -21,7 +21,7 @@ from biomarker_science.refusal import Problem, Refusal
 
 __all__ = ["Table", "normalize", "read_table"]
 
-BOUNDED = r"(?s)^(?P<sign>[<>]=?|[≤≥]|)\s*(?P<number>.+)$"
+BOUND = r"^(?:[<>]=?|[≤≥])\s*([-+−]?[.,]?\d)"
 BOOLEANS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0"], False),
@@ -135,12 +135,11 @@ class Table:
     def bounded(self, column: str) -> tuple[pd.Series, pd.Series]:
         """Numbers that may be written <5 or >300, and the sign before each if any."""
         cells = self.values(column)
-        parts = pc.extract_regex(cells.text, BOUNDED)
-        bare = replace(cells, text=parts.field("number"))
+        bare = replace(cells, text=pc.replace_substring_regex(cells.text, BOUND, r"\1"))
         with naming(self.name):
             numbers = parse_numbers(bare, partial(self.marks_for, bare))
-        signs = self._series(cells, parts.field("sign").to_pylist(), "object")
-        return self._series(cells, numbers, "float64"), signs.fillna("")
+        signs = pc.replace_substring_regex(cells.text, "[^<>=≤≥]+", "").to_pylist()
+        return self._series(cells, numbers, "float64"), self._series(cells, signs, "str").fillna("")
 
     def datetimes(self, column: str) -> pd.Series:
         """datetime objects, naive unless a zone is written; None where missing."""

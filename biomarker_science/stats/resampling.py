@@ -13,10 +13,15 @@ CROWDED = 5
 
 
 def resample(
-    executor: Executor, name: str, statistic: Work[np.ndarray], shared: Any, resamples: int
+    executor: Executor,
+    name: str,
+    statistic: Work[np.ndarray],
+    shared: Any,
+    resamples: int,
+    block: int = BLOCK,
 ) -> np.ndarray:
     """A row for each resample, from `statistic(shared, how_many, rng)` run in blocks."""
-    blocks = [min(BLOCK, resamples - start) for start in range(0, resamples, BLOCK)]
+    blocks = [min(block, resamples - start) for start in range(0, resamples, block)]
     return np.concatenate(executor.map(name, statistic, shared, blocks))
 
 

@@ -11,11 +11,13 @@ import numpy as np
 from biomarker_science.executor import Executor
 from biomarker_science.stats import thresholds
 from biomarker_science.stats.estimate import Estimate
-from biomarker_science.stats.resampling import counting, counts, percentiles, resample
+from biomarker_science.stats.resampling import BLOCK, counting, counts, percentiles, resample
 from biomarker_science.stats.roc import Curve
 
 # A longer curve is resampled at this many of its points, a thousandth of a class apart.
 MOST_POINTS = 2000
+# Resampled rows in one block: enough to spread NumPy's overhead, few enough to stay in cache.
+BLOCK_ROWS = 60_000
 BAND = np.r_[0, 0.01, np.linspace(0.02, 1, 50)]
 RULES = ("youden", "at_sensitivity", "at_specificity")
 # 0.9 * 70 must count as 63, whichever way the product rounds.
@@ -152,7 +154,9 @@ def bootstrap(
         "order": np.r_[-curve.sign * curve.thresholds[points], np.inf],
         "rates": np.column_stack([curve.sensitivity, 1 - curve.false_positive_rate])[points],
     }
-    found = resample(executor, name, _statistics, shared, resamples)
+    found = resample(
+        executor, name, _statistics, shared, resamples, max(BLOCK, BLOCK_ROWS // len(case))
+    )
     found = found[np.isfinite(found).all(1)]
     measures, optimism = np.split(found, [2 + len(BAND)], axis=1)
     limits = percentiles(measures, confidence)
@@ -178,9 +182,10 @@ def _statistics(shared: dict, resamples: int, rng: np.random.Generator) -> np.nd
     picked = curves.choose(aims)
     with np.errstate(invalid="ignore", divide="ignore"):
         # As for the observed curve, the threshold lies midway to the resample's next value.
-        midway = (order[picked] + order[curves.next_point(picked)]) / 2
+        following = curves.next_point(picked)
+        midway = (order[picked] + order[following]) / 2
         tried = order[:-1].searchsorted(midway, "right") - 1
-        tried = np.where(picked == 0, 0, np.minimum(tried, curves.next_point(picked) - 1))
+        tried = np.where(picked == 0, 0, np.minimum(tried, following - 1))
         optimism = curves.rates(picked) - shared["rates"][tried]
         areas = curves.area(), curves.area(1 - aims.partial_from)
         return np.column_stack([*areas, curves.sensitivity(BAND), optimism.reshape(resamples, -1)])

@@ -42,13 +42,19 @@ def thin(curve: Curve, most: int) -> np.ndarray:
     return np.unique(np.concatenate([*reached, leaps, leaps + 1, every[:ENDS], every[-ENDS:]]))
 
 
-def midway(curve: Curve, point: int, limits: Limits) -> float:
-    """A threshold for any point but the first: halfway from its last positive to the next value."""
+def midway(curve: Curve, point: int, limits: Limits, digits: int = 7) -> float:
+    """A threshold for any point but the first: halfway from its last positive to the next value.
+
+    It has `digits` significant digits, or as many more as keep it at that point.
+    """
     own, *rest = curve.thresholds[point : point + 2].tolist()
     if not rest:
         return float(own)
     middle = min(max((own + rest[0]) / 2, limits.low), limits.high)
-    return next(t for t in (float(f"{middle:.7g}"), middle, own) if curve.point(t) == point)
+    rounded = (float(f"{middle:.{n}g}") for n in range(digits, 16))
+    return next(
+        t for t in (*rounded, own) if limits.holds(t) or t == own if curve.point(t) == point
+    )
 
 
 def roundest(low: float, high: float) -> float:

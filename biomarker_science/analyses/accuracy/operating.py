@@ -41,6 +41,8 @@ def along(scored: Scored, aims: Aims) -> Operating:
     # Later ones win a shared point, so that the plot's labels can be looked up.
     shown = [*thresholds.spread(curve, LISTED), *thresholds.spread(curve, LABELLED)]
     points = {curve.point(threshold): threshold for threshold in shown}
+    if not thresholds.is_discrete(curve) and len(points) > 1:
+        points.pop(len(curve.tp) - 1, None)  # everybody is positive
     listed = [points[point] for point in sorted(points, reverse=True)]
 
     resampled = None

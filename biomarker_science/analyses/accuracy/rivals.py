@@ -87,9 +87,10 @@ def _equivalent(own: Scored, positive: np.ndarray, name: str) -> Equivalent | st
         return "The marker has too few values to match a threshold to."
     arrays = own.value, positive, own.case, own.participant
     points = paired.equivalent_point(own.curve, *arrays, **own.options(f"{name}, threshold"))
-    threshold = thresholds.midway(own.curve, points[0], own.limits)
+    threshold = thresholds.midway(own.curve, points[0], own.limits, digits=3)
     # Every threshold from a point's own value to the next one gives that point.
     last = len(own.curve.tp) - 1
     low, high = sorted(own.curve.thresholds[[points[1], min(points[2] + 1, last)]].tolist())
+    low, high = min(low, threshold), max(high, threshold)
     (table,) = own.tables(f"{name}, matched", [own.positive(threshold)])
     return Equivalent(threshold, (low, high), performance(table, None))

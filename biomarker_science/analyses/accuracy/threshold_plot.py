@@ -42,7 +42,10 @@ def against_threshold(scene: Scene) -> Figure:
     )
     if scene.at and x.min() <= (threshold := scene.at[0]) <= x.max():
         line = {"color": look.INK, "width": 1, "dash": "dot"}
-        shapes.append(upright | {"type": "line", "x0": threshold, "x1": threshold, "line": line})
+        shapes.append(
+            upright
+            | {"type": "line", "x0": threshold, "x1": threshold, "line": line, "layer": "above"}
+        )
         caption += f" The dotted line is the set threshold, {display.number(threshold)}."
     log = x.min() > 0 and x.max() > SKEWED * np.median(x)
     title = look.literal(f"Positive if {short(scene.name)} {scene.beyond}")

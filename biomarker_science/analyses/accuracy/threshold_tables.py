@@ -12,8 +12,13 @@ from biomarker_science.stats.tally import Tally
 
 
 def with_limits(format: Format, *titles: str) -> list[Column]:
-    ends = ("", " lower", " upper")
-    return [Column(title=title + end, format=format) for title in titles for end in ends]
+    """With several measures in a table, a limit's title starts like its measure's."""
+    found = []
+    for title in titles:
+        stem = title if len(title) <= 4 else f"{title[:4]}."
+        ends = (f"{stem} lower", f"{stem} upper") if len(titles) > 1 else ("Lower", "Upper")
+        found += [Column(title=name, format=format) for name in (title, *ends)]
+    return found
 
 
 def cells(*estimates: Estimate) -> list[Cell]:
@@ -64,18 +69,19 @@ def _chosen(found: Findings) -> Table:
         one = found.operating.chosen[rule]
         if isinstance(one, str):
             gaps.append(f"{name}: {one}")
-            rows.append([name, *[None] * 9])
+            rows.append([name, *[None] * 6])
             continue
-        row: list[Cell] = [name, threshold_cell(found, one.threshold)]
-        row += [one.apparent.sensitivity.value, *cells(one.sensitivity)]
-        rows.append([*row, one.apparent.specificity.value, *cells(one.specificity)])
-    columns = [Column(title="Aim"), _first_column(found)]
-    for name in ("Sensitivity", "Specificity"):
-        columns.append(Column(title=f"{name} here", format="percent"))
-        columns += with_limits("percent", f"{name} expected")
+        for measure in ("sensitivity", "specificity"):
+            row: list[Cell] = [name, threshold_cell(found, one.threshold), measure.capitalize()]
+            rows.append([*row, getattr(one.apparent, measure).value, *cells(getattr(one, measure))])
+    columns = [Column(title="Aim"), _first_column(found), Column(title="Measure")]
+    columns += [
+        Column(title="In these data", format="percent"),
+        *with_limits("percent", "Corrected"),
+    ]
     note = (
-        "A threshold fits the samples that chose it. Here is what these show; expected is "
-        f"corrected for that, and is the one to quote. {limits_note(found)} Youden's index is "
+        "A threshold fits the samples that chose it. The corrected value is what to expect "
+        f"in new ones, and is the one to quote. {limits_note(found)} Youden's index is "
         "sensitivity + specificity − 1, at its highest. Confirm a chosen threshold on new samples."
     )
     title = "Chosen from these data"
