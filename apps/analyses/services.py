@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from apps.analyses import cutoffs, dataset, selectors
 from apps.analyses.models import Analysis
+from apps.assays.selectors import current_results
 from apps.core import audit, jobs
 from apps.core.inputs.schema import validate
 from apps.randomization.models import Round
@@ -34,6 +35,15 @@ def present_groups(settings: dict[str, Any], visits: pd.DataFrame) -> dict[str, 
     return settings | {side: sorted(known & set(settings[side])) for side in ("case", "control")}
 
 
+def _qualitative_tests(round: Round, marker: object) -> list[str]:
+    """The qualitative analytes that have results, to be drawn on the curves of `marker`."""
+    names = [n for n, measure in round.method.measured.items() if measure.qualitative]
+    if not (names := [name for name in names if marker not in (name, name + dataset.CALL)]):
+        return []
+    called = current_results(round).filter(analyte__in=names, positive__isnull=False)
+    return sorted(called.values_list("analyte", flat=True).distinct(), key=names.index)[:4]
+
+
 def usual_settings(name: str, round: Round) -> dict[str, Any]:
     """What the study declared before anyone saw a result: its groups, and the assay's own rule."""
     visits = dataset.visits_of(round, selectors.latest_revision(round))
@@ -55,6 +65,8 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
     }
     if verdict := selectors.verdict(round):
         usual |= {key: verdict.settings[key] for key in PLANNED if ANALYSES[name].needs_outcomes}
+    if name == "accuracy":
+        usual["test"] = _qualitative_tests(round, usual["marker"])
     return {key: v for key, v in usual.items() if key in ANALYSES[name].settings.model_fields}
 
 
@@ -111,7 +123,9 @@ def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
         raise Refusal("This comes from the round's assay. Leave it out.", field=min(stated))
     given = data.model_dump(mode="json") | own
     if name == "bias" and not given["features"]:
-        given["features"] = [round.method.score, *usual_settings(name, round)["features"]]
+        given["features"] = list(
+            dict.fromkeys([round.method.score, *usual_settings(name, round)["features"]])
+        )
     lab = None
     if ANALYSES[name].shape == "samples":
         labs, named = labs_in(round, by), given.pop("lab")

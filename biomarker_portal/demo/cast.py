@@ -57,7 +57,7 @@ CAST = [
         "Testing lab",
         Role.LAB,
         "Bench",
-        "Upload a plate and look at its peaks.",
+        "Upload results, and look at the calls.",
         lab=TESTING_LAB,
     ),
     Part("qc-lab", "QC lab", Role.LAB, "Bench", "Check in a shipment, then upload.", lab=QC_LAB),

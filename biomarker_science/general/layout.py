@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from biomarker_science.formats.table import Table, normalize
 from biomarker_science.general.units import is_unit
+from biomarker_science.general.values import narrow
 from biomarker_science.refusal import Refusal
 
 # The first of each that a table has is the one that is read.
@@ -64,7 +65,7 @@ def finder(names: Sequence[str]) -> Finder:
     """Finds IL-6 by il6, unless that could be another of `names` too."""
 
     def loose(name: str) -> str:
-        return re.sub(r"(?<=\w)[-–](?=\w)", "", normalize(name))
+        return re.sub(r"(?<=\w)[-–](?=\w)", "", normalize(narrow(name)))
 
     exact, alike = {normalize(name): name for name in names}, defaultdict(list)
     for name in names:
@@ -78,7 +79,7 @@ def finder(names: Sequence[str]) -> Finder:
 
 
 def _without_unit(header: str) -> tuple[str, str]:
-    if found := _BRACKETED.fullmatch(header):
+    if found := _BRACKETED.fullmatch(narrow(header)):
         return found[1] + found[3], found[2].strip()
     if (found := _TRAILING.fullmatch(header)) and is_unit(found[2]):
         return found[1].rstrip(" ,"), found[2]

@@ -4,6 +4,8 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 
+from biomarker_science.general.values import narrow
+
 _PREFIXES = {"k": 3, "": 0, "d": -1, "c": -2, "m": -3, "u": -6, "n": -9, "p": -12, "f": -15}
 _PREFIX = f"([{''.join(_PREFIXES)}]?)"
 _RATIO = re.compile(rf"{_PREFIX}(g|mol|iu|u|eq|copies|cells)/(100 ?)?{_PREFIX}(l|g|mol)(\W.*)?")
@@ -11,7 +13,7 @@ _MOLAR = re.compile(rf"{_PREFIX}M")
 
 
 def _plain(unit: str) -> str:
-    spaced = re.sub(r"\s*/\s*|\s+per\s+", "/", " ".join(unit.split()))
+    spaced = re.sub(r"\s*/\s*|\s+per\s+", "/", " ".join(narrow(unit).split()))
     return re.sub(r"[µμ]|mc(?=g)", "u", spaced)
 
 

@@ -26,6 +26,14 @@ _NUMBER = re.compile(
 )
 
 
+# East Asian keyboards type ASCII at full width. NFKC would mend that, but makes 103 of 10³.
+_NARROW = {point: point - 0xFEE0 for point in range(0xFF01, 0xFF5F)}
+
+
+def narrow(text: str) -> str:
+    return text.translate(_NARROW)
+
+
 class Said(NamedTuple):
     """`digits` are left as text, as only the whole table tells what `1,250` means."""
 
@@ -36,6 +44,7 @@ class Said(NamedTuple):
 
 
 def understand(text: str) -> Said:
+    text = narrow(text)
     if number := _NUMBER.fullmatch(text):
         sign, digits, unit = number.groups("")
         return Said(NUMBER, SIGNS[sign], digits, unit)

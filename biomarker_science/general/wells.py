@@ -132,5 +132,5 @@ def read_wells(
     for word, limit in ((v.BELOW, "lower_limit"), (v.ABOVE, "upper_limit")):
         at = np.flatnonzero(wells["word"] == word)
         value[at] = [getattr(analytes.get(n), limit, np.nan) for n in about["analyte"].take(at)]
-        wells.loc[at, ["word", "sign"]] = v.NUMBER, "<" if word == v.BELOW else ">"
+        wells.loc[wells.index[at], ["word", "sign"]] = v.NUMBER, "<" if word == v.BELOW else ">"
     return wells[["word", "sign"]].assign(value=value, converted=power != 0)

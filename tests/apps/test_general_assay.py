@@ -100,6 +100,8 @@ def test_from_the_template_to_the_report(world):
     accuracy = [p["analysis"] for p in by.get("report", round)["parts"]]
     [summary] = [a["report"]["summary"] for a in accuracy if a["name"] == "accuracy"]
     assert [summary[cell] for cell in ("tp", "fn", "fp", "tn")] == [5, 1, 1, 5]
+    assert [a["settings"]["test"] for a in accuracy if a["name"] == "accuracy"] == [["visual"]]
+    assert all(analysis["report"] for analysis in accuracy)
     rows = list(csv.DictReader(io.StringIO(by.get("dataset", round).decode("utf-8-sig"))))
     assert [row["reader_qualifier"] for row in rows].count("<") == 2
     assert sum(float(row["visual"]) for row in rows if row["outcome"] == CASE) == 4
@@ -124,6 +126,7 @@ def test_a_value_without_a_threshold_is_a_result_and_keeps_its_direction(world):
     own = by.post("new-accuracy", world.round, body={"marker": "level", "case": [CASE]})["id"]
     drain()
     parts = [*by.get("report", world.round)["parts"], by.get("analysis", own)]
+    assert all(part["analysis"]["report"] for part in parts)
     found = [part["analysis"] for part in parts if part["analysis"]["name"] == "accuracy"]
     assert [analysis["report"]["summary"]["auc"] for analysis in found] == [1, 1]
 

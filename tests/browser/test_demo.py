@@ -25,5 +25,10 @@ def test_the_demo_shows_a_report_and_takes_one_of_its_own_files(visitors):
         visitor.click("See the calls").sees("Codes 1 to 40 of 40")
         visitor.click("Uploads").sees(name, "simulated_month_6_testing_lab_01.txt")
 
+        visitor.click("Switch role")
+        visitor.main.get_by_text("point-of-care test").click()
+        visitor.click("Statistician", "Read the report").sees("reader (µg/L)")
+        assert visitor.table("2×2 table")[-1] == ["Total", "111", "178", "289"]
+
         visitor.menu("API reference")
         visitor.main.get_by_text("Your studies and roles").wait_for()

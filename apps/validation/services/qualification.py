@@ -14,7 +14,7 @@ def score_labs(round: Round, revision: Revision, by: Member) -> None:
     table = dataset.build(round, "samples", revision).table
     known = table[table["outcome_kind"].isin([OutcomeGroup.Kind.CASE, OutcomeGroup.Kind.CONTROL])]
     method, is_case = round.method, known["outcome_kind"] == OutcomeGroup.Kind.CASE
-    if method.stands_alone:
+    if method.stands_alone or method.positive_from is None:
         right = known[method.score + dataset.CALL] == is_case.astype(float)
     else:
         score, sign = known[method.score], 1 if method.direction == "higher" else -1

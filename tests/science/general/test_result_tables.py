@@ -50,6 +50,7 @@ def wells(run):
     "table",
     [
         LONG,
+        "code,UBC\uff08ng/mL\uff09,IL-6 strip\na,12.5,pos\na,13.5,\nb,\uff1c5,neg\nc,>300,inv\n",
         "code,UBC (ng/mL),IL-6 strip\na,12.5,+\na,13.5,\nb,<LOD,-\nc,> 300,INVALID\nd,-,NA\n",
         "Plate 4\n\nSample ID;UBC 1;UBC 2;IL-6 strip\na;12,5;13,5;1\nb;<5;;0\nc;>300;;error\n",
         "code,UBC rep1 [ng/L],UBC rep2,IL6_strip\na,12500,13.5 ug/l,pos\nb,<5000,,neg\nc,,>300,inv\n",
@@ -69,7 +70,7 @@ def wells(run):
             }
         ),
     ],
-    ids=["long", "wide", "numbered", "units", "qualifiers", "workbook"],
+    ids=["long", "full width", "wide", "numbered", "units", "qualifiers", "workbook"],
 )
 def test_every_shape_gives_the_same_wells(table):
     run = read(table)
@@ -84,6 +85,7 @@ def test_every_shape_gives_the_same_wells(table):
         ("code,UBC (mg/L)\na,4 ng/mL", "two units: mg/L and ng/mL"),
         ("code,UBC\na,1\nb,ND", 'UBC, row 3 ("ND"): This is not understood'),
         ("code,UBC\na,5-10", "not understood"),
+        ("code,UBC\na,10³", "cannot be converted"),
         ("code,UBC\na,pos", "UBC is quantitative"),
         ("code,UBC\na,above range", "no upper limit for UBC"),
         ("code,UBC\na,1e200", "too large"),
