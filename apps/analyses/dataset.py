@@ -10,7 +10,7 @@ from apps.analyses import bench, clinical
 from apps.analyses.models import Revision
 from apps.assays.overrides.selectors import review_counts
 from apps.assays.selectors import current_results
-from apps.core.bulk import among, frame
+from apps.core.bulk import among, frame, text
 from apps.randomization import key
 from apps.randomization.models import Aliquot, Round
 from apps.studies.models import Cohort, Lab
@@ -57,9 +57,12 @@ def _results(
     aliquots = aliquots.filter(is_retired=False)
     issued = frame(aliquots, aliquot="pk", code="code", lab="lab__name")
     read = ("aliquot", "analyte", "value", "qualifier", "status", "positive", "reason")
-    columns = {name: name for name in read}
+    columns = {name: name for name in read} | {"aliquot": text("aliquot")}
     rows = current_results(round).filter(aliquot__in=aliquots)
     found = frame(rows.filter(analyte=round.method.score) if score_only else rows, **columns)
+    found["aliquot"] = (
+        found["aliquot"].map({str(pk): pk for pk in issued["aliquot"]}).astype(object)
+    )
     withdrawn = issued.loc[
         issued["code"].isin(revision.withdrawn_codes if revision else []), "aliquot"
     ]
@@ -139,6 +142,22 @@ def _anonymous(round: Round, revision: Revision | None, score_only: bool) -> pd.
     return _long(round, _results(round, revision, shared, score_only).merge(groups, on="aliquot"))
 
 
+def renumbered(data: Dataset) -> Dataset:
+    """Anonymous groups in an order that follows from their results, so that resamples repeat.
+
+    Not for a blind reader, to whom the resamples would then hint at those results.
+    """
+    table = data.table
+    hashes = pd.util.hash_pandas_object(table.drop(columns=["sample", "participant"]), index=False)
+    order = table[["sample", "participant"]].copy()
+    for name in ("sample", "participant"):
+        sums = hashes.groupby(table[name]).transform("sum")
+        order[f"of_{name}"] = hashes = pd.util.hash_pandas_object(sums, index=False)
+    order = order.sort_values(["of_participant", "participant", "of_sample", "sample"])
+    numbers = {name: pd.factorize(order[name])[0] for name in ("sample", "participant")}
+    return replace(data, table=table.loc[order.index].assign(**numbers))
+
+
 def _joined(round: Round, shape: str, revision: Revision | None, lab: Lab | None) -> Dataset:
     if revision is None and round.is_frozen:
         raise ValueError("A locked round is read through one of its revisions.")
@@ -194,4 +213,6 @@ def build(
 
 
 def digest(data: Dataset) -> str:
-    return hashlib.sha256(data.table.to_csv(index=False).encode()).hexdigest()
+    # Left to itself, pandas writes a table of thousands of markers a few rows at a time.
+    written = data.table.to_csv(index=False, chunksize=10_000)
+    return hashlib.sha256(written.encode()).hexdigest()

@@ -83,7 +83,8 @@ def agreement_so_far(round: Round, by: Member) -> Report | None:
     settings = AgreementSettings(marker=round.method.score)
     executor = LocalExecutor(settings.seed, workers=1)
     if not blind:
-        return ANALYSES["agreement"].run(data, settings, executor)
+        steady = data if round.is_revealed else dataset.renumbered(data)
+        return ANALYSES["agreement"].run(steady, settings, executor)
     from biomarker_science.analyses.agreement.blind import run_blind  # loads SciPy
 
     return run_blind(data, settings, executor)

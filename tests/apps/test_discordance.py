@@ -64,6 +64,7 @@ def test_the_reviewer_finds_a_swap_and_nobody_else_who_is_blind_does(swapped):
     kinds = [d["kind"] for p in found["pairs"] for d in p["differences"]]
     assert loci["homozygous_in_one"] == kinds.count("genotype")
     assert loci["homozygous_in_both"] > 0
+    assert world.qc_reviewer.get("agreement", world.round)["report"]["summary"] == loci
 
     world.lock().unblind()
     assert world.monitor.get("discordant-pairs", world.round) == found
