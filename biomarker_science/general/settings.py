@@ -98,8 +98,8 @@ class GeneralSettings(Checked):
         min_length=1,
         max_length=20_000,
         title="Analytes",
-        description="The first is the primary one, which the report judges. Type is quantitative or "
-        "qualitative. Disease is higher or lower. A value at or beyond the threshold is positive. "
+        description="The first is the primary one, which the report judges. Type is quantitative "
+        "or qualitative. Disease is higher or lower. From the threshold on, a value is positive. "
         'The limits are what "<LOD" and "above range" stand for. Only the name is required.',
     )
     specimen: str = Field(
