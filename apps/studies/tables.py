@@ -51,7 +51,7 @@ RESERVED_COLUMNS = {
         "search",
     ],
     *["cursor", "export", "page_size", "changed_since", "withdrawn_on", "consent_withdrawn"],
-    *["inclusion", "batch", "assayed_on"],
+    "inclusion",
     # A kind's own names for its results, as against those that an assay's settings give.
     *(
         name
