@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.core.cache import cache
 from django.core.management import call_command
 from django.db import connection, connections, transaction
 from django.test.utils import CaptureQueriesContext
@@ -52,13 +53,18 @@ def _study(specimens: int) -> Study:
         return database, world
 
 
-def _compare(studies: list[Study], pages: Any, api: bool) -> Page:
-    """The two sizes take turns, so that a busy machine slows both alike."""
+def _compare(studies: list[Study], pages: Any, api: bool, first: bool = False) -> Page:
+    """The two sizes take turns, so that a busy machine slows both alike.
+
+    With `first`, each run finds no total kept, as if every table had just been written to.
+    """
     times: list[list[float]] = [[], []]
     queries = [0, 0]
     while len(times[1]) < RUNS and (len(times[1]) < 2 or sum(times[1]) < PATIENCE):
         for at, (database, world) in enumerate(studies):
             who, route, what, query = pages[at]
+            if first:
+                cache.clear()
             with _using(database), CaptureQueriesContext(database) as made:
                 fetch = partial(big_study.fetch, world, who, route, query, api=api)
                 times[at].append(seconds(fetch))
@@ -76,12 +82,15 @@ def _compare(studies: list[Study], pages: Any, api: bool) -> Page:
     return Page(row, p95, queries[1] <= queries[0])
 
 
-def _measure(studies: list[Study], pages_of: Any, apis: tuple[bool, ...]) -> list[Page]:
+def _measure(
+    studies: list[Study], pages_of: Any, apis: tuple[bool, ...], first: bool = False
+) -> list[Page]:
     listed = []
     for database, world in studies:
         with _using(database):
             listed.append(pages_of(world))
-    return [_compare(studies, pages, api) for pages in zip(*listed, strict=True) for api in apis]
+    pairs = zip(*listed, strict=True)
+    return [_compare(studies, pages, api, first) for pages in pairs for api in apis]
 
 
 def _report(kind: str, pages: list[Page]) -> Iterator[Row]:
@@ -101,8 +110,10 @@ def rows() -> Iterator[Row]:
     studies = [_study(SMALL), _study(LARGE)]
     lists = _measure(studies, big_study.lists, (False, True))
     overviews = _measure(studies, lambda world: big_study.overviews(), (False,))
+    afresh = _measure(studies, lambda world: big_study.overviews(), (False,), first=True)
     lists += _measure(studies, big_study.revealed_lists, (False, True))
     for database, _ in studies:
         database.close()
     yield from _report("Lists", lists)
-    yield from _report("Pages of totals", overviews)
+    yield from _report("Pages of totals, visited again", overviews)
+    yield from _report("Pages of totals, the first visit after a change", afresh)

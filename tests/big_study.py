@@ -195,7 +195,8 @@ def lists(world):
     known = world.known
     number = known["people"] * 9 // 10
     person, position = _deep_person(known), 2 * number
-    barcode, code = f"{person}-bu", f"{known['prefix']}-{position:06X}"
+    own_codes = Aliquot.objects.filter(round=known["round"], lab__kind="testing").order_by("code")
+    barcode, code = f"{person}-bu", own_codes[position].code
     trail = AuditEntry.objects.filter(study_id=known["study"], action="participant.added")
     tubes = Specimen.objects.filter(study=known["study"]).order_by("updated_at")
     people = {"deep page": _after(person), "search": {"search": person[-6:]}}

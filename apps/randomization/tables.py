@@ -1,11 +1,13 @@
 from typing import Any
 
+from django.db.models import Q
+
 from apps.core.listing import ID, Column
 from apps.randomization import key, selectors
 from apps.randomization.models import Round
 from apps.studies import selectors as design
 from apps.studies.endpoints import Button, Listing
-from apps.studies.models import Member
+from apps.studies.models import Lab, Member
 from apps.studies.roles import Permission
 
 
@@ -37,8 +39,15 @@ ROUNDS = Listing(
     buttons=[Button("Open a round", "add-round", Permission.RANDOMIZE)],
 )
 
+
+def _at_lab(name: str) -> Q:
+    """By ID, for then Postgres knows how few tubes a small lab has, and starts from those."""
+    return Q(at_lab__in=list(Lab.objects.filter(name__iexact=name).values_list("pk", flat=True)))
+
+
+TUBES_LAB = Column("lab", description="The lab's name.", filter=True, match=_at_lab)
 _PLACE = [
-    Column("lab", filter=True),
+    TUBES_LAB,
     Column("batch", type="integer", filter=True),
     Column("place"),
     Column("position", "Run order", type="integer"),

@@ -61,7 +61,12 @@ DATABASES = {
         "CONN_MAX_AGE": 600,
         "CONN_HEALTH_CHECKS": True,
         **_database,
-        "OPTIONS": {"connect_timeout": 10, **_database.get("OPTIONS", {})},
+        "OPTIONS": {
+            "connect_timeout": 10,
+            # Postgres otherwise plans for a spinning disk, and reads whole tables for one page.
+            "options": "-c random_page_cost=1.1",
+            **_database.get("OPTIONS", {}),
+        },
     }
 }
 REDIS_URL = _url("REDIS_URL", ["redis", "rediss", "unix"], "unix:///REDIS_URL-is-not-set")

@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from apps.core import listing
 from apps.randomization.key import kits
 from tests import big_study
+from tests.world import World
 
 # For a page and for the API, the session and its user included.
 QUERIES = {
@@ -17,11 +18,14 @@ QUERIES = {
     "tubes": (9, 6),
     "stock": (6, 5),
     "review-queue": (10, 6),
-    "repeats": (7, 5),
+    "repeats": (8, 6),
     "key": (8, 5),
 }
-# A search in these takes one more.
-SEVERAL_COLUMNS = {"visits", "specimens", "audit", "labels", "tubes", "key"}
+# These first look up what to narrow by, which takes one more.
+ONE_MORE = {
+    "search": {"visits", "specimens", "audit", "labels", "tubes", "key"},
+    "lab": {"labels", "tubes", "key"},
+}
 
 
 def test_a_list_takes_the_same_few_queries_whatever_it_shows(db):
@@ -31,7 +35,7 @@ def test_a_list_takes_the_same_few_queries_whatever_it_shows(db):
         for api in (False, True) if what in ("first page", "search") else (True,):
             with CaptureQueriesContext(connection) as made:
                 response = big_study.fetch(world, who, route, query, api=api)
-            counts[route][api].add(len(made) - (what == "search" and route in SEVERAL_COLUMNS))
+            counts[route][api].add(len(made) - (route in ONE_MORE.get(what, ())))
         assert bool(response.json()["results"]) == (what != "not in_round"), (who, route, what)
     assert counts == {route: ({page}, {api}) for route, (page, api) in QUERIES.items()}
 
@@ -62,3 +66,14 @@ def test_a_search_finds_the_same_rows_whether_its_hits_are_few_or_many(db, monke
         for few in (500, 3):
             monkeypatch.setattr(listing, "FEW_HITS", few)
             assert world.other_site.rows("specimens", search=text) == expected
+
+
+def test_a_participant_who_moves_takes_their_visits_and_specimens_to_the_new_site(db):
+    world = World().enrol(1, 1)
+    [mover] = world.site.rows("participants")
+    world.data_manager.patch(
+        "participants", body={"participant": mover["participant"], "site": "zzSouth"}
+    )
+    for route, count in [("visits", 2), ("specimens", 4)]:
+        assert world.site.rows(route) == []
+        assert len(world.other_site.rows(route)) == count

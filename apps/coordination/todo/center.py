@@ -8,6 +8,7 @@ from django.utils import timezone
 from apps.assays.models import Run
 from apps.assays.selectors import totals
 from apps.coordination.todo.task import Task, counted, task, task_of
+from apps.core.totals import remembered
 from apps.randomization.custody.selectors import with_a_call
 from apps.randomization.key import kits
 from apps.randomization.models import Round, Tube
@@ -70,12 +71,17 @@ def _unblinding(round: Round, by: Member) -> Task:
     return task_of(by, Permission.APPROVE_UNBLINDING, text, *step)
 
 
+@remembered
+def _edits(round: Round) -> int:
+    return len(validation.unamended(round))
+
+
 def for_round(round: Round, by: Member) -> Iterator[Task]:
     if round.amendments.filter(revision=None).exists():
         yield task(by, "An amendment waits for approval.", "See it", "amendments", round.pk)
     else:
         what = "Values edited since the lock, which count only through an amendment"
-        edits = len(validation.unamended(round))
+        edits = _edits(round)
         yield from counted(by, edits, what, "See them", "amendments", round.pk)
     if not round.is_frozen:
         yield from _hold_ups(round, by)

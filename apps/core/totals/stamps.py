@@ -5,6 +5,7 @@ from typing import Any
 from django.apps import apps
 from django.db import connection, connections
 
+_FILES = ("StoredFile", "FileChunk")
 # Writers never wait for each other here: each adds its own stamp, and clears those that are free.
 # A transaction's later statements go straight to its last stamp, past the rows that it has deleted.
 _FUNCTION = """
@@ -35,9 +36,9 @@ def install(using: str, **_: Any) -> None:
     tables = [
         model._meta.db_table
         for app in apps.get_app_configs()
-        if app.name.startswith("apps.") and app.label != "core"
+        if app.name.startswith("apps.")
         for model in app.get_models(include_auto_created=True)
-        if model._meta.db_table in present
+        if model._meta.db_table in present and (app.label != "core" or model.__name__ in _FILES)
     ]
     with connections[using].cursor() as cursor:
         cursor.execute(_FUNCTION)

@@ -7,7 +7,7 @@ from apps.core.listing import Column
 from apps.randomization.custody import schemas, selectors
 from apps.randomization.key import custody as key
 from apps.randomization.models import Round, Shipment, Tube
-from apps.randomization.tables import lab_options
+from apps.randomization.tables import TUBES_LAB, lab_options
 from apps.studies.endpoints import Button, Detail, Download, Listing
 from apps.studies.models import Member
 from apps.studies.roles import Permission
@@ -41,7 +41,7 @@ TUBES = Listing(
         Column("label", search=True, link="custody", link_path="aliquot"),
         Column("barcode", "Specimen barcode", search=True),
         Column("type"),
-        Column("lab", filter=True),
+        TUBES_LAB,
         Column("wave", type="integer", filter=True),
         Column("position", "Run order", type="integer"),
         Column("batch", type="integer", filter=True),

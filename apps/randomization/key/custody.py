@@ -30,15 +30,19 @@ def _require_key(round: Round, by: Member) -> None:
         raise PermissionDenied(SEALED)
 
 
-def _barred(study: Any) -> QuerySet[Specimen]:
+def _barred_ids(study: Any) -> QuerySet[Any]:
     """What has been destroyed stays out of use, even if the withdrawal was a slip."""
     # A union, since an OR would have Postgres look at every specimen.
     disposed = Disposal.objects.filter(specimen__study=study).values("specimen")
-    return Specimen.objects.filter(pk__in=withdrawn_specimens(study).values("pk").union(disposed))
+    return withdrawn_specimens(study).values("pk").union(disposed, all=True)
+
+
+def _barred(study: Any) -> QuerySet[Specimen]:
+    return Specimen.objects.filter(pk__in=_barred_ids(study))
 
 
 def _barred_entries(study: Any) -> QuerySet[KeyEntry]:
-    return KeyEntry.objects.filter(specimen__in=_barred(study))
+    return KeyEntry.objects.filter(specimen__in=_barred_ids(study))
 
 
 def is_withdrawn(round: Round, by: Member, aliquot: str) -> Exists:

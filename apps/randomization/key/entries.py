@@ -56,6 +56,7 @@ def _whereabouts(tube: str) -> dict[str, F]:
     paths = {
         "code": "code",
         "lab": "lab__name",
+        "at_lab": "lab",
         "batch": "batch__number",
         "position": "position",
         "wave": "wave__number",

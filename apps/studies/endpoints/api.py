@@ -14,7 +14,7 @@ from rest_framework.views import APIView
 from apps.core.api import Errors
 from apps.core.inputs.forms import from_multipart
 from apps.core.inputs.schema import describe, validate
-from apps.core.listing import Changes, Column, Pages, filter_set, select
+from apps.core.listing import Column, filter_set, select
 from apps.core.pages import signed_in
 from apps.studies.access import enter
 from apps.studies.endpoints.declarations import Action, Detail, Download, Listing
@@ -90,9 +90,8 @@ def _list(listing: Listing) -> Operation:
             return listing.export(target, member, request.query_params).response()
         columns, rows = listing.query(target, member, request.query_params)
         columns = [column for column in columns if column.name]
-        is_sync = request.query_params.get("changed_since")
-        pages = Changes(PAGE_ROWS) if is_sync else Pages(listing.ordering, PAGE_ROWS)
-        page: Any = pages.paginate_queryset(select(rows, columns, listing.ordering), request) or ()
+        pages = listing.pages(request.query_params, PAGE_ROWS)
+        page: Any = pages.paginate_queryset(select(rows, columns, pages.ordering), request) or ()
         return pages.get_paginated_response([{c.name: c.value(r) for c in columns} for r in page])
 
     return operation

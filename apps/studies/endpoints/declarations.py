@@ -10,7 +10,7 @@ from apps.core import audit
 from apps.core.downloads import Attachment, spreadsheet
 from apps.core.inputs.forms import Choices
 from apps.core.inputs.schema import Reply
-from apps.core.listing import Column, export_rows, filtered, select
+from apps.core.listing import Changes, Column, Pages, export_rows, filtered, select
 from apps.studies.models import Member
 from apps.studies.roles import Permission, Side
 from biomarker_science.formats.export import write_xlsx
@@ -62,6 +62,9 @@ class Listing:
     def query(self, target: Any, by: Member, filters: Any) -> tuple[list[Column], QuerySet[Any]]:
         columns = [*self.columns, *self.more_columns(target, by)]
         return columns, filtered(self.rows(target, by), columns, filters)
+
+    def pages(self, filters: Any, size: int) -> Pages:
+        return Changes(size) if filters.get("changed_since") else Pages(self.ordering, size)
 
     def for_file(self, columns: Sequence[Column], rows: QuerySet[Any]) -> "FileRows":
         columns, left_out = [column for column in columns if column.name], 0

@@ -13,7 +13,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
 from apps.core.inputs.forms import Choices, SchemaForm
-from apps.core.listing import Column, Pages, Row, select
+from apps.core.listing import Column, Row, select
 from apps.core.pages import FormPage, signed_in
 from apps.studies.access import enter
 from apps.studies.endpoints.declarations import Action, Detail, Download, Listing, round_of
@@ -86,10 +86,10 @@ class ListPage(StudyPage):
             return listing.export(*scope, request.GET).response()
         columns, rows = listing.query(*scope, request.GET)
         shown = [column for column in columns if column.on_page]
-        pages = Pages(listing.ordering, PAGE_ROWS)
+        pages = listing.pages(request.GET, PAGE_ROWS)
         try:
             page: Any = pages.paginate_queryset(
-                select(rows, shown, listing.ordering), Request(request)
+                select(rows, shown, pages.ordering), Request(request)
             )
         except NotFound as error:
             raise BadRequest from error
