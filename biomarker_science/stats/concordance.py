@@ -73,7 +73,8 @@ def lin(x: np.ndarray, y: np.ndarray, person: np.ndarray, confidence: float) -> 
         - (value * accuracy * u2) ** 2 / 2
     ) / (n - 2)
     half = normal_quantile(confidence) * math.sqrt(max(variance, 0)) / (1 - value**2)
-    return Estimate(value, *(math.tanh(math.atanh(value) + step) for step in (-half, half)))
+    low, high = (math.tanh(math.atanh(value) + step) for step in (-half, half))
+    return Estimate(value, low, high)
 
 
 def icc(values: np.ndarray, person: np.ndarray, confidence: float) -> Estimate:

@@ -75,4 +75,5 @@ def _cv(terms: list[tuple[float, MeanSquare]], confidence: float) -> Estimate:
     down, up = np.sqrt((moves**2).sum(axis=0))
     if total + up > 100:
         return Estimate(why="The numbers are too few and too far apart for a CV.")
-    return Estimate(*(math.sqrt(math.expm1(max(v, 0))) for v in (total, total - down, total + up)))
+    cv, low, high = (math.sqrt(math.expm1(max(v, 0))) for v in (total, total - down, total + up))
+    return Estimate(cv, low, high)

@@ -106,15 +106,12 @@ class Findings:
             .groupby(["marker", "participant", "sample"], as_index=False)
             .agg(positive=("positive", "sum"), called=("positive", "size"))
         )
-        return {
-            marker: fleiss_kappa(
-                *samples.loc[samples.marker == marker, ["positive", "called", "participant"]]
-                .to_numpy(int)
-                .T,
-                confidence=self.settings.confidence,
-            )
-            for marker in self.rows.called
-        }
+
+        def kappa(own: pd.DataFrame) -> Estimate:
+            positive, called, person = own[["positive", "called", "participant"]].to_numpy(int).T
+            return fleiss_kappa(positive, called, person, self.settings.confidence)
+
+        return {marker: kappa(samples[samples.marker == marker]) for marker in self.rows.called}
 
     def summary(self) -> dict[str, float | None]:
         """A single pair's own numbers; the range over the pairs, however many."""

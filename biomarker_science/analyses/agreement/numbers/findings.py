@@ -39,7 +39,7 @@ class Pair:
 
     @cached_property
     def exact(self) -> np.ndarray:
-        return ~self.sides.any(axis=1)
+        return np.count_nonzero(self.sides, axis=1) == 0
 
     @cached_property
     def numbers(self) -> np.ndarray:
