@@ -121,7 +121,11 @@ UPLOAD_FILES = Action(
     done=_received,
     reply=schemas.UploadReply,
     choices=lab_choices,
-    hide=only_lab,
+    schema_for=lambda round, by: (
+        schemas.NewTables if round.method.table_guide else schemas.NewUpload
+    ),
+    # A table holds its own codes. If some do not match, the review takes a sheet.
+    hide=lambda round, by: [*only_lab(round, by), *["sheet"] * bool(round.method.table_guide)],
     ready=uploads.require_bench,
     context=_guide,
     template="assays/new_upload.html",

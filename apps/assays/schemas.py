@@ -52,6 +52,10 @@ class NewUpload(Input):
     lab: Text = Field("", description="In an open round: the lab that made these runs.")
 
 
+class NewTables(NewUpload):
+    files: list[File] = Field(min_length=1, title="Tables of results")
+
+
 class Sheet(Input):
     sheet: File | None = Field(None, title="Sample sheet", description="Replaces the whole sheet.")
     rows: list[SheetRow] = Field([], description="Replace the sheet's rows for these samples.")

@@ -27,11 +27,11 @@ def _valid_wells(arrays: pd.DataFrame) -> "pd.Series[float]":
 def _guide(settings: GeneralSettings) -> list[tuple[str, str]]:
     number = "A number, a bound such as <5 or >300, or invalid."
     return [
-        ("Replicates", "Copy the code's row, and give each well a row. They are combined."),
         *(
             (a.label, "pos, neg, equivocal or invalid." if a.is_qualitative else number)
             for a in settings.analytes
         ),
+        ("Replicates", "Copy the code's row, and give each well a row. They are combined."),
         ("Not run yet", "Leave the cell empty, and send it in a later table."),
         ("Controls", 'Add rows with "positive control" or "negative control" in place of a code.'),
     ]

@@ -8,7 +8,7 @@ import pytest
 from apps.randomization.models import Qualification
 from biomarker_science.formats.table import read_table
 from tests.core.drain import drain
-from tests.world import CASE, CONTROL
+from tests.world import CASE, CONTROL, file
 
 READER = {"name": "reader", "unit": "µg/L", "threshold": 10}
 VISUAL = {"name": "visual", "type": "qualitative"}
@@ -57,6 +57,7 @@ def page(person, *route, **query):
 def test_from_the_template_to_the_report(world):
     codes = start(world, READER, VISUAL, pass_mark=75)
     lab, round = world.lab, world.round
+    assert lab.url("results-template", round) in page(lab, "add-upload", round)
     template = read_table(lab.get("results-template", round), "t.xlsx", expected=["code"])
     assert template.headers == ["code", "reader (µg/L)", "visual"]
     assert sorted(template.frame["code"]) == sorted(codes)
@@ -81,7 +82,9 @@ def test_from_the_template_to_the_report(world):
     left = read_table(lab.get("results-template", round), "t.xlsx", expected=["code"])
     assert left.frame["code"].tolist() == [codes[5]]
 
-    again = world.upload(table("code,reader (mg/L),visual", codes[5:], "0.08,pos"), "b.csv")
+    repeat = file("b.csv", table("code,reader (mg/L),visual", codes[5:], "0.08,pos"))
+    again = lab.submit("add-upload", round, files=[repeat]).url.split("/")[-2]
+    drain()
     assert "more than once" in lab.refusal("confirm-upload", again)
     world.confirm(again, other_reruns="last")
     assert (results(world, codes[5])["reader"], repeats(world)) == (("", 80, "positive"), set())
