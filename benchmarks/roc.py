@@ -3,27 +3,28 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from functools import partial
+import time
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from benchmarks.timing import Row, seconds, typical
+from benchmarks.timing import Row, typical
 from biomarker_science.local_executor import LocalExecutor
 from biomarker_science.stats import roc, roc_bootstrap
+from biomarker_science.stats.resampling import percentiles
 
 SAMPLES, CASES, RESAMPLES, RUNS = 500, 200, 2000, 3
 # Two bootstraps draw different resamples, so their limits agree only this well.
 AREA_SLACK, BAND_SLACK = 0.006, 0.04
 
-# Prints a line for each call: its median seconds, then its answer. Then the AUC.
+# Prints a line for each call: its median CPU seconds, then its answer. Then the AUC.
 SCRIPT = f"""
 suppressMessages(library(pROC))
 d <- read.csv(file("stdin"))
 set.seed(1)
 timed <- function(call) {{
   took <- numeric({RUNS})
-  for (i in seq_along(took)) took[i] <- system.time(answer <- call())[["elapsed"]]
+  for (i in seq_along(took)) took[i] <- sum(system.time(answer <- call())[1:2])
   cat(format(c(median(took), as.numeric(answer)), digits = 15), "\\n")
 }}
 curve <- function() roc(d$case, d$value, levels = 0:1, direction = "<")
@@ -48,7 +49,23 @@ def _proc(value: np.ndarray, case: np.ndarray) -> list[np.ndarray] | None:
     return [np.array(line.split(), dtype=float) for line in said.stdout.splitlines()]
 
 
-def _ours(value: np.ndarray, case: np.ndarray) -> roc_bootstrap.Resampled:
+def _cpu(work: Callable[[], object]) -> float:
+    """Both sides use one core, and CPU time leaves out whatever else the machine is doing."""
+    times = []
+    for _ in range(16):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return typical(times)
+
+
+def _area_limits(value: np.ndarray, case: np.ndarray) -> np.ndarray:
+    executor, person = LocalExecutor(1, workers=1), np.arange(len(value))
+    areas = roc.resampled_areas([value], case, person, executor, "AUC", RESAMPLES)
+    return percentiles(areas[:, 0], 0.95)
+
+
+def _everything(value: np.ndarray, case: np.ndarray) -> roc_bootstrap.Resampled:
     person = np.arange(len(value))
     curve = roc.curve(value, case, person, "higher")
     return roc_bootstrap.bootstrap(
@@ -66,24 +83,27 @@ def rows() -> Iterator[Row]:
     if not (peer := _proc(value, case)):
         print("roc: skipped, as it needs R with pROC", file=sys.stderr)
         return
-    work = partial(_ours, value, case)
-    ours, found = typical([seconds(work) for _ in range(16)]), work()
     (area_time, low, _, high), (band_time, *band), (area,) = peer
-    gaps = np.abs(
-        np.array([found.auc.value, found.auc.low, found.auc.high], float) - [area, low, high]
-    )
+    found = _everything(value, case)
+    ours = np.array([_area_limits(value, case), [found.auc.low, found.auc.high]], float)
+    gap = np.abs(ours - [low, high]).max()
     band_gap = np.abs(found.band - np.reshape(band, (2, -1))).max()
-    if gaps[0] > 1e-9 or gaps.max() > AREA_SLACK or band_gap > BAND_SLACK:
-        raise AssertionError(f"pROC disagrees: AUC and limits by {gaps}, the band by {band_gap}")
+    if abs(found.auc.value - area) > 1e-9 or gap > AREA_SLACK or band_gap > BAND_SLACK:
+        raise AssertionError(f"pROC disagrees: {found.auc} against {area}; bands by {band_gap}")
     job = f"ROC with {RESAMPLES:,} resamples, n = {SAMPLES}"
-    note = f"Ours gives the AUC, partial AUC, band and optimism. Limits agree to {gaps.max():.4f}."
-    yield Row(job, 'ci.auc(roc(...), method = "bootstrap")', ours, area_time, faster=40, note=note)
-    note = f"The bands agree to {band_gap:.3f}."
     yield Row(
-        f"{job}, and its band",
-        "ci.auc, then ci.se",
-        ours,
+        f"{job}: the AUC's interval",
+        'ci.auc(roc(...), method = "bootstrap")',
+        _cpu(lambda: _area_limits(value, case)),
+        area_time,
+        faster=40,
+        note=f"The limits agree to {gap:.4f}.",
+    )
+    yield Row(
+        f"{job}: that and the band",
+        "the same, then ci.se",
+        _cpu(lambda: _everything(value, case)),
         area_time + band_time,
         faster=40,
-        note=note,
+        note=f"Ours also gives the partial AUC and optimism. The bands agree to {band_gap:.3f}.",
     )

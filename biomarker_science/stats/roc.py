@@ -10,7 +10,7 @@ from biomarker_science.executor import Executor
 from biomarker_science.stats.estimate import Estimate
 from biomarker_science.stats.predictive import NO_CASE, NO_CONTROL, posterior
 from biomarker_science.stats.proportions import normal_quantile
-from biomarker_science.stats.resampling import draws, percentiles, resample
+from biomarker_science.stats.resampling import counting, counts, percentiles, resample
 
 Direction = Literal["higher", "lower"]
 
@@ -156,13 +156,18 @@ def resampled_areas(
     name: str,
     resamples: int,
 ) -> np.ndarray:
-    """Resamples × scores, each score on the same resamples. NaN where one lost a class."""
-    slots = []
+    """Resamples × scores, NaN where a resample lost a class.
+
+    If anyone has several rows, all scores get the same resamples; otherwise give only one.
+    """
+    plans = []
     for score in scores:
         level = _runs(np.unique(score, return_inverse=True)[1], case)
-        slots.append([level + (level.max() + 1) * ~case, 2 * int(level.max() + 1)])
-    shared = {"person": np.unique(participant, return_inverse=True)[1], "slots": slots}
-    return resample(executor, name, _resampled_areas, shared, resamples)
+        levels = int(level.max()) + 1
+        plans.append(counting(level + levels * ~case, 2 * levels, case, participant))
+    if len(plans) > 1 and "person" not in plans[0]:
+        raise ValueError("independent rows are paired by DeLong's placements, not by resampling")
+    return resample(executor, name, _resampled_areas, plans, resamples)
 
 
 def _runs(level: np.ndarray, case: np.ndarray) -> np.ndarray:
@@ -172,27 +177,15 @@ def _runs(level: np.ndarray, case: np.ndarray) -> np.ndarray:
     return np.r_[0, np.cumsum(~same)][level]
 
 
-def _below(counts: np.ndarray) -> np.ndarray:
-    return counts.cumsum() - counts / 2
+def _below(tallied: np.ndarray) -> np.ndarray:
+    return tallied.cumsum(-1) - tallied / 2
 
 
-def _area(cases: np.ndarray, controls: np.ndarray) -> float:
-    pairs = cases.sum() * controls.sum()
-    return float(cases @ _below(controls) / pairs) if pairs else math.nan
-
-
-def _resampled_areas(shared: dict, resamples: int, rng: np.random.Generator) -> np.ndarray:
-    """Sorted once; a resample is then a vector of counts over the sorted scores."""
-    person = shared["person"]
-    weights = (
-        drawn.astype(float).take(person) for drawn in draws(person.max() + 1, resamples, rng)
-    )
-    return np.array(
-        [
-            [
-                _area(*np.bincount(slot, weight, size).reshape(2, -1))
-                for slot, size in shared["slots"]
-            ]
-            for weight in weights
-        ]
-    )
+def _resampled_areas(plans: list[dict], resamples: int, rng: np.random.Generator) -> np.ndarray:
+    start, areas = rng.bit_generator.state, []
+    for plan in plans:
+        rng.bit_generator.state = start
+        cases, controls = np.split(counts(plan, resamples, rng), 2, axis=1)
+        with np.errstate(invalid="ignore"):
+            areas.append((cases * _below(controls)).sum(1) / (cases.sum(1) * controls.sum(1)))
+    return np.column_stack(areas)
