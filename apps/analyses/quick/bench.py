@@ -64,7 +64,9 @@ def _as_read(wells: pd.DataFrame) -> RunFile:
 def _assign(run: Run, wells: pd.DataFrame) -> None:
     analytes = wells["analyte"].tolist()
     places = wells.groupby("aliquot", sort=False).indices
-    readings = [json.dumps([("", n, [analytes[n]]) for n in at.tolist()]) for at in places.values()]
+    readings = [
+        json.dumps([("", n, [analytes[n]]) for n in map(int, at)]) for at in places.values()
+    ]
     runs = [str(run.pk)] * len(places)
     copy_rows(Assignment, {"run_id": runs, "aliquot_id": list(places), "readings": readings})
 

@@ -1,5 +1,6 @@
 """A file read under a mapping, as far as the mapping allows. Nothing here touches the database."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -72,6 +73,8 @@ class Examined:
     @property
     def notes(self) -> list[str]:
         notes = [note for part in (self.records, self.results) if part for note in part.notes]
+        if re.fullmatch(guessing.SAMPLE_ID, normalize(person := self.mapping.participant or "")):
+            notes.append(f"Each {person} counts as a different person.")
         if self.table.sheet:
             notes.append(f'Of the workbook, only the sheet "{self.table.sheet}" is read.')
         if (line := self.table.header_line) > 1:

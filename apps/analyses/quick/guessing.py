@@ -13,12 +13,13 @@ from biomarker_science.report.measures import listed
 
 _PERSON = "participant|patient|subject|person|donor|pt"
 _NUMBER = "id|no|nr|num|number|code"
+SAMPLE_ID = f"(sample|specimen)({_NUMBER})?"
 # Patterns for a normalized header, the surest first. Two columns that fit one equally are a tie.
 HEADERS = {
     "participant": [
         f"({_PERSON})({_NUMBER})?|u?subjid|pid",
         "id|(study|record|case)id",
-        f"(sample|specimen)({_NUMBER})?",
+        SAMPLE_ID,
     ],
     "outcome": [
         "outcome",
@@ -122,7 +123,8 @@ def completed(table: Table, given: Mapping, uses: dict[str, str]) -> Mapping:
         [marker] = lists[MARKER]
     name = given.name or PurePath(table.name).stem.replace("_", " ").strip()[:100] or "Table"
     known = {field: getattr(given, field) for field in Mapping.model_fields}
-    return Mapping.model_construct(**known | lists | roles | {"marker": marker, "name": name})
+    known |= lists | roles | {"marker": marker, "name": name}
+    return Mapping.model_construct(**known)
 
 
 def questions(mapping: Mapping) -> Iterator[Problem]:

@@ -12,7 +12,7 @@ from biomarker_science.formats.table import Table
 from biomarker_science.refusal import Problem, Refusal
 from biomarker_science.report.measures import listed
 
-MOST_OUTCOMES = 30
+MOST_OUTCOMES, LONGEST_NAME = 30, 100
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,9 @@ def read(table: Table, mapping: Mapping) -> Outcomes:
             f"{len(rows):,}. Choose another, or put its values into groups."
         )
         raise Refusal(message, field=mapping.outcome)
+    if long := group.index[group.str.len() > LONGEST_NAME].tolist():
+        message = f"An outcome has {LONGEST_NAME} characters at most. Shorten this."
+        raise Refusal(Problem(message, line, mapping.outcome) for line in long)
     known = {columns.key(str(value)): str(value) for value in rows.index}
     sides: dict[str, str] = {}
     for side in SIDES:

@@ -52,9 +52,13 @@ class Records:
     notes: list[str] = field(default_factory=list)
 
 
-def _by_line(table: Table, cells: dict[int, Any]) -> pd.Series:
+def _by_line(table: Table, cells: dict[Any, Any]) -> pd.Series:
     lines = table.lines.tolist()
     return pd.Series([cells.get(line) for line in lines], index=lines, dtype=object)
+
+
+def _lines_of(column: pd.Series) -> dict[int, Any]:
+    return dict(zip(column.index.tolist(), column.tolist(), strict=True))
 
 
 def _filled(table: Table, header: str) -> dict[int, str]:
@@ -138,8 +142,8 @@ def _visit_names(cells: pd.DataFrame, person: pd.Series, notes: list[str]) -> pd
                 "This participant has several rows at one lab, and nothing says which rows of the "
                 "other labs belong with them. Add a visit column."
             )
-            again = cells["participant"][number > 1]
-            raise Refusal(Problem(message, n, "visit", name) for n, name in again.to_dict().items())
+            again = _lines_of(cells["participant"][number > 1])
+            raise Refusal(Problem(message, n, "visit", name) for n, name in again.items())
         notes.append("With no visit column, a participant's rows are visits 1, 2, … in file order.")
     return number.astype(str)
 
@@ -158,7 +162,7 @@ def _one_each(
             message += " If it differs by lab or replicate, make it a marker or leave it out."
         problems += [
             Problem(message, line, headers[name], f"{value} against {merged[name][first[line]]}")
-            for line, value in cells[name][differs].to_dict().items()
+            for line, value in _lines_of(cells[name][differs]).items()
         ]
     return merged.astype(object).where(merged.notna(), None), problems
 
@@ -182,7 +186,7 @@ def _columns(
             problems += refusal.problems
             continue
         headers[name] = header
-        fields.append(FieldRow(name=name, table="visit", type=kind, label=header[:100]))  # type: ignore[arg-type]
+        fields.append(FieldRow(name=name, table="visit", type=kind, label=header[:100]))
     if problems:
         raise Refusal(problems)
     return found, headers, fields
