@@ -109,9 +109,9 @@ def methods(round: Round, verdict: Report | None) -> Report:
     tubes = listed(dict.fromkeys(round.tube_types.values()))
     parts = {
         "Study": round.study.description,
-        "Participants": f"The cohort {round.cohort}, {design}.",
+        "Participants": f'The cohort "{round.cohort}", recorded as {design}.',
         "Reference standard": f"The outcome recorded for each visit, one of: {outcomes}.",
-        "Index test": f"{round.assay_version} ({kind}), on {tubes}. The labs were {listed(sent)}.",
+        "Index test": f"{round.assay_version}. {kind}. Specimens: {tubes}. Labs: {listed(sent)}.",
         "Randomization": " ".join(map(_wave, round.waves.order_by("number"))),
         "Plan": _planning(selectors.plan(round), verdict),
     }
@@ -119,7 +119,7 @@ def methods(round: Round, verdict: Report | None) -> Report:
     rows = [[name, text] for name, text in parts.items() if text]
     return Report(
         title="Methods",
-        answer=f"{round.assay_version} was run on the cohort {round.cohort}.",
+        answer=f'{round.assay_version} was run on the cohort "{round.cohort}".',
         tables=[
             text_table("How the round was run", ["Part", "Method"], rows, note),
             *_assay_settings(round),

@@ -77,12 +77,16 @@ def _unplanned(samples: pd.DataFrame, score: str) -> Flow:
     classed = samples[samples["outcome_kind"].isin(KINDS)]
     unclassed = samples[~samples["participant"].isin(classed["participant"])]
     outcomes = unclassed.groupby("participant")["outcome"].first()
-    why = ["outcome pending" if pd.isna(o) else f"{o}, neither case nor control" for o in outcomes]
+    why = [
+        "outcome pending" if pd.isna(o) else f'outcome "{o}", neither case nor control'
+        for o in outcomes
+    ]
     called = classed[classed[score].notna()]
     uncalled = classed[~classed["participant"].isin(called["participant"])]
     reasons = uncalled.groupby("participant")[f"{score}_reason"].first()
     # Someone who is a control at one visit and a case at another counts as a case.
     people = called.sort_values(["outcome_kind", "outcome"]).drop_duplicates("participant")
+    named = people["outcome"].map('Outcome "{}"'.format)
     unknown = Counter(columns.texts(reasons).replace("", dataset.NO_RESULT))
     return Flow(
         [
@@ -91,7 +95,7 @@ def _unplanned(samples: pd.DataFrame, score: str) -> Flow:
             Step("With a result", len(people)),
         ],
         [
-            Branch(f"{kind.title()}s", Counter(people["outcome"][people["outcome_kind"] == kind]))
+            Branch(f"{kind.title()}s", Counter(named[people["outcome_kind"] == kind]))
             for kind in KINDS
         ],
     )
@@ -105,7 +109,7 @@ def _index_rows(samples: pd.DataFrame, verdict: Analysis | None) -> tuple[pd.Dat
     first = samples.groupby("participant")["visit"].transform("first")
     passed = filtered(Dataset(samples[samples["visit"] == first]), settings.get("where", []))
     note = "Each participant with a sample counts once, at " + (
-        f'the visit "{name}".' if name else "their earliest visit in the round."
+        f'the visit "{name}".' if name else "their earliest visit (first by name, if undated)."
     )
     if settings.get("where"):
         note += " Those outside the plan's filters are not counted."

@@ -56,14 +56,9 @@ def _written(values: pd.Series | pd.Index) -> dict[str, Any]:
     if isinstance(kind, pd.CategoricalDtype):
         levels = {"categories": _written(kind.categories), "ordered": kind.ordered}
         return {"type": "category", **levels, "values": pd.Categorical(values).codes.tolist()}
-    if pd.api.types.is_object_dtype(kind):
-        cells = values.tolist()
-    else:  # The type says which kind of blank it has.
-        cells = (
-            values.to_numpy(dtype=object, na_value=None).tolist()
-            if values.hasnans
-            else values.tolist()
-        )
+    cells = values.tolist()
+    if not pd.api.types.is_object_dtype(kind):  # Any other type has one kind of blank.
+        cells = [None if blank else cell for cell, blank in zip(cells, values.isna(), strict=True)]
     return {"type": str(kind), "values": list(map(_cell, cells))}
 
 
