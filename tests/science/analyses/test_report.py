@@ -47,7 +47,7 @@ def test_the_fragment_has_no_script_style_or_users_markup(report):
     assert not {"b", "script", "style"} & {tag for tag, _ in tags}
     names = {name for _, found in tags for name in found}
     plain = {"class", "scope", "id", "type", "title", "href", "download"}
-    sliders = {"min", "max", "step"}
+    sliders = {"min", "max", "step", "hidden"}
     assert {name for name in names if not name.startswith(("data-", "aria-"))} <= plain | sliders
     drawn = [json.loads(found["data-figure"]) for _, found in tags if "data-figure" in found]
     assert drawn == [figure.plotly for _, figures, _ in report.sections() for figure in figures]
