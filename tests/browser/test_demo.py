@@ -10,6 +10,11 @@ def says_simulated(page):
     expect(page.get_by_role("banner")).to_contain_text("Simulated data")
 
 
+def credits_its_source(page):
+    expect(page.locator("body")).not_to_contain_text("simulated", ignore_case=True)
+    expect(page.get_by_role("main")).to_contain_text("Mangasarian")
+
+
 def test_the_demo_shows_a_report_and_takes_one_of_its_own_files(visitors):
     visitors.on_every_page = says_simulated
     with running_portal("demo") as portal:
@@ -30,5 +35,13 @@ def test_the_demo_shows_a_report_and_takes_one_of_its_own_files(visitors):
         visitor.click("Statistician", "Read the report").sees("reader (µg/L)")
         assert visitor.table("2×2 table")[-1] == ["Total", "111", "178", "289"]
 
+        visitor.click("Switch role")
+        visitor.main.get_by_text("Wisconsin").click()
+        visitors.on_every_page = credits_its_source
+        visitor.click("Statistician", "Read the report")
+        # The set's own description gives these sizes.
+        visitor.sees("mean radius has an AUC", "212 cases and 357 controls")
+
+        visitors.on_every_page = says_simulated
         visitor.menu("API reference")
         visitor.main.get_by_text("Your studies and roles").wait_for()
