@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Case, F, QuerySet, When
+from django.db.models import Case, F, Q, QuerySet, When
 
 from apps.assays import repeats, schemas, selectors
 from apps.assays.actions import lab_choices, only_lab
@@ -35,7 +35,7 @@ ALIQUOT = Column("aliquot", type="uuid", on_page=False)
 
 def _repeats(round: Round, by: Member) -> Any:
     return repeats.repeats(round, by).annotate(
-        to_ask=Case(When(~repeats.ASKED, then=F("aliquot"))),
+        to_ask=Case(When(~repeats.ASKED & Q(analyte=round.method.score), then=F("aliquot"))),
         to_cancel=Case(When(repeats.LAB_ASKED, then=F("aliquot"))),
     )
 
