@@ -140,7 +140,7 @@ class SchemaForm(forms.Form):
                 label=spec.title, help_text=description, widget=widget, required=spec.required
             )
 
-    def groups(self) -> tuple[list[forms.BoundField], list[forms.BoundField], bool]:
+    def usual_and_more(self) -> tuple[list[forms.BoundField], list[forms.BoundField], bool]:
         """The usual fields; those that few need; and whether one of those is at fault."""
         advanced = {spec.name for spec in self.specs if spec.hints.get("advanced")}
         more = [field for field in self.visible_fields() if field.name in advanced]
