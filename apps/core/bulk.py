@@ -44,6 +44,17 @@ def insert(records: Sequence[Model]) -> None:
     copy_rows(model, columns)
 
 
+def refresh_statistics(*models: type[Model]) -> None:
+    """After a long insert that the same transaction goes on to join.
+
+    Postgres takes a study that it has not sampled yet for a row or two, and then picks joins
+    whose time grows with the square of the rows.
+    """
+    tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in models)
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE {tables}")
+
+
 def as_arrays(numbers: pd.DataFrame) -> Any:
     """Each row as the text of a Postgres array, for `copy_rows`."""
     cells = [pa.array(numbers[name], from_pandas=True).cast(pa.string()) for name in numbers]

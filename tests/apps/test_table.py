@@ -219,7 +219,7 @@ def test_the_page_can_leave_out_the_markers_that_it_does_not_list(founder):
 
 
 def test_past_a_limit_it_refuses(send):
-    assert "50,000 rows" in send("id,outcome,x\n" + "a,ill,1\n" * 50_001, 400)["detail"]
+    assert "30,000 rows" in send("id,outcome,x\n" + "a,ill,1\n" * 30_001, 400)["detail"]
 
 
 @pytest.mark.public_data

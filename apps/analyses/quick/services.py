@@ -11,10 +11,12 @@ from apps.analyses.quick.examining import Examined
 from apps.analyses.quick.markers import SPECIMEN
 from apps.analyses.quick.records import OF_SPECIMEN, Records
 from apps.analyses.services import queue_report
+from apps.assays.models import Assignment, Result
 from apps.core import audit, files
+from apps.core.bulk import refresh_statistics
 from apps.core.inputs.sheets import Rows
 from apps.core.models import User
-from apps.randomization.models import Round
+from apps.randomization.models import Aliquot, Inclusion, Round, Tube
 from apps.randomization.schemas import NewRound
 from apps.randomization.services.rounds import open_round
 from apps.specimens import tables as clinic
@@ -27,6 +29,7 @@ from apps.studies.services import setup
 from biomarker_science.refusal import Refusal
 
 COHORT, ASSAY, ROUND = "Table", "Markers", "Table"
+LONG = 1000
 GROUP_KINDS = {"case": "case", "control": "control", "neither": "other"}
 
 
@@ -54,12 +57,15 @@ def _enrol(records: Records, by: Member) -> pd.DataFrame:
     def add(register: Register, table: pd.DataFrame) -> list[Any]:
         rows = Rows(dict(zip(table.index.tolist(), table.to_dict("records"), strict=True)))
         try:
-            return save(register, rows, by=by, update=False).ids
+            ids = save(register, rows, by=by, update=False).ids
         except Refusal as refusal:
             headers = records.headers
             raise Refusal(
                 replace(p, field=headers.get(p.field or "", p.field)) for p in refusal.problems
             ) from None
+        if len(records.rows) >= LONG:
+            refresh_statistics(register.model)
+        return ids
 
     visits = records.visits
     handling = [name for name in OF_SPECIMEN if name in visits]
@@ -98,6 +104,8 @@ def take_in(found: Examined, *, by: User) -> Round:
     file = files.store(found.content)
     codes = bench.mint(round, records.rows, ids)
     bench.store_results(round, results, codes, file, name, by=member)
+    if max(len(records.rows), len(results.wells) / 100) >= LONG:
+        refresh_statistics(Inclusion, Aliquot, Tube, Assignment, Result)
     made = {"file": {file.pk: name}, "mapping": mapping.model_dump(), "notes": found.notes}
     audit.record("table.imported", round, by=member, new=made | counts.model_dump())
     queue_report(round, member)
