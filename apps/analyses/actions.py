@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from functools import partial, update_wrapper
 from typing import Any
 
-from apps.analyses import cutoffs, dataset, downloads, schemas, selectors, services
+from apps.analyses import clinical, cutoffs, dataset, downloads, schemas, selectors, services
 from apps.analyses.models import Analysis
 from apps.core.downloads import Attachment, spreadsheet
 from apps.core.inputs.forms import Choices, named
@@ -11,6 +11,7 @@ from apps.core.listing import ID, Column
 from apps.core.models import Job
 from apps.randomization.models import Round
 from apps.randomization.selectors import labs_in
+from apps.specimens import facts
 from apps.studies import selectors as design
 from apps.studies.endpoints import Action, Button, Detail, Download, Listing
 from apps.studies.models import Member
@@ -18,6 +19,7 @@ from apps.studies.roles import Permission
 from apps.studies.schemas import AssayReply, Nothing
 from biomarker_science.analyses.registry import ANALYSES, ON_REQUEST
 
+NOT_TESTS = {*facts.COLUMNS, clinical.DIAGNOSED} - {"cytology"}
 STANDING = {True: "primary", False: "exploratory"}
 
 
@@ -38,10 +40,16 @@ def _choices(name: str, round: Round, by: Member) -> Choices:
     markers = dataset.markers(round) if name == "accuracy" else named(analytes)
     offered = {
         "marker": {method.score: method.score_label, **markers, **named(more)},
+        "column": named([*visits.dropna(axis=1, how="all").columns, "lab", "batch"]),
         "group": named(sorted(visits["outcome"].dropna().unique())),
     }
     specs = describe(ANALYSES[name].settings)
     chosen = {s.name: offered[s.hints["choose"]] for s in specs if s.hints.get("choose") in offered}
+    if "test" in chosen:
+        calls = [n for n in markers if n not in method.measured or method.measured[n].qualitative]
+        words = visits.dropna(axis=1, how="all").select_dtypes(exclude="number")
+        readings = [n for n in words if words[n].nunique() <= 6 and n not in NOT_TESTS]
+        chosen["test"] = named(readings) | {name: markers[name] for name in calls}
     return {
         **chosen,
         "lab": design.names(labs_in(round, by)) | services.pooled_labs(name, round, by),

@@ -5,15 +5,19 @@ from operator import itemgetter
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import F, OuterRef, Subquery
 
 from apps.analyses.models import Revision
 from apps.core import files
 from apps.randomization.models import Round
 from apps.specimens.facts import COLUMNS, OWN_FIELDS, WITHDRAWN_ON
+from apps.specimens.models import Visit
 
 Visits = dict[str, dict[str, Any]]
 
 WITHDRAWN = "consent_withdrawn"
+# The day of a participant's first visit as a case, in this round or not. Unknown if one is undated.
+DIAGNOSED = "diagnosed_on"
 
 
 def as_bytes(visits: Visits) -> bytes:
@@ -26,9 +30,12 @@ def live(round: Round) -> Visits:
 
     Of someone who has withdrawn consent, only that fact is kept.
     """
+    as_case = Visit.objects.filter(participant=OuterRef("visit__participant"), outcome__kind="case")
+    first = Subquery(as_case.order_by(F("date").asc(nulls_first=True)).values("date")[:1])
+    paths = ["pk", WITHDRAWN_ON, *COLUMNS.values(), *OWN_FIELDS]
     visits = {}
-    for row in round.inclusions.values("pk", WITHDRAWN_ON, *COLUMNS.values(), *OWN_FIELDS):
-        cells = {name: row[path] for name, path in COLUMNS.items()}
+    for row in round.inclusions.values(*paths, diagnosed=first):
+        cells = {name: row[path] for name, path in COLUMNS.items()} | {DIAGNOSED: row["diagnosed"]}
         for path in OWN_FIELDS:
             cells |= row[path]
         if row[WITHDRAWN_ON]:
@@ -46,7 +53,7 @@ def _changed(old: dict[str, Any], new: dict[str, Any]) -> set[str]:
     # What only follows from another change is not listed beside it.
     if WITHDRAWN in names:
         return {WITHDRAWN}
-    return names - {"outcome_kind"} if "outcome" in names else names
+    return names - {"outcome_kind", DIAGNOSED} if names & {"outcome", "date"} else names
 
 
 def differences(old: Visits, new: Visits) -> list[dict[str, Any]]:

@@ -215,4 +215,5 @@ def build(
 def digest(data: Dataset) -> str:
     # Left to itself, pandas writes a table of thousands of markers a few rows at a time.
     written = data.table.to_csv(index=False, chunksize=10_000)
-    return hashlib.sha256(written.encode()).hexdigest()
+    facts = repr((sorted(data.excluded.items()), data.case_control))
+    return hashlib.sha256((facts + written).encode()).hexdigest()

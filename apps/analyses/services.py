@@ -5,7 +5,7 @@ from uuid import uuid4
 import pandas as pd
 from pydantic import BaseModel
 
-from apps.analyses import cutoffs, dataset, selectors
+from apps.analyses import clinical, cutoffs, dataset, selectors
 from apps.analyses.models import Analysis
 from apps.assays.selectors import current_results
 from apps.core import audit, jobs
@@ -44,6 +44,18 @@ def _qualitative_tests(round: Round, marker: object) -> list[str]:
     return sorted(called.values_list("analyte", flat=True).distinct(), key=names.index)[:4]
 
 
+def _has_follow_up(visits: pd.DataFrame) -> bool:
+    """Whether some were sampled before their diagnosis, and some have never had one."""
+    if clinical.DIAGNOSED not in visits:
+        return False
+    taken, diagnosed = (
+        pd.to_datetime(visits[name], "coerce") for name in ("date", clinical.DIAGNOSED)
+    )
+    return bool(
+        (taken < diagnosed).any() and diagnosed[visits["outcome_kind"] == "control"].hasnans
+    )
+
+
 def usual_settings(name: str, round: Round) -> dict[str, Any]:
     """What the study declared before anyone saw a result: its groups, and the assay's own rule."""
     visits = dataset.visits_of(round, selectors.latest_revision(round))
@@ -67,6 +79,8 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
         usual |= {key: verdict.settings[key] for key in PLANNED if ANALYSES[name].needs_outcomes}
     if name == "accuracy":
         usual["test"] = _qualitative_tests(round, usual["marker"])
+        if usual["case"] == groups(OutcomeGroup.Kind.CASE) and _has_follow_up(visits):
+            usual["diagnosis_date"] = clinical.DIAGNOSED
     return {key: v for key, v in usual.items() if key in ANALYSES[name].settings.model_fields}
 
 

@@ -1,13 +1,10 @@
-from importlib.metadata import version
-
 from apps.analyses import cutoffs, dataset
 from apps.analyses.models import Analysis
 from apps.core.inputs.schema import validate
 from apps.core.jobs import Attempt, register
+from biomarker_science.analyses.bundle import versions
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.refusal import Refusal
-
-LIBRARIES = ["biomarker-portal", "numpy", "pandas", "scipy", "scikit-learn"]
 
 
 @register("analyses.run")
@@ -28,5 +25,5 @@ def run_analysis(attempt: Attempt, analysis: str) -> None:
         stored.settings = settings.model_dump(mode="json")
         stored.report = report.model_dump(mode="json")
         stored.input_hash = dataset.digest(data)
-        stored.versions = {name: version(name) for name in LIBRARIES}
+        stored.versions = versions()
         stored.save(update_fields=["settings", "report", "input_hash", "versions"])

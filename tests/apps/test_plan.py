@@ -121,3 +121,13 @@ def test_the_sample_size_allows_for_failures_and_gives_the_rounds_power(randomiz
         "sample-size", randomized.round, body=asked | {"indeterminate": 0.5}
     )
     assert fewer["cases"] == 2 * size["cases"] > fewer["controls"]
+
+
+def test_a_diagnosis_at_a_visit_outside_the_round_gives_a_lead_time(called):
+    by = called.data_manager
+    by.patch("visits", body=[{**visit, "date": "2020-01-01"} for visit in by.rows("visits")])
+    later = {"participant": "zzP007", "visit": "later", "date": "2021-01-01", "outcome": CASE}
+    by.post("visits", body=later)
+    accuracy = parts(called.lock().unblind())["accuracy"]
+    assert accuracy["settings"]["diagnosis_date"] == "diagnosed_on"
+    assert any("diagnosis" in table["section"] for table in accuracy["report"]["tables"])
