@@ -6,19 +6,12 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
+
+from biomarker_science.checked import Checked
 
 POSITIVE_CONTROL, NEGATIVE_CONTROL = "positive_control", "negative_control"
 STANDARD = "standard"
-
-
-class Checked(BaseModel):
-    """The base of a kind's settings."""
-
-    # Defaults are validated too: 8 called loci cannot stand beside a panel of two.
-    model_config = ConfigDict(
-        extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, validate_default=True
-    )
 
 
 class NoSettings(Checked):

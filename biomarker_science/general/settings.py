@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from biomarker_science.assay_kind import Checked
+from biomarker_science.checked import Checked
 from biomarker_science.formats.grid import normalize
 
 QUANTITATIVE, QUALITATIVE = "quantitative", "qualitative"

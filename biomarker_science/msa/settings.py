@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from biomarker_science.assay_kind import Checked
+from biomarker_science.checked import Checked
 
 SCORE, DNA = "loh_count", "urine_dna_ng"
 NO_PRODUCT = "none"
