@@ -65,6 +65,7 @@ def _compare(studies: list[Study], pages: Any, api: bool, first: bool = False) -
             who, route, what, query = pages[at]
             if first:
                 cache.clear()
+            database.queries_log.clear()  # once full, it would count none
             with _using(database), CaptureQueriesContext(database) as made:
                 fetch = partial(big_study.fetch, world, who, route, query, api=api)
                 times[at].append(seconds(fetch))

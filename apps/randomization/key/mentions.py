@@ -38,8 +38,11 @@ def names_a_code(study: Study, text: str) -> bool:
 
 def names_a_link(aliquot: Aliquot, text: str) -> bool:
     """Another lab's code, or another code of the same person."""
-    people = KeyEntry.objects.filter(tube__aliquot=aliquot).values("specimen__visit__participant")
-    same = KeyEntry.objects.filter(specimen__visit__participant__in=people).values("tube__aliquot")
+    # In three steps: as one query, out-of-date statistics can give it a plan that takes minutes.
+    person = "specimen__visit__participant"
+    people = set(KeyEntry.objects.filter(tube__aliquot=aliquot).values_list(person, flat=True))
+    entries = KeyEntry.objects.filter(**{f"{person}__in": people})
+    same = set(entries.values_list("tube__aliquot", flat=True))
     others = Q(round__study=aliquot.round.study_id) & ~Q(pk=aliquot.pk)
     return _names_one_of(others & (~Q(lab=aliquot.lab_id) | Q(pk__in=same)), text)
 
