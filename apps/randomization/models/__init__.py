@@ -4,4 +4,14 @@ from apps.randomization.models.qualification import Qualification
 from apps.randomization.models.rounds import Aliquot, Batch, Inclusion, Round, Shipment, Tube, Wave
 from apps.randomization.models.selection import Selection
 
-__all__ = ["Aliquot", "Batch", "Inclusion", "Qualification", "Round", "Selection", "Shipment", "Tube", "Wave"]
+__all__ = [
+    "Aliquot",
+    "Batch",
+    "Inclusion",
+    "Qualification",
+    "Round",
+    "Selection",
+    "Shipment",
+    "Tube",
+    "Wave",
+]

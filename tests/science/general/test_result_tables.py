@@ -53,7 +53,8 @@ def wells(run):
         "code,UBC\uff08ng/mL\uff09,IL-6 strip\na,12.5,pos\na,13.5,\nb,\uff1c5,neg\nc,>300,inv\n",
         "code,UBC (ng/mL),IL-6 strip\na,12.5,+\na,13.5,\nb,<LOD,-\nc,> 300,INVALID\nd,-,NA\n",
         "Plate 4\n\nSample ID;UBC 1;UBC 2;IL-6 strip\na;12,5;13,5;1\nb;<5;;0\nc;>300;;error\n",
-        "code,UBC rep1 [ng/L],UBC rep2,IL6_strip\na,12500,13.5 ug/l,pos\nb,<5000,,neg\nc,,>300,inv\n",
+        "code,UBC rep1 [ng/L],UBC rep2,IL6_strip\n"
+        "a,12500,13.5 ug/l,pos\nb,<5000,,neg\nc,,>300,inv\n",
         "code,test,qualifier,result\na,UBC,,12.5\na,UBC,=,13.5\nb,UBC,<,5\nc,UBC,>,300\n"
         "a,IL-6 strip,,reactive\nb,IL-6 strip,,not detected\nc,IL-6 strip,,failed\n",
         write_xlsx(

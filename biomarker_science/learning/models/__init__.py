@@ -1,0 +1,38 @@
+"""The models on offer. Light enough for a web process: a model loads only when it is fitted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from biomarker_science.learning.learner import Learner
+
+
+@dataclass(frozen=True)
+class Model:
+    """The module of this name has its `LEARNER`.
+
+    splits, permutations: the defaults, which end within ten minutes on two cores.
+    seconds(rows, columns, options): about how long one tuned fit takes on one core.
+    """
+
+    title: str
+    splits: int
+    permutations: int
+    seconds: Callable[[int, int, Any], float]
+
+
+MODELS: dict[str, Model] = {
+    "elastic_net": Model("Elastic net", 50, 99, lambda n, p, options: 0.05),
+    "pls_da": Model("PLS-DA", 150, 300, lambda n, p, options: 0.005),
+    "svm": Model("Linear SVM", 50, 99, lambda n, p, options: 0.1),
+    "random_forest": Model("Random forest", 50, 99, lambda n, p, options: 0.1),
+    "xgboost": Model("Boosted trees (xgboost)", 25, 39, lambda n, p, options: 0.5),
+    "four_stage": Model("Four-stage boosting", 20, 19, lambda n, p, options: 2),
+    "stacking": Model("Stacked models", 20, 19, lambda n, p, options: 2),
+}
+
+
+def learner(name: str) -> "Learner":
+    return import_module(f"{__package__}.{name}").LEARNER
