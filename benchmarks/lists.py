@@ -60,7 +60,7 @@ def _compare(studies: list[Study], pages: Any, api: bool, first: bool = False) -
     """
     times: list[list[float]] = [[], []]
     queries = [0, 0]
-    while len(times[1]) < RUNS and (len(times[1]) < 2 or sum(times[1]) < PATIENCE):
+    while len(times[1]) < RUNS and sum(times[1][1:]) < PATIENCE:
         for at, (database, world) in enumerate(studies):
             who, route, what, query = pages[at]
             if first:
