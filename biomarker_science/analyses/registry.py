@@ -12,6 +12,7 @@ from biomarker_science.analyses.settings import (
     AccuracySettings,
     AgreementSettings,
     BiasSettings,
+    ClassifierSettings,
     CutoffsSettings,
     Settings,
     VerdictSettings,
@@ -87,6 +88,15 @@ ANALYSES: dict[str, Analysis] = {
             description="Whether collection, storage, site, batch, age or sex could pass for the "
             "disease, and which samples to leave out to find out.",
             settings=BiasSettings,
+            shape="samples",
+            needs_outcomes=True,
+        ),
+        Analysis(
+            name="classifier",
+            title="Classifier",
+            description="How well a model of many markers tells cases from controls whom it has "
+            "not seen, and whether that beats chance.",
+            settings=ClassifierSettings,
             shape="samples",
             needs_outcomes=True,
         ),

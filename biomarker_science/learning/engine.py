@@ -9,6 +9,7 @@ import numpy as np
 from biomarker_science.executor import Executor
 from biomarker_science.learning import preparing, splits
 from biomarker_science.learning.learner import Fit, Learner, Options, State
+from biomarker_science.learning.models import MODELS
 from biomarker_science.learning.models import learner as load
 from biomarker_science.refusal import Refusal
 
@@ -156,10 +157,11 @@ def evaluate(
         **{"seed": design.seed, "test_share": design.test_share, "by_site": design.by_site},
         **{"splits": count, "prepare": prepare, "scale": scale},
     }
-    found = executor.map(f"{name}{label}: splits", _one_split, shared, list(range(count)))
+    title = MODELS[name].title + label
+    found = executor.map(f"{title}: splits", _one_split, shared, list(range(count)))
     permutations = design.permutations * splits.can_be_shuffled(people.y, people.site)
     units = list(range(count, count * (1 + permutations)))
-    shuffled = executor.map(f"{name}{label}: permutations", _one_split, shared, units)
+    shuffled = executor.map(f"{title}: permutations", _one_split, shared, units)
 
     def placed(scores: list[np.ndarray]) -> np.ndarray:
         table = np.full((count, len(people.y)), np.nan)

@@ -7,6 +7,7 @@ choices: among the columns, the numeric columns (`marker`) or the outcome groups
 from biomarker_science.analyses.settings.accuracy import AccuracySettings
 from biomarker_science.analyses.settings.agreement import AgreementSettings
 from biomarker_science.analyses.settings.bias import BiasSettings
+from biomarker_science.analyses.settings.classifier import ClassifierSettings
 from biomarker_science.analyses.settings.common import OutcomeSettings, Settings
 from biomarker_science.analyses.settings.cutoffs import CutoffsSettings
 from biomarker_science.analyses.settings.verdict import VerdictSettings
@@ -15,6 +16,7 @@ __all__ = [
     "AccuracySettings",
     "AgreementSettings",
     "BiasSettings",
+    "ClassifierSettings",
     "CutoffsSettings",
     "OutcomeSettings",
     "Settings",

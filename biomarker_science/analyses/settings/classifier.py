@@ -1,8 +1,9 @@
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from biomarker_science.analyses.settings.common import OutcomeSettings
+from biomarker_science.analyses.settings.features import Features
 from biomarker_science.learning.models import MODELS
 
 ModelName = Literal[
@@ -17,6 +18,39 @@ class ClassifierSettings(OutcomeSettings):
         title="Models",
         description="Several are compared on the same splits. The first is the headline.",
         json_schema_extra={"labels": {name: model.title for name, model in MODELS.items()}},
+    )
+    features: Features = []
+    covariates: list[str] = Field(
+        default=[],
+        max_length=50,
+        title="Clinical covariates",
+        description="Numeric facts about a participant, such as age, to use beside the features.",
+        json_schema_extra={"choose": "covariate"},
+    )
+    blanks: Literal["median", "zero"] = Field(
+        default="median",
+        title="A blank feature counts as",
+        description="For 0/1 calls, 0 means that an unusable marker is not a positive one.",
+        json_schema_extra={
+            "advanced": True,
+            "labels": {"median": "The training part's median", "zero": "0"},
+        },
+    )
+    exclude_unusable: int | None = Field(
+        default=None,
+        ge=1,
+        title="Leave out samples with this many unusable markers",
+        description="Or with more. A blank feature is unusable, as a homozygous or non-evaluable "
+        "MSA marker is. The published MSA study used 5. The samples are counted.",
+        json_schema_extra={"advanced": True},
+    )
+    design: Literal["splits", "by_site"] = Field(
+        default="splits",
+        title="Test on",
+        description="Leaving out a site at a time shows whether a model travels.",
+        json_schema_extra={
+            "labels": {"splits": "Repeated random splits", "by_site": "Each site in turn"}
+        },
     )
     splits: int | None = Field(
         default=None,
@@ -40,6 +74,22 @@ class ClassifierSettings(OutcomeSettings):
         description="How a model's settings are chosen inside each training part.",
         json_schema_extra={"labels": {"kfold": "k-fold", "loo": "Leave-one-out"}},
     )
+    test_share: float = Field(
+        default=0.3,
+        ge=0.05,
+        le=0.5,
+        title="Share held out",
+        description="Of each class, in a random split.",
+        json_schema_extra={"advanced": True},
+    )
+    prevalence: float | None = Field(
+        default=None,
+        gt=0,
+        lt=1,
+        title="Prevalence",
+        description="For the plot's predictive values: 0.05 for 5%. By default, the sample's own.",
+        json_schema_extra={"advanced": True},
+    )
     folds: int = Field(
         default=5,
         ge=2,
@@ -55,3 +105,21 @@ class ClassifierSettings(OutcomeSettings):
         "they are, unless there are more features than participants.",
         json_schema_extra={"advanced": True},
     )
+
+    @field_validator("model", "covariates")
+    @classmethod
+    def _each_once(cls, names: list[str]) -> list[str]:
+        return list(dict.fromkeys(names))
+
+    @property
+    def splits_run(self) -> int:
+        return self.splits or min(MODELS[name].splits for name in self.model)
+
+    @property
+    def permutations_run(self) -> int:
+        usual = min(MODELS[name].permutations for name in self.model)
+        return usual if self.permutations is None else self.permutations
+
+    def options(self) -> dict[str, Any]:
+        """What a learner is given. The list of features can be long, and it needs none."""
+        return self.model_dump(exclude={"features"})
