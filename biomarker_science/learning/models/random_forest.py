@@ -1,0 +1,94 @@
+"""Breiman's random forest, of scikit-learn's trees, with its size tuned on out-of-bag error."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn import config_context
+from sklearn.tree import DecisionTreeRegressor
+
+from biomarker_science.learning import trees
+from biomarker_science.learning.learner import Fit, Learner, Options, State
+
+SIZES = (50, 150, 250, 350, 450)
+
+
+def bags(rows: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Trees by rows: how often the row was drawn for the tree."""
+    draws = rng.integers(rows, size=(count, rows)) + rows * np.arange(count)[:, None]
+    return np.bincount(draws.ravel(), minlength=count * rows).reshape(count, rows)
+
+
+def grown(
+    x: np.ndarray, y: np.ndarray, drawn: np.ndarray, rng: np.random.Generator
+) -> Iterator[DecisionTreeRegressor]:
+    """A tree for each bag. It is one estimator fitted again and again, so read it at once.
+
+    On outcomes of 0 and 1 squared error is half of Gini's impurity, so these are the trees of
+    RandomForestClassifier, without its checks and copies, which take longer than a small tree.
+    """
+    x, outcome = np.asfortranarray(trees.single(x)), y.astype(float)
+    seeds = np.random.RandomState(rng.integers(2**32))
+    tree = DecisionTreeRegressor(max_features="sqrt", max_depth=trees.DEEPEST, random_state=seeds)
+    for bag in drawn:
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            tree.fit(x, outcome, sample_weight=bag.astype(float), check_input=False)
+        yield tree
+
+
+def _state(x: np.ndarray, y: np.ndarray, drawn: np.ndarray, rng: np.random.Generator) -> State:
+    found, importance = [], np.zeros(x.shape[1])
+    for estimator in grown(x, y, drawn, rng):
+        t = estimator.tree_
+        found.append(
+            trees.Tree(t.children_left, t.children_right, t.feature, t.threshold, t.value[:, 0, 0])
+        )
+        importance += t.compute_feature_importances(normalize=False)
+    return trees.joined(found, x.shape[1])
+
+
+def grow(x: np.ndarray, y: np.ndarray, count: int, rng: np.random.Generator) -> State:
+    """A forest of that many trees, untuned."""
+    return _state(x, y, bags(len(y), count, rng), rng)
+
+
+def leaves(state: State, x: np.ndarray) -> np.ndarray:
+    """Rows by trees. Two rows' proximity is the share of trees in which their leaves are equal."""
+    return trees.leaves(state, x)
+
+
+def out_of_bag_errors(state: State, x: np.ndarray, y: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """For each size, the Brier score of the first so many trees on the rows that each left out."""
+    votes, out = state["value"][leaves(state, x)], drawn.T == 0
+    errors = []
+    for size in SIZES:
+        voters = out[:, :size].sum(axis=1)
+        score = (votes * out)[voters > 0, :size].sum(axis=1) / voters[voters > 0]
+        errors.append(np.mean((score - y[voters > 0]) ** 2))
+    return np.array(errors)
+
+
+def fit(x: np.ndarray, y: np.ndarray, options: Options, rng: np.random.Generator) -> Fit:
+    drawn = bags(len(y), SIZES[-1], rng)
+    state = _state(x, y, drawn, rng)
+    size = SIZES[int(out_of_bag_errors(state, x, y, drawn).argmin())]
+    return Fit(trees.first(state, size), {"Trees": size})
+
+
+def predict(state: State, x: np.ndarray) -> np.ndarray:
+    share = trees.total(state, x) / len(state["roots"])
+    if ((share < 0) | (share > 1)).any():
+        raise trees.damaged("a leaf's share of cases is not between 0 and 1")
+    return share
+
+
+def method(options: Options) -> str:
+    return (
+        "The random forest's trees (scikit-learn) were grown in full on bootstrap samples of the "
+        "training participants, each split chosen by Gini impurity among a random square root of "
+        f"the number of features. Their number ({', '.join(map(str, SIZES))}) was chosen by the "
+        "out-of-bag Brier score, which stands in for both k-fold and leave-one-out tuning. The "
+        "score is the trees' mean vote."
+    )
+
+
+LEARNER = Learner(fit=fit, predict=predict, method=method)
