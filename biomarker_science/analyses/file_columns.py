@@ -17,7 +17,8 @@ def with_found_types(frame: pd.DataFrame, table: Table, settings: Settings) -> p
     if not isinstance(settings, OutcomeSettings):
         return frame
     given = settings.model_dump()
-    fields = set(map(normalize, chain(HANDLING, *handling.AGE.values(), given.get("fields", ()))))
+    asked = [*given.get("fields", ()), *given.get("colour", ())]
+    fields = set(map(normalize, chain(HANDLING, *handling.AGE.values(), asked)))
     named = [settings.outcome, settings.participant, settings.site, *given.get("categories", ())]
     as_written = set(map(normalize, filter(None, [*LABELS, *named])))
     typed = {}

@@ -14,7 +14,9 @@ from biomarker_science.analyses.settings import (
     BiasSettings,
     ClassifierSettings,
     CutoffsSettings,
+    ExploreSettings,
     Settings,
+    ValidationSettings,
     VerdictSettings,
 )
 
@@ -32,7 +34,7 @@ class Analysis:
         and a column per analyte.
     shape "results": a row per result, with sample, lab, marker, result, and optionally
         participant and result_reason.
-    by_plan_only: the portal runs it from a round's registered plan, and never on request.
+    by_plan_only: the portal runs it from a round's plan or a page of its own, never the usual form.
     """
 
     name: str
@@ -74,6 +76,16 @@ ANALYSES: dict[str, Analysis] = {
             by_plan_only=True,
         ),
         Analysis(
+            name="validation",
+            title="Validation of a frozen model",
+            description="How a frozen model does on people whom it has never seen: its ROC curve "
+            "at each lab, and its calibration. Nothing is refitted.",
+            settings=ValidationSettings,
+            shape="samples",
+            needs_outcomes=True,
+            by_plan_only=True,
+        ),
+        Analysis(
             name="agreement",
             title="Agreement between labs",
             description="How often labs make the same call on the same sample and how much of "
@@ -97,6 +109,15 @@ ANALYSES: dict[str, Analysis] = {
             description="How well a model of many markers tells cases from controls whom it has "
             "not seen, and whether that beats chance.",
             settings=ClassifierSettings,
+            shape="samples",
+            needs_outcomes=True,
+        ),
+        Analysis(
+            name="explore",
+            title="Components and clusters",
+            description="Explore which samples are alike, by principal components and a heat map, "
+            "and whether outcome, lab, batch or any other field goes with that.",
+            settings=ExploreSettings,
             shape="samples",
             needs_outcomes=True,
         ),

@@ -10,6 +10,8 @@ from biomarker_science.analyses.settings.bias import BiasSettings
 from biomarker_science.analyses.settings.classifier import ClassifierSettings
 from biomarker_science.analyses.settings.common import OutcomeSettings, Settings
 from biomarker_science.analyses.settings.cutoffs import CutoffsSettings
+from biomarker_science.analyses.settings.explore import ExploreSettings
+from biomarker_science.analyses.settings.validation import ValidationSettings
 from biomarker_science.analyses.settings.verdict import VerdictSettings
 
 __all__ = [
@@ -18,7 +20,9 @@ __all__ = [
     "BiasSettings",
     "ClassifierSettings",
     "CutoffsSettings",
+    "ExploreSettings",
     "OutcomeSettings",
     "Settings",
+    "ValidationSettings",
     "VerdictSettings",
 ]
