@@ -24,6 +24,7 @@ x-portal: &portal
     MAX_FILE_BYTES:
     MAX_UPLOAD_BYTES:
     MAX_UPLOAD_FILES:
+    MAX_ANALYSIS_HOURS:
     MAX_TABLE_ROWS:
 
 x-check: &check

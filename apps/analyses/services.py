@@ -129,8 +129,10 @@ def require_offered(name: str, round: Round, by: Member) -> None:
         raise Refusal(f"{ANALYSES[name].title}: this analysis is for another kind of assay.")
 
 
-@service(Permission.ANALYSE)
-def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
+def settled(
+    round: Round, data: BaseModel, name: str, by: Member
+) -> tuple[dict[str, Any], Lab | None]:
+    """A request's settings, completed from the round, and whose results it is about."""
     require_offered(name, round, by)
     own = cutoffs.from_assay(name, round)
     if stated := data.model_fields_set & set(own):
@@ -156,7 +158,12 @@ def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
             f"A ratio can be positive on either side, so judge its call: {marker}{dataset.CALL}."
         )
         raise Refusal(message, field="marker")
-    return queue(round, name, settings, lab, by, standard=False)
+    return settings, lab
+
+
+@service(Permission.ANALYSE)
+def start(round: Round, data: BaseModel, *, name: str, by: Member) -> Analysis:
+    return queue(round, name, *settled(round, data, name, by), by, standard=False)
 
 
 def queue_verdict(

@@ -123,6 +123,7 @@ DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM") or f"portal@{_public.hostname 
 MAX_FILE_BYTES = _count("MAX_FILE_BYTES", 512 * 2**20)
 MAX_UPLOAD_BYTES = _count("MAX_UPLOAD_BYTES", 4 * 2**30)
 MAX_UPLOAD_FILES = _count("MAX_UPLOAD_FILES", 5000)
+MAX_ANALYSIS_HOURS = _count("MAX_ANALYSIS_HOURS", 12)
 DATA_UPLOAD_MAX_NUMBER_FILES = MAX_UPLOAD_FILES
 # The table reader takes this from the environment itself; a bad value is better refused at start.
 _count("MAX_TABLE_ROWS", 1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from biomarker_science.executor import Executor
 from biomarker_science.learning import preparing, splits
+from biomarker_science.learning.design import Design
 from biomarker_science.learning.learner import Fit, Learner, Options, State
 from biomarker_science.learning.models import MODELS
 from biomarker_science.learning.models import learner as load
@@ -25,17 +26,6 @@ class People:
     site: np.ndarray
     features: Sequence[str]
     sites: Sequence[str] = ("",)
-
-
-@dataclass(frozen=True)
-class Design:
-    """With `by_site`, each site in turn is the test part, and `splits` and `test_share` rest."""
-
-    splits: int
-    permutations: int
-    test_share: float
-    seed: int
-    by_site: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,17 +100,26 @@ def _one_split(shared: dict[str, Any], unit: int, rng: np.random.Generator) -> A
         return float("nan")
     train, tested = shared["x"][~test], shared["x"][test]
     if shared["prepare"]:
-        state = preparing.fit(train, shared["scale"])
+        state = preparing.fit(train, shared["scale"], shared["gaps"])
         train, tested = preparing.apply(state, train), preparing.apply(state, tested)
     fit = learner.fit(train, y[~test], options, rng)
     score = learner.predict(fit.state, tested)
+    if not np.isfinite(score).all():  # it would pass for "not tested"
+        raise ArithmeticError(f"{shared['model']} gave a score that is not a number.")
     if labelling != TRUE_OUTCOMES:
         return area(score, y[test])
     more = learner.variants(train, y[~test], options, rng, tested) if learner.variants else {}
     return {"test": test, "score": score, "chosen": fit.chosen, "variants": more}
 
 
+def _rotated(x: np.ndarray, unit: None, rng: np.random.Generator) -> np.ndarray:
+    """Features with blanks stay as they are, to be filled in by each training part."""
+    gaps = np.isnan(x).any(axis=0)
+    return np.hstack([preparing.rotated(x[:, ~gaps]), x[:, gaps]])
+
+
 def require_enough(people: People, design: Design) -> None:
+    design.require_feasible(len(people.sites))
     sizes = {"cases": people.y, "controls": ~people.y}
     for noun, member in sizes.items():
         count = int(member.sum())
@@ -134,7 +133,7 @@ def require_enough(people: People, design: Design) -> None:
         for number, name in enumerate(people.sites):
             if (left := int((member & (people.site != number)).sum())) < splits.FEWEST_TO_TRAIN:
                 raise Refusal(
-                    f"Without {name or 'the only site'}, {left} {noun} are left to train on, and "
+                    f"Without {name}, {left} {noun} are left to train on, and "
                     f"{splits.FEWEST_TO_TRAIN} are needed. Use random splits."
                 )
     if design.by_site and not splits.can_be_shuffled(people.y, people.site):
@@ -148,16 +147,16 @@ def evaluate(
     require_enough(people, design)
     learner, x = load(name), people.x
     scale = is_scaled(learner, options, x.shape)
-    prepare = scale or bool(np.isnan(x).any())
-    if learner.is_linear and not prepare and x.shape[1] > x.shape[0]:
-        x = preparing.rotated(x)
-    count = len(people.sites) if design.by_site else design.splits
+    title = MODELS[name].title + label
+    if learner.is_linear and not scale and (~np.isnan(x).any(axis=0)).sum() > len(x):
+        # As a map, whose result is kept: another worker's processor may differ in the last bit.
+        (x,) = executor.map(f"{title}: inner products", _rotated, x, [None])
+    count, gaps = design.parts(len(people.sites)), np.isnan(x).any(axis=0)
     shared = {
         **{"x": x, "y": people.y, "site": people.site, "model": name, "options": dict(options)},
         **{"seed": design.seed, "test_share": design.test_share, "by_site": design.by_site},
-        **{"splits": count, "prepare": prepare, "scale": scale},
+        **{"splits": count, "prepare": scale or bool(gaps.any()), "scale": scale, "gaps": gaps},
     }
-    title = MODELS[name].title + label
     found = executor.map(f"{title}: splits", _one_split, shared, list(range(count)))
     permutations = design.permutations * splits.can_be_shuffled(people.y, people.site)
     units = list(range(count, count * (1 + permutations)))

@@ -34,3 +34,11 @@ def p_value(p: float) -> str:
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    """An estimate, no finer than it deserves."""
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 1.5 * length:
+            return f"about {counted(round(seconds / length), unit)}"
+    return "about a minute" if seconds >= 40 else "less than a minute"

@@ -11,10 +11,13 @@ from biomarker_portal.cli import main
 from biomarker_science.analyses.registry import ANALYSES
 from tests.apps.test_withdrawal_in_analyses import withdraw
 from tests.core.drain import drain
-from tests.world import CONTROL, PASSWORD
+from tests.world import CASE, CONTROL, PASSWORD
 
 # The settings of each analysis that is not part of every report.
-ON_REQUEST = {"cutoffs": {"control": [CONTROL], "min_pairs": 10}}
+ON_REQUEST = {
+    "classifier": {"case": [CASE], "model": ["pls_da"], "splits": 3, "permutations": 2},
+    "cutoffs": {"control": [CONTROL], "min_pairs": 10},
+}
 
 
 def parts(world):

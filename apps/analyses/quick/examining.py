@@ -28,7 +28,7 @@ from biomarker_science.refusal import Problem, Refusal
 from biomarker_science.report.measures import listed
 
 # A table is taken in while its sender waits, in one transaction.
-MOST_BYTES, MOST_ROWS, MOST_RESULTS = 64 * 2**20, 30_000, 1_000_000
+MOST_BYTES, MOST_ROWS, MOST_RESULTS = 64 * 2**20, 30_000, 1_500_000
 EXAMPLES, ERRORS_LISTED = 3, 1000
 INSTEAD = "For more, create a study and import its records and results there."
 

@@ -10,7 +10,8 @@ from biomarker_science.analyses.classifier.people import Gathered
 from biomarker_science.analyses.settings import ClassifierSettings
 from biomarker_science.executor import Executor
 from biomarker_science.learning import engine, preparing
-from biomarker_science.learning.engine import Design, Evaluation, People
+from biomarker_science.learning.design import Design
+from biomarker_science.learning.engine import Evaluation, People
 from biomarker_science.learning.learner import Learner
 from biomarker_science.learning.models import MODELS, learner
 from biomarker_science.report import Figure, Table
@@ -120,18 +121,8 @@ class Findings:
         }
 
 
-def design_of(settings: ClassifierSettings) -> Design:
-    return Design(
-        splits=settings.splits_run,
-        permutations=settings.permutations_run,
-        test_share=settings.test_share,
-        seed=settings.seed,
-        by_site=settings.design == "by_site",
-    )
-
-
 def find(gathered: Gathered, settings: ClassifierSettings, executor: Executor) -> Findings:
-    people, design, options = gathered.people, design_of(settings), settings.options()
+    people, design, options = gathered.people, settings.resampling(), settings.options()
     models = [
         Judged(name, engine.evaluate(name, people, design, options, executor), people.y)
         for name in settings.model

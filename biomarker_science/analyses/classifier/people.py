@@ -16,6 +16,7 @@ from biomarker_science.report.measures import listed
 
 NO_SITE = "No site recorded"
 NO_VALUE = "no feature has a value"
+LARGEST = 1e30  # trees work in single precision
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ def gather(data: Dataset, settings: ClassifierSettings) -> Gathered:
             labels=measured.labels + more.labels,
             values=np.hstack([measured.values, more.values]),
         )
+    for place in np.flatnonzero((np.abs(measured.values) > LARGEST).any(axis=0)):
+        cells = cohort.data.table[measured.names[place]][
+            np.abs(measured.values[:, place]) > LARGEST
+        ]
+        message = f"This is beyond {LARGEST:g}, which no model can take."
+        columns.refuse_cells(data, measured.names[place], cells.astype(str), message)
     cohort, measured = _without(cohort, why), replace(measured, values=measured.values[why == ""])
 
     first = np.unique(cohort.participant, return_index=True)[1]

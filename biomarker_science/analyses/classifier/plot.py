@@ -77,7 +77,7 @@ def permutations(found: Findings, model: Judged, section: str = "") -> Figure:
                 "width": BIN,
                 "opacity": 0.75,
                 "marker": {"color": colour, "pattern": {"shape": pattern, "solidity": 0.6}},
-                "hovertemplate": f"AUC near %{{x}}: %{{customdata}} of {len(values)}<extra></extra>",
+                "hovertemplate": f"Near %{{x}}: %{{customdata}} of {len(values)}<extra></extra>",
             }
         )
     mean = evaluation.mean_auc
@@ -92,12 +92,13 @@ def permutations(found: Findings, model: Judged, section: str = "") -> Figure:
         )
     )
     least = min(evaluation.shuffled.min(), real.min(), 0.3)
+    times = display.counted(len(evaluation.shuffled), "time")
     within = " within site" * (len(found.people.sites) > 1)
     return Figure(
         title="Permutation test" + f": {model.title}" * (len(found.models) > 1),
         section=section,
-        caption=f"Outcomes were shuffled{within} {display.counted(len(evaluation.shuffled), 'time')}"
-        f", and every {part}, its tuning included, was run again. The test sets the line against "
+        caption=f"Outcomes were shuffled{within} {times}, and every {part}, its tuning "
+        "included, was run again. The test sets the line against "
         f"the grey bars. The hatched bars are single {part}s, which vary more than a mean does.",
         plotly=look.figure(
             traces,

@@ -4,6 +4,7 @@ from pydantic import Field, field_validator
 
 from biomarker_science.analyses.settings.common import OutcomeSettings
 from biomarker_science.analyses.settings.features import Features
+from biomarker_science.learning.design import Design
 from biomarker_science.learning.models import MODELS
 
 ModelName = Literal[
@@ -25,7 +26,7 @@ class ClassifierSettings(OutcomeSettings):
         max_length=50,
         title="Clinical covariates",
         description="Numeric facts about a participant, such as age, to use beside the features.",
-        json_schema_extra={"choose": "covariate"},
+        json_schema_extra={"choose": "marker"},
     )
     blanks: Literal["median", "zero"] = Field(
         default="median",
@@ -111,14 +112,16 @@ class ClassifierSettings(OutcomeSettings):
     def _each_once(cls, names: list[str]) -> list[str]:
         return list(dict.fromkeys(names))
 
-    @property
-    def splits_run(self) -> int:
-        return self.splits or min(MODELS[name].splits for name in self.model)
-
-    @property
-    def permutations_run(self) -> int:
-        usual = min(MODELS[name].permutations for name in self.model)
-        return usual if self.permutations is None else self.permutations
+    def resampling(self) -> Design:
+        models = [MODELS[name] for name in self.model]
+        usual = min(model.permutations for model in models)
+        return Design(
+            splits=self.splits or min(model.splits for model in models),
+            permutations=usual if self.permutations is None else self.permutations,
+            test_share=self.test_share,
+            seed=self.seed,
+            by_site=self.design == "by_site",
+        )
 
     def options(self) -> dict[str, Any]:
         """What a learner is given. The list of features can be long, and it needs none."""

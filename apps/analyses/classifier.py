@@ -1,0 +1,158 @@
+"""Starting a classifier: its features in the portal, and how long it will take."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+import pandas as pd
+from django.conf import settings as deployment
+from pydantic import Field
+
+from apps.analyses import dataset, schemas, selectors, services
+from apps.assays.schemas import JobReply
+from apps.core.inputs.forms import Choices, named
+from apps.core.inputs.schema import Reply, validate
+from apps.randomization.models import Round
+from apps.studies.access import service
+from apps.studies.endpoints import Action
+from apps.studies.models import Member
+from apps.studies.roles import Permission
+from biomarker_science.analyses import cohort, columns
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.settings import ClassifierSettings
+from biomarker_science.refusal import Refusal
+from biomarker_science.report import display
+
+NAME = "classifier"
+MOST_BOXES = 60
+
+
+class NewClassifier(schemas.new_analysis(NAME)):  # type: ignore[misc]
+    features: list[str] = Field(
+        default=[],
+        title="Features",
+        description="With none, all the assay's own measurements; for MSA, each marker's call.",
+    )
+
+
+class Estimate(Reply):
+    participants: int = Field(description="At most: row filters and missing results lower it.")
+    features: int
+    splits: int
+    permutations: int
+    fits: int = Field(description="Tuned fits, of all the models together.")
+    core_seconds: float = Field(description="Roughly, on one core.")
+    workers: int
+    duration: str = Field(description="In words, with that many workers free.")
+
+
+class ClassifierReply(Reply):
+    id: UUID | None = Field(None, description="Null in a dry run.")
+    job: JobReply | None = None
+    estimate: Estimate
+
+
+@dataclass(frozen=True)
+class DryRun:
+    estimate: Estimate
+
+
+def own_features(round: Round) -> list[str]:
+    """Where markers are parts of a score, as MSA's ratios are, their calls stand for them."""
+    method = round.method
+    return [
+        name + dataset.CALL * (not method.stands_alone) for name in method.analytes(method.rules)
+    ]
+
+
+def _measurements(round: Round) -> dict[str, str]:
+    markers = dataset.markers(round)
+    return {name: markers[name] for name in own_features(round)} | markers
+
+
+def _usual_blanks(round: Round) -> str:
+    return "median" if round.method.stands_alone else "zero"
+
+
+def estimate(round: Round, settings: ClassifierSettings) -> Estimate:
+    """From the visits alone, so that it is quick however many results there are."""
+    visits = dataset.visits_of(round, selectors.latest_revision(round))
+    known = dict.fromkeys([*_measurements(round), *round.method.reported, *visits.columns])
+    headers = Dataset(pd.DataFrame(columns=list(known), dtype=float))
+    used = {
+        column
+        for field in ("features", "covariates")
+        for column in columns.each(headers, getattr(settings, field), field)
+    }
+    site = columns.first_column(Dataset(visits), settings.site or "site")
+    chosen = cohort.select(Dataset(visits), settings.model_copy(update={"where": [], "site": site}))
+    sites = 1 if chosen.site is None else len(set(chosen.site))
+    design, people = settings.resampling(), chosen.participants
+    design.require_feasible(sites)
+    seconds = sum(
+        design.seconds(name, people, len(used), sites, settings.options())
+        for name in settings.model
+    )
+    if seconds > 3600 * deployment.MAX_ANALYSIS_HOURS:
+        raise Refusal(
+            f"This would take {display.duration(seconds)} on one core, and the limit "
+            f"(MAX_ANALYSIS_HOURS) is {deployment.MAX_ANALYSIS_HOURS:,}. Ask for fewer splits, "
+            "permutations or models."
+        )
+    return Estimate(
+        participants=people,
+        features=len(used),
+        splits=design.parts(sites),
+        permutations=design.permutations,
+        fits=design.fits(sites) * len(settings.model),
+        core_seconds=seconds,
+        workers=deployment.ANALYSIS_WORKERS,
+        duration=display.duration(seconds / deployment.ANALYSIS_WORKERS),
+    )
+
+
+@service(Permission.ANALYSE)
+def start(round: Round, data: NewClassifier, *, by: Member, dry_run: bool = False) -> Any:
+    settings, lab = services.settled(round, data, NAME, by)
+    settings["features"] = settings["features"] or own_features(round)
+    if "blanks" not in data.model_fields_set:
+        settings["blanks"] = _usual_blanks(round)
+    expected = estimate(round, validate(ClassifierSettings, settings))
+    if dry_run:
+        return DryRun(expected)
+    analysis = services.queue(round, NAME, settings, lab, by, standard=False)
+    analysis.estimate = expected  # type: ignore[attr-defined]
+    return analysis
+
+
+def _initial(round: Round, by: Member) -> dict[str, Any]:
+    boxes = len(_measurements(round)) <= MOST_BOXES
+    return services.usual_settings(NAME, round) | {
+        "features": own_features(round) if boxes else [],
+        "blanks": _usual_blanks(round),
+    }
+
+
+def _choices(usual: Action, round: Round, by: Member) -> Choices:
+    """Too many features for a box each are typed or pasted."""
+    offered, measured = dict(usual.choices(round, by)), _measurements(round)
+    del offered["features"]
+    visits = dataset.visits_of(round, selectors.latest_revision(round))
+    offered["covariates"] = named(visits.dropna(axis=1, how="all").select_dtypes("number").columns)
+    return offered | ({"features": measured} if len(measured) <= MOST_BOXES else {})
+
+
+def starting(usual: Action) -> Action:
+    """The usual form, with an estimate before the start."""
+    return replace(
+        usual,
+        run=start,
+        schema=NewClassifier,
+        button="Estimate the run time",
+        preview="analyses/estimate.html",
+        reply=ClassifierReply,
+        choices=partial(_choices, usual),
+        initial=_initial,
+        first=["case", "control", "lab", "model", "features", "covariates"],
+    )
