@@ -5,7 +5,7 @@ once at every value, and a repeat is a look-up: two predictions a row serve a 0/
 number of repeats. Whatever `predict` derives from a feature, such as a count, moves with it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,7 @@ CELLS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True)
 class Importance:
-    """For each feature, the rise's mean and SD over its repeats. An unused one has 0 of each."""
+    """For each feature, the rise's mean and SD over its repeats. A constant one has 0 of each."""
 
     rise: np.ndarray
     sd: np.ndarray
@@ -44,15 +44,14 @@ def importance(
     x: np.ndarray,
     y: np.ndarray,
     moves: np.ndarray,
-    used: Sequence[int] | np.ndarray | None = None,
     most_scored: int = MOST_SCORED,
 ) -> Importance:
-    """`moves` are from `shuffles`. Columns that are not among `used` are known not to matter.
+    """`moves` are from `shuffles`.
 
     A feature with too many values to look up within its share of `most_scored` is shuffled and
     scored outright, for as many repeats as that share allows.
     """
-    columns = [j for j in (range(x.shape[1]) if used is None else used) if np.ptp(x[:, j])]
+    columns = np.flatnonzero(np.ptp(x, axis=0))
     passes = max(2, most_scored // (len(x) * max(1, len(columns))))
     before = np.sqrt(np.mean((predict(x) - y) ** 2))
     found = Importance(*np.zeros((2, x.shape[1])), np.zeros(x.shape[1], dtype=int))

@@ -52,6 +52,11 @@ def run(data: Dataset, settings: ClassifierSettings, executor: Executor) -> Repo
             },
         },
     )
+    if settings.published_order and "four_stage" in settings.model:
+        # It loads xgboost, which other models do without.
+        from biomarker_science.analyses.classifier import optimism
+
+        report = optimism.added_to(report, found, executor)
     score = first.held_out[cohort.participant]
     audit = bias.audit(
         cohort, settings, executor, score, "the held-out score", features=gathered.features

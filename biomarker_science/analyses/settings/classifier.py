@@ -106,6 +106,19 @@ class ClassifierSettings(OutcomeSettings):
         "they are, unless there are more features than participants.",
         json_schema_extra={"advanced": True},
     )
+    markers_kept: Literal["auto", "4", "6", "8", "all"] = Field(
+        default="auto",
+        title="Four-stage: markers kept",
+        description="How many of the most important. By default each training part chooses.",
+        json_schema_extra={"advanced": True},
+    )
+    published_order: bool = Field(
+        default=False,
+        title="Four-stage: measure the published order's optimism",
+        description="Also removes outliers and chooses markers before splitting, and shows how "
+        "much that flatters the model. It never changes the answer or a frozen model.",
+        json_schema_extra={"advanced": True},
+    )
 
     @field_validator("model", "covariates")
     @classmethod
