@@ -1,8 +1,9 @@
 """Decision trees as plain arrays, and the walk from their roots to their leaves.
 
-The nodes of all trees lie end to end. A tree starts at its entry in `roots`, and a child comes after
-its parent, so no walk can go round. A row goes `left` when its `feature`, in single precision as
-both libraries keep it, is at most `threshold`. A leaf has -1 for both children, and a `value`.
+The nodes of all trees lie end to end. A tree starts at its entry in `roots`, and a child comes
+after its parent, so no walk can go round. A row goes `left` when its `feature`, in single precision
+as both libraries keep it, is at most `threshold`. A leaf has -1 for both children, and a `value`.
+A split's `gain` is how much it bettered the fit to the training rows.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ from biomarker_science.refusal import Refusal
 LEAF = -1
 DEEPEST = 200
 WALKS_AT_ONCE = 250_000
-WHOLE, REAL = ("roots", "left", "right", "feature"), ("threshold", "value")
+WHOLE, REAL = ("roots", "left", "right", "feature"), ("threshold", "value", "gain")
 
 
 class Tree(NamedTuple):
@@ -28,6 +29,7 @@ class Tree(NamedTuple):
     feature: ArrayLike
     threshold: ArrayLike
     value: ArrayLike
+    gain: ArrayLike
 
 
 def single(x: np.ndarray) -> np.ndarray:
@@ -37,7 +39,7 @@ def single(x: np.ndarray) -> np.ndarray:
 
 
 def joined(trees: Sequence[Tree], columns: int) -> State:
-    left, right, feature, threshold, value = map(np.concatenate, zip(*trees, strict=True))
+    left, right, feature, threshold, value, gain = map(np.concatenate, zip(*trees, strict=True))
     sizes = np.array([np.size(tree.left) for tree in trees])
     roots = sizes.cumsum() - sizes
     start, splits = roots.repeat(sizes), left != LEAF
@@ -49,6 +51,7 @@ def joined(trees: Sequence[Tree], columns: int) -> State:
         "feature": np.where(splits, feature, 0).astype(np.int32),
         "threshold": np.where(splits, threshold, 0).astype(float),
         "value": np.where(splits, 0, value).astype(float),
+        "gain": np.where(splits, gain, 0).astype(float),
     }
 
 

@@ -1,12 +1,13 @@
 """Breiman's random forest, of scikit-learn's trees, with its size tuned on out-of-bag error."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
-from biomarker_science.learning import trees
+from biomarker_science.learning import tree_report, trees
 from biomarker_science.learning.learner import Fit, Learner, Options, State
 
 SIZES = (50, 150, 250, 350, 450)
@@ -26,7 +27,7 @@ def grown(
     On outcomes of 0 and 1 squared error is half of Gini's impurity, so these are the trees of
     RandomForestClassifier, without its checks and copies, which take longer than a small tree.
     """
-    x, outcome = np.asfortranarray(trees.single(x)), y.astype(float)
+    x, outcome = np.asfortranarray(x, np.float32), y.astype(float)
     seeds = np.random.RandomState(rng.integers(2**32))
     tree = DecisionTreeRegressor(max_features="sqrt", max_depth=trees.DEEPEST, random_state=seeds)
     for bag in drawn:
@@ -35,15 +36,21 @@ def grown(
         yield tree
 
 
+def _tree(estimator: DecisionTreeRegressor) -> trees.Tree:
+    tree = estimator.tree_
+    left, right = tree.children_left, tree.children_right
+    error = tree.impurity * tree.weighted_n_node_samples
+    gain = error - error[left] - error[right]
+    return trees.Tree(left, right, tree.feature, tree.threshold, tree.value[:, 0, 0], gain)
+
+
 def _state(x: np.ndarray, y: np.ndarray, drawn: np.ndarray, rng: np.random.Generator) -> State:
-    found, importance = [], np.zeros(x.shape[1])
-    for estimator in grown(x, y, drawn, rng):
-        t = estimator.tree_
-        found.append(
-            trees.Tree(t.children_left, t.children_right, t.feature, t.threshold, t.value[:, 0, 0])
-        )
-        importance += t.compute_feature_importances(normalize=False)
-    return trees.joined(found, x.shape[1])
+    # scikit-learn never splits values within 1e-7 of each other, such as concentrations in mol/L.
+    # Lifting them by a power of two changes none of their digits.
+    x = trees.single(x)
+    lift = np.maximum(0, 20 - np.frexp(np.abs(x).max(axis=0))[1])
+    state = trees.joined(list(map(_tree, grown(np.ldexp(x, lift), y, drawn, rng))), x.shape[1])
+    return state | {"threshold": np.ldexp(state["threshold"], -lift[state["feature"]])}
 
 
 def grow(x: np.ndarray, y: np.ndarray, count: int, rng: np.random.Generator) -> State:
@@ -91,4 +98,5 @@ def method(options: Options) -> str:
     )
 
 
-LEARNER = Learner(fit=fit, predict=predict, method=method)
+explain = partial(tree_report.explain, "the forest", "fall in Gini impurity")
+LEARNER = Learner(fit=fit, predict=predict, method=method, explain=explain)

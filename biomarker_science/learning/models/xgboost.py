@@ -1,20 +1,23 @@
 """Stochastic gradient boosting by xgboost, tuned by successive halving over boosting rounds."""
 
+import heapq
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import xgboost
 from scipy.special import expit
 
-from biomarker_science.learning import splits, trees
+from biomarker_science.learning import splits, tree_report, trees
 from biomarker_science.learning.engine import area
 from biomarker_science.learning.learner import Fit, Learner, Options, State
+from biomarker_science.refusal import Refusal
 
 CANDIDATES = 20
-# How many candidates are still in the race, and to how many rounds they are boosted.
-RUNGS = ((CANDIDATES, 6), (5, 25), (2, 100))
+# To how many rounds the candidates are boosted, and how many of them then stay in the race.
+RUNGS = ((6, 5), (25, 2), (50, 1))
 ROUND_COUNTS = (6, 12, 25, 35, 50, 70, 100)
 ROUNDS = "Boosting rounds"
 # The six that are tuned, with xgboost's name for each.
@@ -27,11 +30,15 @@ PARAMETERS = {
     "Learning rate": "learning_rate",
 }
 FIXED = {"objective": "binary:logistic", "tree_method": "exact", "nthread": 1}
+# A table is screened down to as many features as it has rows, but to no fewer than this.
+FEWEST_SCREENED = 200
+# Every fold's rows are held at once; a booster weighs about as much as this many columns.
+MOST_LOO_VALUES, BOOSTER_COLUMNS = 20_000_000, 20
 
 Chosen = dict[str, float]
 
 
-def candidates(rows: int, columns: int, rng: np.random.Generator) -> list[Chosen]:
+def candidates(rows: int, rng: np.random.Generator) -> list[Chosen]:
     """A Latin hypercube, so that few candidates still cover each parameter's range."""
 
     def spread(low: float, high: float) -> np.ndarray:
@@ -46,7 +53,7 @@ def candidates(rows: int, columns: int, rng: np.random.Generator) -> list[Chosen
         spread_by_ratio(0.5, 8) * min(1, rows / 200),
         spread_by_ratio(0.01, 3) * min(1, rows / 200),
         spread(0.5, 1),
-        spread(0.2, 1) * min(1, 8 / np.sqrt(columns)),
+        spread(0.2, 1),
         spread_by_ratio(0.03, 0.3),
     ]
     return [dict(zip(PARAMETERS, row, strict=True)) for row in np.transpose(values).tolist()]
@@ -58,6 +65,19 @@ def upsampled(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.concatenate([np.arange(len(y)), rng.choice(smaller, len(larger) - len(smaller))])
 
 
+def screened(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The columns to boost on: of a wide table, those whose best single split gains most."""
+    rows, kept = len(y), max(len(y), FEWEST_SCREENED)
+    if x.shape[1] <= kept:
+        return np.arange(x.shape[1])
+    columns = np.ascontiguousarray(x.T)
+    excess = (y - y.mean())[columns.argsort()].cumsum(axis=1)[:, :-1]
+    ordered, below = np.sort(columns), np.arange(1, rows)
+    gain = excess**2 / (below * (rows - below)) * (ordered[:, 1:] > ordered[:, :-1])
+    # Rounded, so that ties do not turn on the order in which equal values were summed.
+    return np.sort(np.argsort(-gain.max(axis=1).round(10), kind="stable")[:kept])
+
+
 class Boosting:
     """Training rows, ready for any number of boosters."""
 
@@ -65,9 +85,13 @@ class Boosting:
         self, x: np.ndarray, y: np.ndarray, upsample: bool, rng: np.random.Generator
     ) -> None:
         rows = upsampled(y, rng) if upsample else np.arange(len(y))
-        self.matrix = xgboost.DMatrix(trees.single(x[rows]), label=y[rows], nthread=1)
+        self.width, self.columns = x.shape[1], screened(x, y)
+        self.matrix = self.as_matrix(x[rows], y[rows])
         self.prior = float(np.float32(y[rows].mean()))
         self.seed = int(rng.integers(2**31))
+
+    def as_matrix(self, x: np.ndarray, y: np.ndarray | None = None) -> xgboost.DMatrix:
+        return xgboost.DMatrix(trees.single(x[:, self.columns]), label=y, nthread=1)
 
     def start(self, chosen: Mapping[str, float]) -> xgboost.Booster:
         settings: dict[str, Any] = {name: chosen[title] for title, name in PARAMETERS.items()}
@@ -79,16 +103,33 @@ class Boosting:
             booster.update(self.matrix, number)
         return booster
 
+    def as_state(self, booster: xgboost.Booster) -> State:
+        """Arrays, which can be checked before they are walked."""
+        model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
+        found = [_tree(saved, self.columns) for saved in model["trees"]]
+        return trees.joined(found, self.width) | {"prior": self.prior}
+
+
+def _require_room_for_loo(rows: int, columns: int) -> None:
+    held = min(columns, max(rows, FEWEST_SCREENED)) + BOOSTER_COLUMNS
+    if rows**2 * held > MOST_LOO_VALUES:
+        raise Refusal(
+            f"Leave-one-out tuning of boosted trees on {rows:,} training participants and "
+            f"{columns:,} features would take too much memory. Choose k-fold.",
+            field="tuning",
+        )
+
 
 def tune(
     x: np.ndarray, y: np.ndarray, options: Options, rng: np.random.Generator, upsample: bool = False
 ) -> Chosen:
     """The six parameters and the rounds. Up-sampling copies rows only after the folds are cut."""
+    if options["tuning"] == "loo":
+        _require_room_for_loo(*x.shape)
     fold = splits.tuning_folds(y, options, rng)
     held = [fold == number for number in range(fold.max() + 1)]
     parts = [Boosting(x[~out], y[~out], upsample, rng) for out in held]
-    tests = [xgboost.DMatrix(trees.single(x[out]), nthread=1) for out in held]
-    race = [(c, [part.start(c) for part in parts]) for c in candidates(len(y), x.shape[1], rng)]
+    tests = [part.as_matrix(x[out]) for part, out in zip(parts, held, strict=True)]
 
     def margins(boosters: list[xgboost.Booster], rounds: int) -> np.ndarray:
         margin = np.empty(len(y))
@@ -98,38 +139,37 @@ def tune(
             )
         return margin
 
-    for kept, rounds in RUNGS:
-        race = sorted(race[:kept], key=lambda entry: -area(margins(entry[1], rounds), y))
-    chosen, boosters = race[0]
+    # Started one by one, so that only the leaders' boosters are in memory.
+    race: Iterable[tuple[Chosen, list[xgboost.Booster]]] = (
+        (candidate, [part.start(candidate) for part in parts])
+        for candidate in candidates(len(y), rng)
+    )
+    for rounds, kept in RUNGS:
+        race = heapq.nlargest(kept, race, key=lambda entry: area(margins(entry[1], rounds), y))
+    [(chosen, boosters)] = race
     weight = np.where(y, 1 / y.sum(), 1 / (~y).sum()) if upsample else np.ones(len(y))
     losses = [weight @ np.logaddexp(0, (1 - 2 * y) * margins(boosters, r)) for r in ROUND_COUNTS]
     return chosen | {ROUNDS: ROUND_COUNTS[int(np.argmin(losses))]}
 
 
-def as_state(booster: xgboost.Booster, prior: float) -> State:
-    """Arrays, because xgboost's own loader trusts the indices in its JSON."""
-    found = []
-    for t in json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]:
-        found.append(_tree(t))
-    return trees.joined(found, booster.num_features()) | {"prior": prior}
-
-
-def _tree(saved: dict[str, Any]) -> trees.Tree:
+def _tree(saved: dict[str, Any], columns: np.ndarray) -> trees.Tree:
     """Pruning leaves dead nodes behind; the living ones are numbered afresh."""
     left, right, living = saved["left_children"], saved["right_children"], [0]
     for node in living:
         if left[node] != trees.LEAF:
             living += [left[node], right[node]]
     number = {node: new for new, node in enumerate(living)} | {trees.LEAF: trees.LEAF}
+    is_leaf = np.take(left, living) == trees.LEAF
     # A leaf keeps its value here too.
     condition = np.array(saved["split_conditions"], np.float32)[living]
     return trees.Tree(
         left=[number[left[node]] for node in living],
         right=[number[right[node]] for node in living],
-        feature=[saved["split_indices"][node] for node in living],
+        feature=columns[np.where(is_leaf, 0, np.take(saved["split_indices"], living))],
         # xgboost goes left below its condition, which is at most the number before it.
         threshold=np.nextafter(condition, np.float32(-np.inf)),
         value=condition,
+        gain=np.take(saved["loss_changes"], living),
     )
 
 
@@ -142,7 +182,7 @@ def boost(
 ) -> State:
     """One model with what `tune` chose. The columns need not be those that it was tuned on."""
     part = Boosting(x, y, upsample, rng)
-    return as_state(part.advance(part.start(chosen), int(chosen[ROUNDS])), part.prior)
+    return part.as_state(part.advance(part.start(chosen), int(chosen[ROUNDS])))
 
 
 def fit(x: np.ndarray, y: np.ndarray, options: Options, rng: np.random.Generator) -> Fit:
@@ -164,8 +204,11 @@ def method(options: Options) -> str:
         "each training part, over tree depth, least leaf weight, least loss reduction, share of "
         f"rows, share of features and learning rate. Of {CANDIDATES} candidates, those with the "
         "lowest out-of-fold AUC were dropped as boosting went on; the winner's number of rounds "
-        f"(up to {ROUND_COUNTS[-1]}) was chosen by out-of-fold log loss."
+        f"(up to {ROUND_COUNTS[-1]}) was chosen by out-of-fold log loss. Where there were more "
+        f"features than training participants, and more than {FEWEST_SCREENED}, each fit and fold "
+        "kept only that many, by the gain of their best single split."
     )
 
 
-LEARNER = Learner(fit=fit, predict=predict, method=method)
+explain = partial(tree_report.explain, "the boosted trees", "fall in training loss")
+LEARNER = Learner(fit=fit, predict=predict, method=method, explain=explain)
