@@ -114,6 +114,8 @@ class PrivateServices:
             "log_min_error_statement": "panic",
             "log_error_verbosity": "terse",
             "fsync": "on" if self.durable else "off",
+            # A test's rows are never committed, so a vacuum would report its tables as empty.
+            "autovacuum": "on" if self.durable else "off",
         }
         options = [f"--{name}={value}" for name, value in settings.items()]
         return Program(
