@@ -126,21 +126,28 @@ def start(round: Round, data: NewClassifier, *, by: Member, dry_run: bool = Fals
     return analysis
 
 
+def ticked_features(round: Round) -> list[str]:
+    return own_features(round) if len(_measurements(round)) <= MOST_BOXES else []
+
+
+def with_features(usual: Choices, round: Round) -> Choices:
+    """Too many features for a box each are typed or pasted."""
+    offered, measured = dict(usual), _measurements(round)
+    del offered["features"]
+    return offered | ({"features": measured} if len(measured) <= MOST_BOXES else {})
+
+
 def _initial(round: Round, by: Member) -> dict[str, Any]:
-    boxes = len(_measurements(round)) <= MOST_BOXES
     return services.usual_settings(NAME, round) | {
-        "features": own_features(round) if boxes else [],
+        "features": ticked_features(round),
         "blanks": _usual_blanks(round),
     }
 
 
 def _choices(usual: Action, round: Round, by: Member) -> Choices:
-    """Too many features for a box each are typed or pasted."""
-    offered, measured = dict(usual.choices(round, by)), _measurements(round)
-    del offered["features"]
     visits = dataset.visits_of(round, selectors.latest_revision(round))
-    offered["covariates"] = named(visits.dropna(axis=1, how="all").select_dtypes("number").columns)
-    return offered | ({"features": measured} if len(measured) <= MOST_BOXES else {})
+    numeric = visits.dropna(axis=1, how="all").select_dtypes("number").columns
+    return {**with_features(usual.choices(round, by), round), "covariates": named(numeric)}
 
 
 def starting(usual: Action) -> Action:
