@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from biomarker_science.learning import splits
 from biomarker_science.learning.learner import Fit, Learner, Options, State
-from biomarker_science.learning.models import linear
+from biomarker_science.learning.models import linear, linear_report
 from biomarker_science.learning.models.elastic_net_path import Path
 
 # The lasso's share of the penalty.
@@ -100,4 +100,4 @@ def method(options: Options) -> str:
     return text
 
 
-LEARNER = Learner(fit, predict, method, needs_scale=True)
+LEARNER = Learner(fit, predict, method, needs_scale=True, explain=linear_report.coefficients)
