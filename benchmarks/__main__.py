@@ -7,7 +7,7 @@ from importlib import import_module
 
 from biomarker_portal.services.private import temporary_services
 
-NAMES = ["roc", "forest", "boosting", "genemapper", "balance", "lists"]
+NAMES = ["roc", "forest", "boosting", "genemapper", "balance", "importance", "lists"]
 
 
 def main(names: list[str]) -> None:
