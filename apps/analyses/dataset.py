@@ -2,15 +2,19 @@
 
 import hashlib
 from dataclasses import replace
+from itertools import chain
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import QuerySet
 
 from apps.analyses import bench, clinical
 from apps.analyses.models import Revision
 from apps.assays.overrides.selectors import review_counts
 from apps.assays.selectors import current_results
-from apps.core.bulk import among, frame, text
+from apps.core.bulk import among, frame
 from apps.randomization import key
 from apps.randomization.models import Aliquot, Round
 from apps.studies.models import Cohort, Lab
@@ -22,6 +26,8 @@ CALL = "_call"
 NO_RESULT = "No result from the lab"
 NO_THRESHOLD = "The assay states no threshold"
 WITHDRAWN = "Result withdrawn by an amendment"
+# With more analytes, a column of calls, bounds or reasons is there only if it can say something.
+LARGE_PANEL = 100
 
 
 def _notes(round: Round) -> tuple[str, ...]:
@@ -50,29 +56,37 @@ def markers(round: Round) -> dict[str, str]:
     return labels | {f"{name}{CALL}": f"{name} (1 if positive)" for name in called}
 
 
+def _issued(aliquots: QuerySet[Aliquot]) -> pd.DataFrame:
+    return frame(aliquots.filter(is_retired=False), aliquot="pk", code="code", lab="lab__name")
+
+
 def _results(
-    round: Round, revision: Revision | None, aliquots: QuerySet[Aliquot], score_only: bool = False
+    round: Round, revision: Revision | None, issued: pd.DataFrame, score_only: bool = False
 ) -> pd.DataFrame:
-    """A row per aliquot and analyte. An aliquot with no result still has its score's row."""
-    aliquots = aliquots.filter(is_retired=False)
-    issued = frame(aliquots, aliquot="pk", code="code", lab="lab__name")
-    read = ("aliquot", "analyte", "value", "qualifier", "status", "positive", "reason")
-    columns = {name: name for name in read} | {"aliquot": text("aliquot")}
-    rows = current_results(round).filter(aliquot__in=aliquots)
-    found = frame(rows.filter(analyte=round.method.score) if score_only else rows, **columns)
-    found["aliquot"] = (
-        found["aliquot"].map({str(pk): pk for pk in issued["aliquot"]}).astype(object)
-    )
-    withdrawn = issued.loc[
-        issued["code"].isin(revision.withdrawn_codes if revision else []), "aliquot"
+    """A row per aliquot and analyte. An aliquot with no result still has its score's row.
+
+    Each has the columns of its row of `issued`, and that row's `place`.
+    """
+    withdrawn = issued["code"].isin(revision.withdrawn_codes if revision else []).to_numpy()
+    rows = current_results(round).filter(aliquot__in=among(issued["aliquot"][~withdrawn]))
+    if score_only:
+        rows = rows.filter(analyte=round.method.score)
+    # A code's like results travel as one row, since a wide panel has a million of them.
+    alike = ["aliquot", "qualifier", "status", "positive", "reason"]
+    grouped = rows.values_list(*alike).annotate(names=ArrayAgg("analyte"), at=ArrayAgg("value"))
+    places = {pk: place for place, pk in enumerate(issued["aliquot"])}
+    found = [(places[pk], *rest) for pk, *rest in grouped]
+    found += [
+        (place, None, None, None, why, [round.method.score], [None])
+        for place in sorted({*places.values()} - {row[0] for row in found})
+        for why in [WITHDRAWN if withdrawn[place] else NO_RESULT]
     ]
-    found = found[~found["aliquot"].isin(withdrawn)]
-    results = issued.merge(found, on="aliquot", how="left")
-    absent = results["analyte"].isna()
-    results = results.astype({"analyte": object, "reason": object, "value": float})
-    results.loc[absent, ["analyte", "reason"]] = round.method.score, NO_RESULT
-    results.loc[results["aliquot"].isin(withdrawn), "reason"] = WITHDRAWN
-    return results
+    groups = pd.DataFrame(found, columns=["place", *alike[1:], "analyte", "value"], dtype=object)
+    analytes, values = (list(chain(*groups.pop(name))) for name in ("analyte", "value"))
+    groups = groups.astype({"place": int}).join(issued.reset_index(drop=True), on="place")
+    results = groups.loc[groups.index.repeat([len(row[-1]) for row in found])]
+    results = results.reset_index(drop=True)
+    return results.assign(analyte=pd.Series(analytes, dtype=object), value=np.array(values, float))
 
 
 def _long(round: Round, results: pd.DataFrame) -> pd.DataFrame:
@@ -91,33 +105,54 @@ def _long(round: Round, results: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(list(table.columns), ignore_index=True)
 
 
-def _wide(round: Round, results: pd.DataFrame, visits: pd.DataFrame) -> pd.DataFrame:
+def _measurements(round: Round, results: pd.DataFrame) -> list[pd.DataFrame]:
     """A marker has a value (for MSA a ratio) and a call, which is 1 for positive and 0 for not."""
     method = round.method
-    markers = method.analytes(round.assay_version.rules)
     analytes = method.reported
-    if clash := set(analytes) & set(visits.columns):
-        raise Refusal(f'"{min(clash)}" is both a field of the study and a marker of the assay.')
-    by_aliquot = results.set_index(["aliquot", "analyte"])
-    values, qualifiers, reasons, positive = (
-        by_aliquot[name].unstack().reindex(columns=analytes)
-        for name in ("value", "qualifier", "reason", "positive")
+    places = results.drop_duplicates("place").set_index("aliquot")
+    row = pd.Index(places["place"]).get_indexer(pd.Index(results["place"]))
+    column = pd.Index(analytes, dtype=object).get_indexer(
+        pd.Index(results["analyte"], dtype=object)
     )
-    calls = positive[markers].astype(float)
+
+    def spread(name: str, kind: type) -> np.ndarray:
+        # The spare column takes whatever is not one of the assay's analytes.
+        cells = np.full((len(places), len(analytes) + 1), np.nan, dtype=kind)
+        cells[row, column] = results[name].to_numpy(kind, na_value=np.nan)
+        return cells[:, :-1]
+
+    def block(cells: np.ndarray, ending: str, kept: Any = slice(None)) -> pd.DataFrame:
+        names = pd.Index(analytes)[kept] + ending
+        return pd.DataFrame(cells[:, kept], places.index, names, dtype=cells.dtype)
+
+    values, calls = spread("value", float), spread("positive", float)
+    qualifiers, reasons = spread("qualifier", object), spread("reason", object)
     # Where a code has no result at all, its score's reason is every analyte's.
-    whole = reasons[method.score].fillna(NO_RESULT)
-    reasons = reasons.astype(object).apply(lambda column: column.fillna(whole))
+    whole = np.where(pd.isna(reasons[:, :1]), NO_RESULT, reasons[:, :1])
+    reasons = np.where(pd.isna(reasons), whole, reasons)
     # A value that nothing is wrong with has no call only for want of a threshold.
-    uncalled = reasons[markers].mask(reasons[markers] == "", NO_THRESHOLD)
-    more = [
-        calls.add_suffix(CALL),
-        qualifiers[markers].add_suffix("_qualifier"),
-        reasons.where(values.isna()).add_suffix("_reason"),
-        uncalled.where(calls.isna()).add_suffix(f"{CALL}_reason"),
+    uncalled = np.where(reasons == "", NO_THRESHOLD, reasons)
+    called = bounded = pd.Index(analytes).isin(method.analytes(method.rules))
+    explained = np.ones(len(analytes), dtype=bool)
+    if len(analytes) > LARGE_PANEL:
+        called = (pd.Index(analytes) + CALL).isin(list(markers(round)))
+        bounded = bounded & (pd.notna(qualifiers) & (qualifiers != "")).any(axis=0)
+        explained = np.isnan(values).any(axis=0)
+    return [
+        block(values, ""),
+        block(calls, CALL, called),
+        block(qualifiers, "_qualifier", bounded),
+        block(np.where(np.isnan(values), reasons, np.nan), "_reason", explained),
+        block(np.where(np.isnan(calls), uncalled, np.nan), f"{CALL}_reason", called),
     ]
-    places = results.drop_duplicates("aliquot").set_index("aliquot")
+
+
+def _wide(round: Round, results: pd.DataFrame, visits: pd.DataFrame) -> pd.DataFrame:
+    if clash := set(round.method.reported) & set(visits.columns):
+        raise Refusal(f'"{min(clash)}" is both a field of the study and a marker of the assay.')
+    places = results.drop_duplicates("place").set_index("aliquot")
     table = places[["inclusion", "lab", "replicate"]].join(visits, on="inclusion")
-    table = table[[*visits.columns, "lab", "replicate"]].join([values, *more])
+    table = table[[*visits.columns, "lab", "replicate"]].join(_measurements(round, results))
     # A study's own field of the same name, such as an imported table's batch, stands.
     table = table.join(bench.handling(round).drop(columns=table.columns, errors="ignore"))
     return table.sort_values(["participant", "visit", "lab", "replicate"], ignore_index=True)
@@ -138,8 +173,8 @@ def _anonymous(round: Round, revision: Revision | None, score_only: bool) -> pd.
     scored = scored.filter(aliquot__in=among(groups["aliquot"]))
     groups = groups.merge(frame(scored, aliquot="aliquot", at="aliquot__lab"))
     groups = groups[groups.groupby("sample")["at"].transform("nunique") > 1]
-    shared = round.aliquots.filter(pk__in=among(groups["aliquot"]))
-    return _long(round, _results(round, revision, shared, score_only).merge(groups, on="aliquot"))
+    shared = _issued(round.aliquots.filter(pk__in=among(groups["aliquot"])))
+    return _results(round, revision, shared.merge(groups, on="aliquot"), score_only)
 
 
 def renumbered(data: Dataset) -> Dataset:
@@ -164,7 +199,7 @@ def _joined(round: Round, shape: str, revision: Revision | None, lab: Lab | None
     visits = visits_of(round, revision)
     aliquots = round.aliquots.filter(lab=lab) if lab else round.aliquots.all()
     links = key.links(round).astype({"inclusion": str})
-    results = _results(round, revision, aliquots).merge(links, on="aliquot", how="left")
+    results = _results(round, revision, _issued(aliquots).merge(links, on="aliquot", how="left"))
     unclaimed, consenting = results["inclusion"].isna(), results["inclusion"].isin(visits.index)
     left_out = {
         "consent withdrawn": results[~unclaimed & ~consenting],
@@ -201,7 +236,7 @@ def build(
     if round.is_revealed:
         data = _joined(round, shape, revision, lab)
     elif shape == "results":
-        data = Dataset(_anonymous(round, revision, score_only))
+        data = Dataset(_long(round, _anonymous(round, revision, score_only)))
     else:
         raise Refusal("Outcomes and results stay apart until the round is unblinded.")
     return replace(
@@ -212,8 +247,30 @@ def build(
     )
 
 
+def to_score(round: Round, revision: Revision | None) -> Dataset:
+    """A row for each code with its sample, participant, lab and results, for a frozen model.
+
+    Until the round is unblinded these are anonymous groups, with nothing of the clinic's.
+    """
+    if round.is_revealed:
+        data = build(round, "samples", revision)
+        sample = data.table["participant"] + " / " + data.table["visit"]
+        return replace(data, table=data.table.assign(sample=sample))
+    results = _anonymous(round, revision, score_only=False)
+    table = results.drop_duplicates("aliquot").set_index("aliquot")[
+        ["sample", "participant", "lab"]
+    ]
+    if len(table):
+        table = table.join(_measurements(round, results))
+    return Dataset(table.reset_index(drop=True), notes=_notes(round))
+
+
 def digest(data: Dataset) -> str:
-    # Left to itself, pandas writes a table of thousands of markers a few rows at a time.
-    written = data.table.to_csv(index=False, chunksize=10_000)
-    facts = repr((sorted(data.excluded.items()), data.case_control))
-    return hashlib.sha256((facts + written).encode()).hexdigest()
+    """Numbers go in as their bytes, since writing a million of them out takes seconds."""
+    table, is_number = data.table, (data.table.dtypes == "float64").to_numpy()
+    facts = sorted(data.excluded.items()), data.case_control, [*table], is_number.tolist()
+    # Left to itself, pandas writes a table of thousands of columns a few rows at a time.
+    written = table.loc[:, ~is_number].to_csv(index=False, chunksize=10_000)
+    numbers = table.loc[:, is_number].to_numpy(float)
+    exact = np.where(np.isnan(numbers), np.nan, numbers).astype("<f8").tobytes()
+    return hashlib.sha256((repr(facts) + written).encode() + exact).hexdigest()

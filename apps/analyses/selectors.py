@@ -4,10 +4,11 @@ from django.db.models import QuerySet
 from apps.analyses import clinical, dataset
 from apps.analyses.models import Analysis, Revision
 from apps.assays.selectors import current_results
+from apps.core.totals import remembered
 from apps.randomization.models import Round
 from apps.randomization.selectors import sees_bench
 from apps.studies.access import looks_up
-from apps.studies.models import Member
+from apps.studies.models import Lab, Member
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.analyses.settings import AgreementSettings
 from biomarker_science.local_executor import LocalExecutor
@@ -64,8 +65,13 @@ def is_stale(analysis: Analysis) -> bool:
         return analysis.revision != latest_revision(analysis.round)
     if not analysis.input_hash:
         return False
-    now = dataset.build(analysis.round, ANALYSES[analysis.name].shape, lab=analysis.lab)
-    return dataset.digest(now) != analysis.input_hash
+    lab = [analysis.lab] if analysis.lab else []
+    return _digest_now(analysis.round, ANALYSES[analysis.name].shape, *lab) != analysis.input_hash
+
+
+@remembered
+def _digest_now(round: Round, shape: str, lab: Lab | None = None) -> str:
+    return dataset.digest(dataset.build(round, shape, lab=lab))
 
 
 def agreement_so_far(round: Round, by: Member) -> Report | None:

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pandas as pd
 from pydantic import BaseModel
 
-from apps.analyses import clinical, cutoffs, dataset, selectors
+from apps.analyses import clinical, cutoffs, dataset, rules, selectors
 from apps.analyses.models import Analysis
 from apps.assays.selectors import current_results
 from apps.core import audit, jobs
@@ -24,6 +24,7 @@ from biomarker_science.kinds import KINDS
 from biomarker_science.refusal import Refusal
 
 PLANNED = ("marker", "direction", "threshold", "case", "control")
+PLANNED_MODEL = ("frozen", "case", "control")
 EXPLORATORY = (
     "Exploratory: only a registered primary analysis gives a verdict, and this is not one."
 )
@@ -63,6 +64,7 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
     def groups(kind: OutcomeGroup.Kind) -> list[str]:
         return sorted(visits.loc[visits["outcome_kind"] == kind.value, "outcome"].unique())
 
+    markers = dataset.markers(round)
     usual = {
         "marker": round.method.score,
         "direction": round.method.direction,
@@ -71,12 +73,18 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
             analyte + ending
             for analyte in round.method.analytes(round.assay_version.rules)
             for ending in ("", dataset.CALL)
+            if not ending or analyte + ending in markers
         ],
         "case": groups(OutcomeGroup.Kind.CASE),
         "control": groups(OutcomeGroup.Kind.CONTROL),
     }
     if verdict := selectors.verdict(round):
-        usual |= {key: verdict.settings[key] for key in PLANNED if ANALYSES[name].needs_outcomes}
+        # A model's score is no column of the round, so the other analyses keep the assay's rule.
+        planned = PLANNED_MODEL if verdict.settings.get("frozen") else PLANNED
+        usual |= {key: verdict.settings[key] for key in planned if ANALYSES[name].needs_outcomes}
+        if name in ("accuracy", "bias"):
+            visit = verdict.settings["visit"]
+            usual["where"] = [*verdict.settings["where"], *([f"visit={visit}"] if visit else [])]
     if name == "accuracy":
         usual["test"] = _qualitative_tests(round, usual["marker"])
         if usual["case"] == groups(OutcomeGroup.Kind.CASE) and _has_follow_up(visits):
@@ -114,7 +122,7 @@ def queue(
 def pooled_labs(name: str, round: Round, by: Member) -> dict[str, str]:
     """The choice of every lab's results at once, which lets accuracy compare the labs."""
     labs = design.names(labs_in(round, by))
-    offered = name == "accuracy" and len(labs) > 1 and "All labs" not in labs
+    offered = name in ("accuracy", "explore") and len(labs) > 1 and "All labs" not in labs
     return {"All labs": "All labs"} if offered else {}
 
 
@@ -158,6 +166,12 @@ def settled(
             f"A ratio can be positive on either side, so judge its call: {marker}{dataset.CALL}."
         )
         raise Refusal(message, field="marker")
+    if name == "accuracy":
+        rules.require_fit_for_calls(round, settings)
+        if ratios := set(settings["compare"]) & {*method.analytes(method.rules)} - {
+            *method.measured
+        }:
+            raise Refusal(f"Compare its call: {min(ratios)}{dataset.CALL}.", field="compare")
     return settings, lab
 
 
@@ -182,6 +196,10 @@ def queue_report(round: Round, by: Member) -> None:
         if lab.kind == Lab.Kind.TESTING:
             for name in ("accuracy", "bias"):
                 queue(round, name, usual_settings(name, round), lab, by, standard=True)
+    if (verdict := selectors.verdict(round)) and verdict.settings.get("frozen"):
+        planned = {key: verdict.settings[key] for key in (*PLANNED_MODEL, "visit", "where")}
+        planned["primary_lab"] = str(verdict.lab)
+        queue(round, "validation", planned, None, by, standard=True)
     if len(labs) > 1:
         queue(round, "agreement", usual_settings("agreement", round), None, by, standard=True)
 

@@ -1,4 +1,4 @@
-"""Types for a file's columns that no setting names, but that an analysis may find by itself."""
+"""Types for a file's markers, and for the columns that an analysis may find by itself."""
 
 from contextlib import suppress
 from itertools import chain
@@ -12,23 +12,45 @@ from biomarker_science.formats.table import Table, normalize
 from biomarker_science.refusal import Refusal
 
 
-def with_found_types(frame: pd.DataFrame, table: Table, settings: Settings) -> pd.DataFrame:
-    """Fields to audit and possible features become numbers or dates, if every cell is one."""
-    if not isinstance(settings, OutcomeSettings):
-        return frame
+def _as_marker(frame: pd.DataFrame, table: Table, column: str) -> dict[str, pd.Series]:
+    """The sign of a cell such as <5 goes to the marker's qualifier column, as in the portal."""
+    with suppress(Refusal):
+        return {column: table.numbers(column)}
+    values, signs = table.bounded(column)
+    qualifier = normalize(f"{column}_qualifier")
+    signs = signs.replace({"<=": "≤", ">=": "≥"})
+    return {column: values, qualifier: signs.where(signs != "", frame.get(qualifier, ""))}
+
+
+def _found(
+    frame: pd.DataFrame, table: Table, settings: OutcomeSettings, markers: list[str]
+) -> dict[str, pd.Series]:
     given = settings.model_dump()
     asked = [*given.get("fields", ()), *given.get("colour", ())]
     fields = set(map(normalize, chain(HANDLING, *handling.AGE.values(), asked)))
     named = [settings.outcome, settings.participant, settings.site, *given.get("categories", ())]
-    as_written = set(map(normalize, filter(None, [*LABELS, *named])))
+    passed = {*map(normalize, filter(None, [*LABELS, *named])), *markers}
     typed = {}
-    for column in table.columns:
-        if column in as_written or not (column in fields or given.get("features") == []):
-            continue
-        for read in (table.numbers, table.datetimes) if column in fields else (table.numbers,):
+    for column in (column for column in table.columns if column not in passed):
+        if column in fields:
+            for read in (table.numbers, table.datetimes):
+                with suppress(Refusal):
+                    typed[column] = read(column)
+                    break
+        elif given.get("features") == [] and column not in typed:
             with suppress(Refusal):
-                typed[column] = read(column)
-                break
+                typed |= _as_marker(frame, table, column)
+    return typed
+
+
+def with_found_types(
+    frame: pd.DataFrame, table: Table, settings: Settings, markers: list[str]
+) -> pd.DataFrame:
+    """`markers` must be numbers. Fields to audit and possible features are typed if they can be."""
+    typed = _found(frame, table, settings, markers) if isinstance(settings, OutcomeSettings) else {}
+    for marker in markers:
+        typed |= _as_marker(frame, table, marker)
     if not typed:
         return frame
-    return pd.concat([frame.drop(columns=list(typed)), pd.DataFrame(typed)], axis=1)[frame.columns]
+    rest = frame.drop(columns=list(typed), errors="ignore")
+    return pd.concat([rest, pd.DataFrame(typed)], axis=1)[list(dict.fromkeys([*frame, *typed]))]

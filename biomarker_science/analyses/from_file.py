@@ -1,17 +1,19 @@
 """A dataset from a CSV file or a workbook."""
 
-import pandas as pd
+from collections.abc import Sequence
 
 from biomarker_science.analyses import filters
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.file_columns import with_found_types
 from biomarker_science.analyses.registry import Analysis
 from biomarker_science.analyses.settings import Settings
-from biomarker_science.formats.table import Table, normalize, read_table
+from biomarker_science.formats.table import normalize, read_table
 
 
-def read_dataset(content: bytes, name: str, analysis: Analysis, settings: Settings) -> Dataset:
-    """Only the columns that the settings use as numbers or dates are typed.
+def read_dataset(
+    content: bytes, name: str, analysis: Analysis, settings: Settings, more: Sequence[str] = ()
+) -> Dataset:
+    """Only the columns that the settings use as numbers or dates are typed, and `more` markers.
 
     The rest stay as written, so that the IDs 007 and 7 remain two people.
     """
@@ -19,7 +21,7 @@ def read_dataset(content: bytes, name: str, analysis: Analysis, settings: Settin
     numeric = [f.column for f in where if f.comparison in filters.ORDERINGS and not f.day]
     dated = [f.column for f in where if f.day]
     if analysis.shape == "samples":
-        markers = _chosen(settings, "marker")
+        markers = [*_chosen(settings, "marker"), *more]
         dated += _chosen(settings, "dates", hint="holds")
         named = _chosen(settings, "column")
     else:
@@ -32,20 +34,9 @@ def read_dataset(content: bytes, name: str, analysis: Analysis, settings: Settin
         for column in names:
             if column in table:  # the analysis refuses an absent one, naming the setting
                 frame[normalize(column) or column] = typed(column)
-    for marker in markers:
-        if marker in table:
-            _read_marker(frame, table, normalize(marker) or marker)
-    frame = with_found_types(frame, table, settings)
+    found = dict.fromkeys(normalize(marker) or marker for marker in markers if marker in table)
+    frame = with_found_types(frame, table, settings, list(found))
     return Dataset(frame, labels=dict(zip(table.columns, table.headers, strict=True)))
-
-
-def _read_marker(frame: pd.DataFrame, table: Table, column: str) -> None:
-    """The sign of a cell such as <5 goes to the marker's qualifier column, as in the portal."""
-    frame[column], signs = table.bounded(column)
-    if signs.ne("").any():
-        qualifier = normalize(f"{column}_qualifier")
-        signs = signs.replace({"<=": "≤", ">=": "≥"})
-        frame[qualifier] = signs.where(signs != "", frame.get(qualifier, ""))
 
 
 def _chosen(settings: Settings, choose: str, hint: str = "choose") -> list[str]:

@@ -62,10 +62,13 @@ def _as_read(wells: pd.DataFrame) -> RunFile:
 
 
 def _assign(run: Run, wells: pd.DataFrame) -> None:
-    analytes = wells["analyte"].tolist()
+    kind, names = pd.factorize(wells["analyte"])
+    # Written as text: a million small lists would keep the garbage collector busy for seconds.
+    quoted = np.array([json.dumps(name) for name in names], dtype=object)[kind]
     places = wells.groupby("aliquot", sort=False).indices
     readings = [
-        json.dumps([("", n, [analytes[n]]) for n in map(int, at)]) for at in places.values()
+        "[" + ",".join(map('["",{},[{}]]'.format, np.asarray(at).tolist(), quoted[at])) + "]"
+        for at in places.values()
     ]
     runs = [str(run.pk)] * len(places)
     copy_rows(Assignment, {"run_id": runs, "aliquot_id": list(places), "readings": readings})

@@ -41,6 +41,8 @@ class Results:
 
 def _is_result(text: str) -> bool:
     """Not 2B, which is a stage, nor yes, which is more often an answer than a reading."""
+    if text.isascii() and text.replace(".", "", 1).isdigit():
+        return True
     said = v.understand(text)
     if said.word == v.NUMBER:
         return not said.unit or "/" in said.unit or said.unit == "%"
