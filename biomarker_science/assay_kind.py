@@ -129,8 +129,8 @@ class AssayKind:
     extras: analytes that a lab enters by hand, each with its label. They never change a call.
     grade_extras(entered, settings): adds status, reason and sample_flag (or "") to rows of
         sample, analyte and value.
-    fixed_while_blind: settings that decide whether a negative sample fails where a positive one
-        would not. A blinded round is never recalled under other values.
+    fixed_while_blind: settings that could make bench totals depend on which way results went.
+        A blinded round that has results is never recalled under other values.
     signal(arrays): how strong each reading is, by `reading`; shown when reruns are compared.
     values_recur: a true rerun can give the very same reading, as "negative" does.
     figure(arrays, uses, analyte, result, settings, lab_settings): a Plotly figure of one call.

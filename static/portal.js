@@ -67,6 +67,14 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("change", ({ target }) => {
   // What was previewed is no longer what would be committed.
   target.form?.querySelector("[data-outcome]")?.replaceChildren();
+  // Another marker has a direction and a threshold of its own.
+  const rules = target.name === "marker" && target.form.querySelector("[data-by-marker]");
+  if (rules) {
+    const { direction = "higher", threshold } = JSON.parse(rules.dataset.byMarker)[target.value] ?? {};
+    for (const [name, value] of Object.entries({ direction, threshold })) {
+      if (target.form.elements[name]) target.form.elements[name].value = value ?? "";
+    }
+  }
   if (target.matches("[data-submit-on-change] select")) target.form.requestSubmit();
   if (target.matches(".drop-zone input") && target.files.length) {
     const names = [...target.files].map((file) => file.name);

@@ -54,6 +54,7 @@ GENERAL = AssayKind(
     check_controls=check_controls,
     needs_controls=lambda settings: settings.controls_required,
     overrides=["failed"],
+    fixed_while_blind=["analytes"],
     regrade=regrade,
     signal=_valid_wells,
     values_recur=True,

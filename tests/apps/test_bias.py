@@ -39,7 +39,7 @@ def test_a_rounds_audit_offers_repeats_that_run_as_exploratory(world):
     assert (accuracy["name"], accuracy["lab"]) == ("accuracy", "Main")
     assert accuracy["report"]["summary"]["participants"] == 22
     assert accuracy["report"]["notes"][0].startswith("Exploratory")
-    assert "Without freeze-thaw count 3 or more" in accuracy["report"]["notes"][1]
+    assert "whose freeze-thaw count is 3 or more" in accuracy["report"]["notes"][1]
     listed = {row["id"]: row["is_standard"] for row in by.rows("analyses", world.round)}
     assert not listed[again["id"]]
     assert not listed[accuracy["id"]]

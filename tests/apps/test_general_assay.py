@@ -18,11 +18,12 @@ def revise(world, *analytes, **more):
     world.coordinator.patch("assay", world.assay, body={"analytes": list(analytes), **more})
 
 
-def start(world, *analytes, pass_mark=None, **more):
+def start(world, *analytes, pass_mark=None, open=False, **more):
     """Gives the lab's codes: those of six cases, then those of six controls."""
     world.assay = world.coordinator.post("assays", body={"name": "Strip", "kind": "general"})["id"]
     revise(world, *analytes, **more)
-    world.enrol().open_round(assay="Strip", pass_mark=pass_mark).randomize(qc_percent=0)
+    world.enrol().open_round(assay="Strip", pass_mark=pass_mark, open=open)
+    world.randomize(qc_percent=0)
     labels = sorted(world.repository.rows("labels", world.round), key=lambda row: row["barcode"])
     return [row["label"] for row in labels]
 
@@ -181,9 +182,17 @@ def test_only_a_second_run_of_the_analyte_fails_it_twice(world):
     assert repeats(world) == {(code, "reader", "qns")}
 
 
+def test_a_blind_center_cannot_probe_values_with_another_threshold(world):
+    code = start(world, READER)[0]
+    send(world, f"code,reader\n{code},20")
+    revise(world, READER | {"threshold": 30})
+    asked = {"version": 3, "reason": "To see"}
+    assert "give results away" in world.coordinator.refusal("recalls", world.round, body=asked)
+
+
 @pytest.mark.parametrize("change", [{"threshold": 30}, {"unit": "mg/L"}])
 def test_a_recall_takes_a_new_threshold_but_not_a_new_unit(world, change):
-    code = start(world, READER)[0]
+    code = start(world, READER, open=True)[0]
     send(world, f"code,reader\n{code},20")
     revise(world, READER | change, VISUAL)
     asked = {"version": 3, "reason": "The maker's new insert"}

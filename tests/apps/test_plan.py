@@ -82,6 +82,8 @@ def test_versions_need_a_reason_and_stay(world):
     ("changes", "cause"),
     [
         ({"marker": "FGA"}, "Choose one of"),
+        ({"direction": "lower"}, "have to agree"),
+        ({"marker": "FGA_call", "threshold": 6}, "its threshold is 1"),
         ({"case": ["zzcancre"]}, "Choose one of"),
         ({"control": [CASE]}, "among the cases"),
         ({"outcome": "stage"}, "The portal sets this"),
@@ -100,6 +102,21 @@ def test_a_plan_that_could_not_run_is_caught_before_the_lock(randomized):
     world.coordinator.post("groups", body={"name": "zzcis", "kind": "case"})
     world.plan(case=[CASE, "zzcis"], reason="A group that nobody is in").lock().unblind()
     assert parts(world)["verdict"]["report"]["artifacts"]["verdict"] == "inconclusive"
+
+
+def test_a_plan_takes_the_assays_direction(world):
+    analytes = [{"name": "m", "direction": "lower"}]
+    assay = world.coordinator.post("assays", body={"name": "Low", "kind": "general"})["id"]
+    world.coordinator.patch("assay", assay, body={"analytes": analytes})
+    world.open_round(assay="Low").plan(marker="m", threshold=6)
+    [plan] = world.monitor.get("plan", world.round)["versions"]
+    assert plan["settings"]["direction"] == "lower"
+
+
+def test_the_report_keeps_to_the_plans_rows(called):
+    found = parts(called.plan(where=["site=zzNorth"]).lock().unblind())
+    summary = found["accuracy"]["report"]["summary"]
+    assert (summary["participants"], summary["left_out"]) == (6, 6)
 
 
 def test_an_open_round_takes_no_plan(world):

@@ -40,7 +40,9 @@ def counts(world):
 
 def test_calls_that_could_change_the_sample_come_first_and_leave_when_settled(bench):
     sure, doubtful, _ = run(bench, (0.59, 0.3), (0.59, 1), (1, 1))
-    assert queue(bench) == [(doubtful, "FGA", True), (sure, "FGA", False)]
+    assert set(queue(bench)) == {(doubtful, "FGA", True), (sure, "FGA", False)}
+    [decisive] = bench.lab.rows("review-queue", bench.round, decisive="true")
+    assert decisive["aliquot"] == doubtful
     assert bench.other_lab.rows("review-queue", bench.round) == []
     bench.coordinator.get("review-queue", bench.round, status=403)
     settle(bench.other_lab, sure, 404)

@@ -175,7 +175,8 @@ def read_the_grid(lab, owner_of):
 
 
 def settle_a_call(lab):
-    code, *_ = lab.click("Overview", "Review queue").table()[1]
+    waiting = lab.click("Overview", "Review queue").table()[1:]
+    code, *_ = next((row for row in waiting if row[-1].lower() == "yes"), waiting[0])
     lab.click("Start reviewing").sees(code)
     lab.click(lab.main.get_by_role("button", name="Keep")).sees("kept as")
     [decision] = lab.click("Review", "Decisions so far").table()[1:]

@@ -6,6 +6,7 @@ from apps.randomization.models import Round
 from apps.randomization.tables import lab_options
 from apps.studies.endpoints import Action, Button, Listing
 from apps.studies.models import Member
+from apps.studies.registers.declaration import YES_NO
 from apps.studies.roles import Permission
 
 CODE = Column("code", path="aliquot__code", search=True, link="aliquot", link_path="aliquot")
@@ -47,13 +48,13 @@ QUEUE = Listing(
             convert=lambda state: state == Settlement.State.LAPSED,
         ),
         Column("sample_status", "Sample's call"),
-        Column("decisive", "Could change it", type="boolean"),
+        Column("decisive", "Could change it", type="boolean", labels=YES_NO, filter=True),
         ALIQUOT,
     ],
-    ordering=["place"],
+    ordering=["aliquot__code", "analyte"],
     options=call_options,
-    intro="Borderline and flagged calls that nobody has settled. Those that could change a "
-    "sample's call come first. Until it is settled, the automatic call counts.",
+    intro="Borderline and flagged calls that nobody has settled. Reviewing starts with those "
+    "that could change a sample's call. Until it is settled, the automatic call counts.",
     empty="No call waits for review.",
     buttons=[
         Button("Start reviewing", "next-review", Permission.REVIEW_CALLS, _has_work),

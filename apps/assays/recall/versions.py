@@ -21,11 +21,12 @@ def require_fit(round: Round, version: AssayVersion) -> None:
     method, old, new = round.method, round.assay_version.rules, version.rules
     if method.tubes(new) != method.tubes(old):
         raise Refusal(f"{version} needs other tubes than this round's. {ANOTHER_ROUND}")
-    for name in () if round.is_revealed else method.fixed_while_blind:
+    is_sealed = not round.is_revealed and round.runs.filter(state__in=Run.CONFIRMED).exists()
+    for name in method.fixed_while_blind if is_sealed else ():
         if getattr(old, name) != getattr(new, name):
             raise Refusal(
-                f'{version} changes "{method.settings.model_fields[name].title}". The count of '
-                f"failures could then give results away, so a blinded round keeps its own."
+                f'{version} changes "{method.settings.model_fields[name].title}". Bench totals '
+                "could then give results away, so a blinded round with results keeps its own."
             )
     if round.pass_mark and version.method.positive_from is None:
         raise Refusal(f"{version} has no threshold, and labs qualify by their calls in this round.")

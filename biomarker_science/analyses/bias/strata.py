@@ -146,8 +146,8 @@ def _offer(found: Findings, field: Field) -> Offer | None:
     stay = people.case[np.unique(people.person[kept & people.used])]
     cases, controls = int(stay.sum()), int((~stay).sum())
     label = (
-        f"Without {field.in_a_sentence} {without} (keeps {display.counted(cases, 'case')} and "
-        f"{display.counted(controls, 'control')})"
+        f"Leave out those whose {field.in_a_sentence} is {without} "
+        f"(keeps {display.counted(cases, 'case')} and {display.counted(controls, 'control')})"
     )
     repeat = Repeat(label=label, where=where)
     return Offer(field, repeat, kept, cases, controls, tuple(bounds.values()))

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from biomarker_science.analyses import columns
+from biomarker_science.analyses.accuracy import readings
 from biomarker_science.analyses.cohort import Cohort, select
 from biomarker_science.analyses.dataset import Dataset
-from biomarker_science.analyses.settings import VerdictSettings
+from biomarker_science.analyses.settings.verdict import ABOVE, CallSettings
 from biomarker_science.refusal import Refusal
 from biomarker_science.report.measures import listed
 
@@ -21,7 +22,10 @@ NO_REASON = "No result"
 
 @dataclass(frozen=True)
 class People:
-    """`case` and `call` (1, 0 or NaN) run along participants. `flow` counts participants too."""
+    """`case` and `call` (1, 0 or NaN) run along participants. `flow` counts participants too.
+
+    `value` is the mean of a participant's results, with a bound taken as it is written.
+    """
 
     data: Dataset
     marker: str
@@ -29,6 +33,7 @@ class People:
     call: np.ndarray
     reasons: Counter[tuple[str, bool]]
     flow: list[dict[str, Any]]
+    value: np.ndarray
 
 
 def _require_one_lab(data: Dataset) -> None:
@@ -68,17 +73,21 @@ def _at_index_visit(data: Dataset, person: pd.Series, name: str | None) -> pd.Se
             raise Refusal(f'No visit is named "{name}". There are {found}.', field="visit")
         return named
     column = columns.first_column(data, "visit", "date")
+    if not (column or columns.first_column(data, "replicate")) and person.duplicated().any():
+        raise Refusal(
+            "Some participants have several rows, and nothing says whether those are visits or "
+            "replicates. Name the column that tells them apart visit, date or replicate.",
+            field="visit",
+        )
     visit = columns.groups(data.table[column]) if column else pd.Series("", person.index)
     return _earliest(data, person, visit)
 
 
 def _ranges(cohort: Cohort, marker: str, sign: int) -> pd.DataFrame:
     """Where each true value lies, turned so that higher is more like a case."""
-    value = sign * columns.numbers(cohort.data, marker)
-    qualifier = pd.Series("", value.index)
-    if column := columns.first_column(cohort.data, f"{marker}_qualifier"):
-        qualifier = columns.texts(cohort.data.table[column])
-    under, over = (qualifier == side for side in ("<", ">")[::sign])
+    reading = readings.marker(cohort.data, marker)
+    value = pd.Series(sign * reading.written, cohort.data.table.index)
+    under, over = (sign * reading.side == side for side in (-1, 1))
     low = value.mask(under, -np.inf).mask(over, np.nextafter(value, np.inf))
     high = value.mask(over, np.inf).mask(under, np.nextafter(value, -np.inf))
     return pd.DataFrame({"low": low, "high": high}).where(value.notna(), axis=0)
@@ -113,7 +122,7 @@ def _reasons(cohort: Cohort, marker: str, ranges: pd.DataFrame, threshold: float
     return stated.groupby(person).first().mask(called, TIED).mask(bounds, UNDECIDED)
 
 
-def index_results(data: Dataset, settings: VerdictSettings) -> People:
+def index_results(data: Dataset, settings: CallSettings) -> People:
     marker = columns.column(data, settings.marker, "marker")
     outcome = columns.column(data, settings.outcome, "outcome")
     if marker == outcome:
@@ -144,6 +153,9 @@ def index_results(data: Dataset, settings: VerdictSettings) -> People:
 
     sign = 1 if settings.direction == "higher" else -1
     ranges, threshold = _ranges(cohort, marker, sign), sign * settings.threshold
+    if settings.frozen:
+        # A model calls a case above its threshold and not at it, and a forest's votes can tie.
+        threshold += ABOVE
     call = _combined(ranges, cohort.participant, settings.replicates, threshold)
     case = pd.Series(cohort.case).groupby(cohort.participant).first()
     why = _reasons(cohort, marker, ranges, threshold)[call.isna()]
@@ -159,4 +171,5 @@ def index_results(data: Dataset, settings: VerdictSettings) -> People:
         {"step": step, "participants": n, "left_out": {k: int(v) for k, v in out.items() if v}}
         for step, n, out in steps
     ]
-    return People(data, data.label(marker), case.to_numpy(), call.to_numpy(), reasons, flow)
+    value = columns.numbers(cohort.data, marker).groupby(cohort.participant).mean().to_numpy()
+    return People(data, data.label(marker), case.to_numpy(), call.to_numpy(), reasons, flow, value)

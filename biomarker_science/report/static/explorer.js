@@ -42,9 +42,13 @@
       npv: percent(shares.npv),
       ask: prevalence ? "" : "Give the share of cases among those who would be tested, above 0 and below 100.",
     };
-    for (const [cell, n] of Object.entries({ tp, fp, fn, tn })) {
+    let total = 0;
+    for (const [cell, n] of Object.entries({ tp, fn, fp, tn })) {
       said[cell] = count(n);
-      said[`expected-${cell}`] = count(people * shares[cell]);
+      // Rounded as running totals, so that the four add up.
+      const before = Math.round(total);
+      total += people * shares[cell];
+      said[`expected-${cell}`] = count(Math.round(total) - before);
     }
     return said;
   }

@@ -88,8 +88,8 @@ def call_of(values, **changes):
         "participant": ["a"] * len(values) + ["b"],
         "outcome": ["cancer"] * len(values) + ["healthy"],
         "replicate": [*range(len(values), 0, -1), 1],
-        "x": [float(text.lstrip("<>")) for text in reversed(texts)] + [0],
-        "x_qualifier": [text[0] * (text[0] in "<>") for text in reversed(texts)] + [""],
+        "x": [float(text.lstrip("<>≤")) for text in reversed(texts)] + [0],
+        "x_qualifier": [text[0] * (text[0] in "<>≤") for text in reversed(texts)] + [""],
     }
     summary = verdict(table, **changes).summary
     assert summary["tp"] + summary["fn"] + summary["indeterminate_cases"] == 1
@@ -113,6 +113,8 @@ def call_of(values, **changes):
         (["<10"], "majority", False),
         (["<10"], "mean", False),
         (["<11"], "majority", None),
+        (["≤10"], "majority", None),
+        (["≤9"], "majority", False),
         ([">10"], "majority", True),
         ([">9"], "majority", None),
     ],
@@ -160,7 +162,9 @@ def test_each_participant_counts_once_and_everyone_is_accounted_for():
     ("table", "cause"),
     [
         (VISITS.assign(date=None), "Name the index visit"),
-        (VISITS.drop(columns=["visit", "date"]), "another outcome"),
+        (VISITS.drop(columns=["visit", "date"]), "visits or replicates"),
+        (VISITS.drop(columns=["visit", "date"]).assign(replicate=1), "another outcome"),
+        (VISITS.assign(x_qualifier="less than"), "A qualifier is"),
         (VISITS.assign(lab=["A", "A", "A", "B", *"AAAAA"]), "Name the primary lab"),
     ],
 )
