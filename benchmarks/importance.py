@@ -20,19 +20,20 @@ from biomarker_science.learning.importance import REPEATS
 from biomarker_science.learning.models import xgboost
 from biomarker_science.learning.models.four_stage import panel
 
-PEER_REPEATS, RUNS = 200, 6
+PEER_REPEATS, RUNS, TREES = 200, 6, 100
+CHOSEN = dict(zip(xgboost.PARAMETERS, [4, 1, 0, 0.8, 0.8, 0.1], strict=True))
 
 
 def rows() -> Iterator[Row]:
     rng = np.random.default_rng(1)
     counted, y = markers(317, rng)
     x = counted[:, :-1]
-    whole, prior = panel.Panel.whole(x, {}), float(np.float32(y.mean()))
-    booster = XGBRegressor(
-        objective="binary:logistic", n_estimators=100, max_depth=4, base_score=prior, n_jobs=1
-    )
-    model = make_pipeline(FunctionTransformer(whole.of), booster).fit(x, y)
-    state = vars(whole) | {"booster": xgboost.as_state(booster.get_booster(), prior)}
+    whole, training = panel.Panel.whole(x, {}), xgboost.Boosting(counted, y, False, rng)
+    booster = training.advance(training.start(CHOSEN), TREES)
+    state = vars(whole) | {"booster": training.as_state(booster)}
+    wrapped = XGBRegressor(n_jobs=1)
+    wrapped.load_model(booster.save_raw("json"))
+    model = make_pipeline(FunctionTransformer(whole.of), wrapped)
 
     with threadpool_limits(1):
         times = []

@@ -9,6 +9,7 @@ import pandas as pd
 from biomarker_science.analyses import columns, handling
 from biomarker_science.analyses.bias import fields
 from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.explore.marks import Group
 from biomarker_science.analyses.settings import ExploreSettings
 
 MOST_GROUPS = 10
@@ -23,16 +24,17 @@ class Colouring:
     names: list[str]
     group: np.ndarray
 
-    def shown(self) -> list[tuple[str, np.ndarray]]:
-        """Names and members. Past `MOST_GROUPS` the smallest are pooled; blanks come last."""
+    def shown(self) -> list[Group]:
+        """Past `MOST_GROUPS` the smallest are pooled; blanks come last."""
         sizes = np.bincount(self.group[self.group != UNRECORDED], minlength=len(self.names))
         room = MOST_GROUPS - (len(sizes) > MOST_GROUPS)
         largest = np.sort(np.argsort(-sizes, kind="stable")[:room])
-        groups = [(self.names[number], self.group == number) for number in largest]
+        groups = [Group(self.names[n], self.group == n, style) for style, n in enumerate(largest)]
         blank = self.group == UNRECORDED
         others = ~np.isin(self.group, largest) & ~blank
-        groups += [(f"{len(sizes) - room:,} others", others), ("Not recorded", blank)]
-        return [(name, members) for name, members in groups if members.any()]
+        groups.append(Group(f"{len(sizes) - room:,} others", others, room))
+        groups.append(Group("Not recorded", blank, -1))
+        return [group for group in groups if group.members.any()]
 
     def explains(self, scores: np.ndarray) -> float | None:
         """The share of the scores' variance that lies between groups, beyond chance.

@@ -1,6 +1,5 @@
 """The heat map, with a tree on two sides and a strip for each field."""
 
-import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from biomarker_science.analyses.explore.clusters import Clustering, in_sds
 from biomarker_science.analyses.explore.colouring import Colouring
-from biomarker_science.analyses.explore.marks import COLOURS, short
+from biomarker_science.analyses.explore.marks import short
 from biomarker_science.analyses.explore.samples import Samples
 from biomarker_science.report import Figure, look
 
@@ -27,9 +26,8 @@ def heat_map(samples: Samples, found: Clustering, fields: Sequence[Colouring]) -
     edges = [edge / sum(heights) for edge in accumulate(heights)]
     is_named = len(rows) <= NAMED_SAMPLES
     below = 90 if is_named else 40
-    # The legend has a column for each field, three abreast.
-    keys = [LEGEND * (len(field.shown()) + 2) for field in fields]
-    below += max(keys, default=0) * math.ceil(len(keys) / 3)
+    # The legend has a column for each field.
+    below += max((LEGEND * (len(field.shown()) + 2) for field in fields), default=0)
 
     traces: list[dict[str, Any]] = [
         {
@@ -50,14 +48,18 @@ def heat_map(samples: Samples, found: Clustering, fields: Sequence[Colouring]) -
     for number in range(found.cluster.max() + 1):
         places = np.flatnonzero(found.cluster == number)
         shade = ("#d5dae0", look.GRID)[number % 2]
-        label = {"text": [str(number + 1)], "textposition": "inside", "insidetextanchor": "middle"}
+        label: dict[str, Any] = {
+            "text": [str(number + 1)],
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+        }
+        label |= {"textangle": 0, "showlegend": False}
         traces.append(_strip(0, places, f"Cluster {number + 1}", shade) | label)
-        traces[-1]["showlegend"] = False
     for strip, field in enumerate(fields, 1):
         key = {"legendgroup": str(strip), "legendgrouptitle": {"text": short(field.label)}}
-        for (name, members), colour in zip(field.shown(), COLOURS, strict=False):
-            if len(places := np.flatnonzero(members[rows])):
-                traces.append(_strip(strip, places, name, colour) | key)
+        for group in field.shown():
+            if len(places := np.flatnonzero(group.members[rows])):
+                traces.append(_strip(strip, places, group.name, group.colour) | key)
 
     caption = "A column is a sample and a row a feature: brown is above the feature's mean, blue "
     caption += "below it, and grey blank. A field whose colours follow the branches goes with the "

@@ -1,5 +1,9 @@
 """How groups are told apart, the same in every figure."""
 
+from typing import NamedTuple
+
+import numpy as np
+
 from biomarker_science.report import look
 
 COLOURS = (
@@ -11,6 +15,22 @@ SYMBOLS = (
     *("square", "diamond-open", "triangle-down", "star", "x"),
 )
 LONGEST = 28
+
+
+class Group(NamedTuple):
+    """`style` is a place in `COLOURS` and `SYMBOLS`. The last is for blanks."""
+
+    name: str
+    members: np.ndarray
+    style: int
+
+    @property
+    def colour(self) -> str:
+        return COLOURS[self.style]
+
+    @property
+    def symbol(self) -> str:
+        return SYMBOLS[self.style]
 
 
 def short(text: str) -> str:

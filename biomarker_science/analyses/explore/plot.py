@@ -8,7 +8,7 @@ import numpy as np
 
 from biomarker_science.analyses.explore import components
 from biomarker_science.analyses.explore.colouring import Colouring
-from biomarker_science.analyses.explore.marks import COLOURS, SYMBOLS, short
+from biomarker_science.analyses.explore.marks import short
 from biomarker_science.report import Figure, look
 
 MOST_POINTS = 1_500
@@ -48,19 +48,20 @@ def scatter(plane: Plane, by: Colouring, section: str) -> Figure:
     groups, total = by.shown(), len(plane.points)
     digits = 3 - math.floor(math.log10(np.abs(plane.points).max(axis=0).min()))
     outlines, marks = [], []
-    for (name, members), colour, symbol in zip(groups, COLOURS, SYMBOLS, strict=False):
+    for group in groups:
+        members, colour = group.members, group.colour
         room = max(FEWEST_OF_A_GROUP, MOST_POINTS * members.sum() // total)
         drawn = np.sort(plane.order[members[plane.order]][:room])
         across, up = plane.points[drawn].round(digits).T
         marks.append(
             {
-                "name": f"{short(name)} ({members.sum():,})",
+                "name": f"{short(group.name)} ({members.sum():,})",
                 "mode": "markers",
                 "x": across,
                 "y": up,
                 "text": list(map(short, plane.names[drawn])),
                 "hovertemplate": "%{text}",
-                "marker": {"color": colour, "symbol": symbol, "size": 7, "opacity": 0.75},
+                "marker": {"color": colour, "symbol": group.symbol, "size": 7, "opacity": 0.75},
             }
         )
         if len(groups) <= MOST_OUTLINES and (surface := plane.surface(members)) is not None:
@@ -93,10 +94,7 @@ def scatter(plane: Plane, by: Colouring, section: str) -> Figure:
 
 
 def surfaces(plane: Plane, by: Colouring, section: str) -> list[Figure]:
-    found = [
-        (name, colour, plane.surface(members))
-        for (name, members), colour in zip(by.shown(), COLOURS, strict=False)
-    ]
+    found = [(group.name, group.colour, plane.surface(group.members)) for group in by.shown()]
     panels = [(name, colour, surface) for name, colour, surface in found if surface is not None]
     if not panels:
         return []

@@ -53,7 +53,7 @@ def membership(found: Clustering, fields: Sequence[Colouring]) -> Table:
     rows += [
         [field.label, name, *np.bincount(found.cluster[has[found.samples.leaves]], minlength=count)]
         for field in fields
-        for name, has in field.shown()
+        for name, has, _ in field.shown()
     ]
     return Table(
         title="Samples in each cluster",

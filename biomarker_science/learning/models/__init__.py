@@ -23,14 +23,22 @@ class Model:
     seconds: Callable[[int, int, Any], float]
 
 
+def _four_stage_seconds(n: int, p: int, options: Any) -> float:
+    return MODELS["xgboost"].seconds(n, p, options) + 0.15 + n * (1.2e-3 + 2.5e-5 * min(p, 200))
+
+
+def _stacking_seconds(n: int, p: int, options: Any) -> float:
+    return MODELS["xgboost"].seconds(n, p, options) + 0.04 + n * 1.5e-4 + 1e-8 * n * n * p
+
+
 MODELS: dict[str, Model] = {
     "elastic_net": Model("Elastic net", 50, 99, lambda n, p, options: 0.05),
     "pls_da": Model("PLS-DA", 150, 300, lambda n, p, options: 0.005),
     "svm": Model("Linear SVM", 50, 99, lambda n, p, options: 0.1),
     "random_forest": Model("Random forest", 50, 99, lambda n, p, options: 0.1),
     "xgboost": Model("Boosted trees (xgboost)", 25, 39, lambda n, p, options: 0.5),
-    "four_stage": Model("Four-stage boosting", 20, 19, lambda n, p, options: 2),
-    "stacking": Model("Stacked models", 20, 19, lambda n, p, options: 2),
+    "four_stage": Model("Four-stage boosting", 20, 39, _four_stage_seconds),
+    "stacking": Model("Stacked models", 25, 79, _stacking_seconds),
 }
 
 

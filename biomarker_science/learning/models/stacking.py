@@ -73,8 +73,8 @@ def explain(
         title="What the stack combines",
         note="From one more fit on everyone. A weight is the change in the log odds of a case for "
         "one SD of that score; 0 leaves the member out. The AUCs are of the scores that the "
-        "weights were fitted on, and are not the model's performance. Being like the controls "
-        "should point away from a case, and so have an AUC under 0.5.",
+        "weights were fitted on, and are not the model's performance. Under 0.5, a score is "
+        "higher in controls.",
         columns=[
             Column(title="Member"),
             *(Column(title=title, format="decimal") for title in ("Weight", "Out-of-fold AUC")),

@@ -72,4 +72,4 @@ def test_many_rows_get_fewer_shuffles(monkeypatch):
     monkeypatch.setattr(importance, "MOST_SHUFFLED", 1_000)
     moves = importance.shuffles(200, 10_000, np.random.default_rng(0))
     assert moves.shape == (200, 5)
-    assert (np.sort(moves, axis=0).T == np.arange(200)).all()
+    assert np.sort(moves, axis=0).T.tolist() == [list(range(200))] * 5
