@@ -11,8 +11,12 @@ from numba import njit
 from scipy.special import expit, logit
 
 MOST_STEPS, MOST_SWEEPS = 100, 2000
-# A row's curvature is held above this, so that a confident mistake cannot cause a wild step.
-FLATTEST = 1e-3
+FLATTEST = 1e-12
+
+
+@njit(cache=True, fastmath=True)
+def _log_loss(eta: float, y: float) -> float:
+    return max(eta, 0.0) - y * eta + math.log1p(math.exp(-abs(eta)))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -30,20 +34,19 @@ def _descend(
     """Newton steps on one fold's `working` features. Updates `beta` and the log odds `eta`."""
     n, size = len(y), len(working)
     curve, residual, moved = np.empty(n), np.empty(n), np.empty(n)
-    mean, spread = np.empty(size), np.empty(size)
+    mean, spread, before = np.empty(size), np.empty(size), np.empty(size)
     for _ in range(MOST_STEPS):
         total = shift = 0.0
         for i in range(n):
             chance = 1 / (1 + math.exp(min(-eta[i], 500.0)))
-            miss = y[i] - chance
-            curve[i] = max(chance * (1 - chance), FLATTEST, abs(miss) / 4)
-            residual[i] = moved[i] = miss / curve[i]
-            curve[i] *= weight[i]
+            curve[i] = weight[i] * max(chance * (1 - chance), FLATTEST)
+            residual[i] = weight[i] * (y[i] - chance)
             total += curve[i]
-            shift += weight[i] * miss
+            shift += residual[i]
         shift /= total
         for i in range(n):
-            residual[i] -= shift
+            residual[i] -= shift * curve[i]
+            moved[i] = shift
         # Centring on the curvature's weights moves the intercept along with each coefficient.
         for k in range(size):
             column = features[working[k]]
@@ -51,7 +54,7 @@ def _descend(
             for i in range(n):
                 first += curve[i] * column[i]
                 second += curve[i] * column[i] * column[i]
-            mean[k] = first / total
+            mean[k], before[k] = first / total, beta[working[k]]
             spread[k] = max(second - first * mean[k], 0.0)
         opening, everyone = 0.0, True
         for sweep in range(MOST_SWEEPS):
@@ -62,22 +65,45 @@ def _descend(
                     continue
                 column, pull = features[j], spread[k] * beta[j]
                 for i in range(n):
-                    pull += curve[i] * residual[i] * column[i]
+                    pull += residual[i] * column[i]
                 new = (max(pull - lasso, 0.0) + min(pull + lasso, 0.0)) / (spread[k] + ridge)
                 step, centre = new - beta[j], mean[k]
                 if step != 0:
                     beta[j] = new
                     change = max(change, abs(step) * (spread[k] + ridge))
                     for i in range(n):
-                        residual[i] -= step * (column[i] - centre)
+                        residual[i] -= step * curve[i] * (column[i] - centre)
             if sweep == 0:
                 opening = max(change, abs(shift) * total)
             settled = change <= max(tolerance, opening / 20)
             if settled and everyone:
                 break
             everyone = settled
+        for k in range(size):
+            column, step, centre = features[working[k]], beta[working[k]] - before[k], mean[k]
+            if step != 0:
+                for i in range(n):
+                    moved[i] += step * (column[i] - centre)
+        # A step that moves no log odds by more than 1 cannot overshoot. Halve others that do.
+        farthest = 0.0
         for i in range(n):
-            eta[i] += moved[i] - residual[i]
+            farthest = max(farthest, abs(moved[i]) * (weight[i] > 0))
+        while farthest > 1:
+            rise = 0.0
+            for i in range(n):
+                rise += weight[i] * (_log_loss(eta[i] + moved[i], y[i]) - _log_loss(eta[i], y[i]))
+            for k in range(size):
+                new, old = beta[working[k]], before[k]
+                rise += lasso * (abs(new) - abs(old)) + ridge * (new * new - old * old) / 2
+            if rise <= 0:
+                break
+            farthest /= 2
+            for i in range(n):
+                moved[i] /= 2
+            for k in range(size):
+                beta[working[k]] = (beta[working[k]] + before[k]) / 2
+        for i in range(n):
+            eta[i] += moved[i]
         if opening <= tolerance:
             break
 

@@ -51,7 +51,7 @@ def is_trace(x: np.ndarray) -> bool:
 
 
 def peaks(vip: np.ndarray, most: int) -> list[Peak]:
-    """Highest first. A shoulder that never falls to half its height before a higher peak is none."""
+    """Highest first. A top is only a shoulder if VIP rises above it before falling to half."""
     found: list[Peak] = []
     around = np.r_[0, vip, 0]
     tops = np.flatnonzero((vip > around[:-2]) & (vip >= around[2:]))

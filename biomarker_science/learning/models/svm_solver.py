@@ -11,9 +11,10 @@ import numpy as np
 from numba import njit
 from scipy.linalg import lapack
 
-# Margins are right to within this.
-TOLERANCE = 1e-7
-MOST_ROUNDS, MOST_STEPS, STIFFEST = 40, 200, 1e11
+# Margins are right to within the first. Features whose scales differ by many powers of ten can
+# stall short of it, and the second then does; libsvm stops at 1e-3.
+TOLERANCE, PASSABLE = 1e-7, 1e-4
+ROUNDS, MOST_STEPS, STIFFEST = 20, 200, 1e11
 # Leaving one row out moves few others across the margin: about this many for each column.
 NEAR_PER_COLUMN = 12
 # A start near the answer can bear a stiff first round, in units of the cost.
@@ -85,7 +86,7 @@ def _solve(
     plane, dual = start.plane.copy(), np.minimum(start.dual, costs)
     penalized = np.ones(len(plane))
     penalized[-1] = 0
-    for _ in range(MOST_ROUNDS):
+    for tolerance in [TOLERANCE] * ROUNDS + [PASSABLE] * ROUNDS:
         raw = dual + stiffness * (1 - signed @ plane)
         for _ in range(MOST_STEPS):
             free = signed[(raw > 0) & (raw < costs)]
@@ -98,7 +99,7 @@ def _solve(
             if (kept and len(free)) or np.abs(along).max() < TOLERANCE / 100:
                 break
         before, dual = dual, np.minimum(np.maximum(raw, 0), costs)
-        if np.abs(dual - before).max() <= TOLERANCE * stiffness:
+        if np.abs(dual - before).max() <= tolerance * stiffness:
             return Solution(plane, dual, start.cost)
         stiffness = min(10 * stiffness, STIFFEST)
     raise ArithmeticError("The support vector machine did not converge.")
