@@ -64,20 +64,23 @@ def leaves(state: State, x: np.ndarray) -> np.ndarray:
 
 
 def out_of_bag_errors(state: State, x: np.ndarray, y: np.ndarray, drawn: np.ndarray) -> np.ndarray:
-    """For each size, the Brier score of the first so many trees on the rows that each left out."""
-    votes, out = state["value"][leaves(state, x)], drawn.T == 0
-    errors = []
-    for size in SIZES:
-        voters = out[:, :size].sum(axis=1)
-        score = (votes * out)[voters > 0, :size].sum(axis=1) / voters[voters > 0]
-        errors.append(np.mean((score - y[voters > 0]) ** 2))
-    return np.array(errors)
+    """Sizes by rows: the squared error of those of the first so many trees that left it out."""
+    out, last = drawn == 0, np.array(SIZES) - 1
+    votes = (state["value"][leaves(state, x).T] * out).cumsum(axis=0)[last]
+    return (votes / np.maximum(1, out.cumsum(axis=0)[last]) - y) ** 2
+
+
+def best_size(errors: np.ndarray) -> int:
+    """More trees never hurt on average, so a smaller forest has to win by a standard error."""
+    excess = errors - errors[-1]
+    doubt = excess.std(axis=1, ddof=1) / np.sqrt(excess.shape[1])
+    return min(zip(excess.mean(axis=1) + doubt, SIZES, strict=True))[1]
 
 
 def fit(x: np.ndarray, y: np.ndarray, options: Options, rng: np.random.Generator) -> Fit:
     drawn = bags(len(y), SIZES[-1], rng)
     state = _state(x, y, drawn, rng)
-    size = SIZES[int(out_of_bag_errors(state, x, y, drawn).argmin())]
+    size = best_size(out_of_bag_errors(state, x, y, drawn))
     return Fit(trees.first(state, size), {"Trees": size})
 
 
@@ -93,8 +96,9 @@ def method(options: Options) -> str:
         "The random forest's trees (scikit-learn) were grown in full on bootstrap samples of the "
         "training participants, each split chosen by Gini impurity among a random square root of "
         f"the number of features. Their number ({', '.join(map(str, SIZES))}) was chosen by the "
-        "out-of-bag Brier score, which stands in for both k-fold and leave-one-out tuning. The "
-        "score is the trees' mean vote."
+        "out-of-bag Brier score, which stands in for both k-fold and leave-one-out tuning; a "
+        "smaller forest had to beat the largest by a standard error. The score "
+        "is the trees' mean vote."
     )
 
 

@@ -56,20 +56,31 @@ def test_the_forest_scores_like_scikit_learns_own():
     assert np.sqrt(np.mean((ours - theirs) ** 2)) < 0.041
 
 
-def test_the_forests_size_is_the_one_with_the_least_out_of_bag_error():
+def test_the_forests_size_follows_its_out_of_bag_errors():
     (x, y), same = planted(24, 4), rng(3)
     drawn = random_forest.bags(24, 450, same)
-    votes, errors = [[] for _ in y], {}
+    votes, errors = [[] for _ in y], []
     for number, tree in enumerate(random_forest.grown(x, y, drawn, same)):
         for row, vote in enumerate(tree.predict(x)):
             if not drawn[number, row]:
                 votes[row].append(vote)
         if number + 1 in (50, 150, 250, 350, 450):
-            errors[number + 1] = np.mean((np.array([np.mean(v) for v in votes]) - y) ** 2)
+            errors.append((np.array([np.mean(v) for v in votes]) - y) ** 2)
     whole = random_forest.grow(x, y, 450, rng(3))
-    assert random_forest.out_of_bag_errors(whole, x, y, drawn) == pytest.approx([*errors.values()])
+    assert random_forest.out_of_bag_errors(whole, x, y, drawn) == pytest.approx(np.array(errors))
     fit = random_forest.fit(x, y, KFOLD, rng(3))
-    assert fit.chosen["Trees"] == len(fit.state["roots"]) == min(errors, key=errors.get)
+    assert (
+        fit.chosen["Trees"] == len(fit.state["roots"]) == random_forest.best_size(np.array(errors))
+    )
+
+
+def test_a_smaller_forest_has_to_win_by_more_than_chance():
+    errors = np.full((5, 4), 0.3)
+    errors[3] += 0.01
+    errors[:3] = [0.1, 0.45, 0.1, 0.45]  # better by 0.025, with a standard error of 0.1
+    assert random_forest.best_size(errors) == 450
+    errors[1] = [0.28, 0.29, 0.28, 0.29]
+    assert random_forest.best_size(errors) == 150
 
 
 @pytest.mark.parametrize("unit", [2.0**-40, 2.0**40])
