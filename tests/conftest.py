@@ -46,6 +46,14 @@ def pytest_configure(config):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests stay in one process, and so do all that share the crawled study."""
+    for item in items:
+        group = "access" if item.path.parent.name == "access" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def services(pytestconfig):
     """Postgres and Redis, running. Tests that use the database get them without asking."""

@@ -6,7 +6,7 @@ import pytest
 @pytest.fixture(scope="package")
 def study(django_db_setup, django_db_blocker):
     """Built once, in a transaction that outlasts each test's own and is then rolled back."""
-    from django.db import transaction
+    from django.db import connection, transaction
 
     from tests.access.study import FourRounds
 
@@ -16,6 +16,7 @@ def study(django_db_setup, django_db_blocker):
     try:
         with django_db_blocker.unblock():
             built = FourRounds()
+            connection.cursor().execute("ANALYZE")  # as autovacuum would, were it committed
         yield built
     finally:
         with django_db_blocker.unblock():
