@@ -2,7 +2,8 @@ from collections.abc import Mapping
 from functools import partial, update_wrapper
 from typing import Any
 
-from apps.analyses import clinical, cutoffs, dataset, downloads, schemas, selectors, services
+from apps.analyses import clinical, cutoffs, dataset, downloads, rules, schemas, selectors, services
+from apps.analyses.frozen import selectors as frozen
 from apps.analyses.models import Analysis
 from apps.core.downloads import Attachment, spreadsheet
 from apps.core.inputs.forms import Choices, named
@@ -60,6 +61,10 @@ def _suits(name: str, round: Round, by: Member) -> bool:
     return services.suits(name, round)
 
 
+def _has_models(round: Round, by: Member) -> bool:
+    return frozen.finished(by).exists()
+
+
 def starting(name: str) -> Action:
     method = ANALYSES[name]
     return Action(
@@ -76,6 +81,9 @@ def starting(name: str) -> Action:
         # The portal's own table has these columns under their usual names.
         hide=lambda round, by: ["outcome", "participant", "site", *cutoffs.from_assay(name, round)],
         ready=partial(services.require_offered, name),
+        context=lambda round, by: {
+            "by_marker": rules.declared(round) if name == "accuracy" else {}
+        },
     )
 
 
@@ -115,7 +123,8 @@ ANALYSIS_LIST = Listing(
             f"Analyse {a.title.lower()}", f"new-{name}", Permission.ANALYSE, partial(_suits, name)
         )
         for name, a in ON_REQUEST.items()
-    ],
+    ]
+    + [Button("Validate a frozen model", "new-validation", Permission.ANALYSE, _has_models)],
 )
 ANALYSIS = Detail(
     "Analysis", Permission.VIEW_ANALYSES, _detail, schemas.AnalysisDetail, "analyses/analysis.html"

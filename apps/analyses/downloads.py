@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from apps.analyses import dataset, selectors
+from apps.analyses.frozen.attaching import with_model
 from apps.analyses.models import Analysis
 from apps.core.downloads import Attachment
 from apps.randomization.models import Round
@@ -42,6 +43,7 @@ def _bundle(analysis: Analysis, report: Report, by: Member) -> Attachment:
             "The round's data have changed since this analysis ran. Run it again, and download "
             "the bundle of the new one."
         )
+    data = with_model(data, analysis, to_export=True)
     source = f"{_source(analysis)} Input SHA-256 {analysis.input_hash}."
     manifest = bundle.Manifest(
         analysis=analysis.name,

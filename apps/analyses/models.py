@@ -1,9 +1,12 @@
+import pgtrigger
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
 from apps.core.models import Job, Record, StoredFile, append_only
 from apps.randomization.models import Round
-from apps.studies.models import Lab, Member
+from apps.studies.models import Lab, Member, Study
+from biomarker_science.learning.models import MODELS
 
 
 class Revision(Record):
@@ -50,3 +53,71 @@ class Analysis(Record):
 
     def __str__(self) -> str:
         return f"{self.round} - {self.name}" + (f" at {self.lab}" if self.lab else "")
+
+
+class FrozenModel(Record):
+    """A classifier, refitted on everyone in its analysis. Once it has its file it never changes.
+
+    The fields after `file` repeat what a web process needs of it, since only workers load models.
+    """
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    label = models.CharField(max_length=100, blank=True)
+    analysis = models.ForeignKey(Analysis, models.PROTECT, related_name="+")
+    learner = models.CharField(max_length=40)
+    most_blank = models.PositiveIntegerField(null=True)
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    by = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    trained_on = ArrayField(models.UUIDField(), default=list)
+    file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    card = models.JSONField(null=True)
+    features = models.JSONField(default=list)
+    covariates = models.JSONField(default=list)
+    threshold = models.FloatField(null=True)
+    holds_rows = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("study", "number", name="frozen_model_number")]
+        triggers = [
+            pgtrigger.Protect(
+                name="final_once_frozen",
+                operation=pgtrigger.Update | pgtrigger.Delete,
+                condition=pgtrigger.Q(old__file__isnull=False),
+            ),
+            *(trigger for trigger in append_only() if trigger.name == "no_truncate"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.title} “{self.label}”" if self.label else self.title
+
+    @property
+    def title(self) -> str:
+        """All that the bench is told of it."""
+        return f"Model {self.number}"
+
+    @property
+    def kind(self) -> str:
+        return MODELS[self.learner].title
+
+
+class Scoring(Record):
+    """How often labs agreed on a model's calls at one moment. No score or call is kept.
+
+    `shared` counts the samples that two labs had run. `report` is not for a blind center.
+    """
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="scorings")
+    model = models.ForeignKey(FrozenModel, models.PROTECT, related_name="+")
+    by = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    was_revealed = models.BooleanField(default=False)
+    shared = models.PositiveIntegerField(default=0)
+    report = models.JSONField(null=True)
+    blind_report = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.round}, scored by {self.model.title}"

@@ -1,5 +1,6 @@
-from apps.analyses import actions, classifier, repeats
+from apps.analyses import actions, classifier, explore, repeats
 from apps.analyses.discordance import actions as discordance
+from apps.analyses.frozen import actions as frozen
 from apps.randomization.urls import ROUND
 from apps.studies.endpoints.routing import Routes
 from biomarker_science.analyses.registry import ON_REQUEST
@@ -17,9 +18,17 @@ routes.both(f"{ROUND}analyses/", "analyses", actions.ANALYSIS_LIST)
 for name in ON_REQUEST:
     form = actions.starting(name)
     form = classifier.starting(form) if name == classifier.NAME else form
+    form = explore.starting(form) if name == explore.NAME else form
     routes.both(f"{ROUND}analyses/{name}/", f"new-{name}", form)
 routes.both(ANALYSIS, "analysis", actions.ANALYSIS)
 routes.both(f"{ANALYSIS}export/", "export-analysis", actions.EXPORT)
 routes.both(f"{ANALYSIS}adopt/", "adopt-cutoffs", actions.ADOPT_CUTOFFS)
 routes.both(f"{ANALYSIS}repeat/", "repeat-analysis", repeats.REPEAT)
 routes.both(f"{ANALYSIS}cancel/", "cancel-analysis", actions.CANCEL)
+routes.both(f"{ANALYSIS}freeze/", "freeze", frozen.FREEZE)
+routes.both("models/", "models", frozen.MODEL_LIST)
+routes.both("models/<uuid:frozenmodel>/", "model", frozen.MODEL)
+routes.both("models/<uuid:frozenmodel>/export/", "export-model", frozen.FILE)
+routes.both(f"{ROUND}model-agreement/", "model-agreement", frozen.AGREEMENT, post=frozen.SCORE)
+routes.page(f"{ROUND}model-agreement/score/", "score-round", frozen.SCORE)
+routes.both(f"{ROUND}analyses/validation/", "new-validation", frozen.VALIDATE)

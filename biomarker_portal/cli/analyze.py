@@ -4,6 +4,7 @@ import csv
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
@@ -58,6 +59,19 @@ class ListingSettings(click.Command):
     metavar="FILE.zip",
     help="Write the data, settings and numbers as a bundle, which anyone can run again.",
 )
+@click.option(
+    "--freeze",
+    "model_path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.json",
+    help="For classifier: refit its first model on everyone, and write that as a frozen model.",
+)
+@click.option(
+    "--most-blank",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="With --freeze: a sample with more blank features is indeterminate.",
+)
 def analyze(
     name: str,
     table: Path,
@@ -66,6 +80,8 @@ def analyze(
     full: bool,
     out: Path | None,
     bundle_path: Path | None,
+    model_path: Path | None,
+    most_blank: int | None,
 ) -> None:
     """Run the analysis NAME on TABLE: a CSV file, a workbook or a bundle.
 
@@ -74,7 +90,9 @@ def analyze(
     analysis, given = ANALYSES[name], _given(ANALYSES[name], pairs)
     _check_target(out, "--out", table, ".html", ".htm")
     _check_target(bundle_path, "--bundle", table, ".zip")
+    _check_target(model_path, "--freeze", table, ".json")
 
+    from biomarker_portal.cli import frozen
     from biomarker_science.analyses import bundle
     from biomarker_science.analyses.bundle import rerun
     from biomarker_science.analyses.from_file import read_dataset
@@ -82,6 +100,8 @@ def analyze(
     from biomarker_science.report.html import render_page
     from biomarker_science.report.text import render_text
 
+    model = frozen.named(analysis, given)
+    given |= model.settings
     stored, fingerprint, is_same, said = None, "", True, ""
     if bundle.is_bundle(table):
         with _about(table):
@@ -93,11 +113,17 @@ def analyze(
         data = stored.data
     else:
         settings = _settings(analysis, given)
-        data = read_dataset(table.read_bytes(), table.name, analysis, settings)
+        data = read_dataset(table.read_bytes(), table.name, analysis, settings, model.columns)
+    data = replace(data, model=model.text or data.model)
+    if model_path or most_blank is not None:
+        frozen.require_freezable(data, settings, model_path)
 
     executor = LocalExecutor(settings.seed, progress=_progress if sys.stderr.isatty() else None)
     with _about(table):
         report = analysis.run(data, settings, executor)
+    if model_path:
+        text = frozen.written(data, settings, report, model_path, table, most_blank, executor)
+        _write(model_path, text.encode(), "--freeze")
     if bundle_path:
         manifest = bundle.Manifest(
             analysis=name,

@@ -24,10 +24,10 @@ PARTICIPANT_COLUMNS = [
 
 def first_column(data: Dataset, *names: str) -> str | None:
     """The column of the first of these names that has one, whatever its case or spacing."""
-    return next(filter(None, _matches(data, names)), None)
+    return next(filter(None, matches(data, names)), None)
 
 
-def _matches(data: Dataset, names: Iterable[str]) -> list[str | None]:
+def matches(data: Dataset, names: Iterable[str]) -> list[str | None]:
     exact = data.table.columns
     columns = {normalize(column): column for column in exact.tolist()}
     return [name if name in exact else columns.get(normalize(name)) for name in names]
@@ -42,12 +42,12 @@ def column(data: Dataset, name: str, setting: str | None = None) -> str:
 
 def present(data: Dataset, names: Iterable[str]) -> list[str]:
     """The columns of those of these names that have one, each once."""
-    return list(dict.fromkeys(filter(None, _matches(data, names))))
+    return list(dict.fromkeys(filter(None, matches(data, names))))
 
 
 def each(data: Dataset, names: Sequence[str], setting: str) -> list[str]:
     """As `column`, for thousands of names; each column once."""
-    pairs = zip(names, _matches(data, names), strict=True)
+    pairs = zip(names, matches(data, names), strict=True)
     return list(dict.fromkeys(found or column(data, name, setting) for name, found in pairs))
 
 

@@ -16,6 +16,7 @@ class Dataset:
     excluded: how many rows were left out before the analysis, by reason.
     case_control: whether people were enrolled by outcome; None when that is not known.
     labels: display names of columns.
+    model: the file of the frozen model that is to score it, if any.
     """
 
     table: pd.DataFrame
@@ -23,6 +24,7 @@ class Dataset:
     excluded: Mapping[str, int] = field(default_factory=dict)
     case_control: bool | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
+    model: str = ""
 
     def __post_init__(self) -> None:
         if not self.table.index.is_unique:

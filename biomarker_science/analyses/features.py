@@ -78,12 +78,12 @@ def select(
         names = [name for name in columns.each(data, named, "features") if name not in taken]
         if outcome in names:
             raise Refusal("The outcome column cannot be a feature. Take it out.", field="features")
-        return Features(names, list(map(data.label, names)), _matrix(data, names))
+        return Features(names, list(map(data.label, names)), matrix(data, names))
 
     others = filter(None, [outcome, cohort.participant_column, settings.site, *LABELS, *HANDLING])
     taken.update(columns.present(data, others))
     names, mixed = _numeric(data.table.drop(columns=list(taken)))
-    values = _matrix(data, names)
+    values = matrix(data, names)
     filled = ~np.isnan(values).all(axis=0)
     names, values = [n for n, kept in zip(names, filled, strict=True) if kept], values[:, filled]
     if found := giveaways(values, cohort.case, cohort.participant):
@@ -113,7 +113,7 @@ def _numeric(table: pd.DataFrame) -> tuple[list[str], list[str]]:
     return numeric, mixed
 
 
-def _matrix(data: Dataset, names: list[str]) -> np.ndarray:
+def matrix(data: Dataset, names: list[str]) -> np.ndarray:
     table = data.table[names]
     typed = np.array([kind.kind in "fiu" for kind in table.dtypes], dtype=bool)
     values = np.zeros(table.shape)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.urls import URLResolver, get_resolver, reverse
 
-from apps.analyses.models import Analysis
+from apps.analyses.models import Analysis, FrozenModel
 from apps.assays.models import Recall, Run, Upload
 from apps.coordination.models import Query
 from apps.randomization.models import Aliquot, Batch, Round, Selection, Shipment
@@ -72,6 +72,8 @@ ARGUMENTS = {
     "analysis": of_round(Analysis),
     "adopt-cutoffs.analysis": of_round(Analysis, name="cutoffs"),
     "repeat-analysis.analysis": of_round(Analysis, name="bias"),
+    "freeze.analysis": of_round(Analysis, name="classifier"),
+    "frozenmodel": of_study(FrozenModel),
     "amendment": of_round(Amendment),
     "upload": of_lab(Upload),
     "run": of_lab(Run),

@@ -1,10 +1,12 @@
 """One study with a round in each state, all on the same people, and those who ask about it."""
 
 from types import SimpleNamespace
+from uuid import uuid4
 
 from django.test import Client
 
-from apps.analyses.models import Analysis
+from apps.analyses.models import Analysis, FrozenModel
+from apps.core import files
 from apps.core.accounts.services import first_administrator_path, password_path
 from biomarker_science.report import Report
 from tests.access.matrix import STATES
@@ -54,6 +56,7 @@ class FourRounds(Operations):
             self.round = self.rounds[state]
             self.plan(reason=words("plan")).lock(accept_gaps=True)
         self._sign()
+        self._freeze()
         self._outsiders()
 
     def _ask_the_sites(self):
@@ -106,6 +109,19 @@ class FourRounds(Operations):
         offers = [{"label": "Planted", "where": ["site!=zzSouth"]}]
         report = Report(title="Bias audit", answer="Planted.", repeats=offers).model_dump()
         Analysis.objects.filter(name="bias").update(report=report)
+
+    def _freeze(self):
+        """Planted, as these few people are not enough to train on."""
+        analysis = Analysis.objects.get(name="cutoffs")
+        analysis.pk, analysis._state.adding = uuid4(), True
+        analysis.name, analysis.settings = "classifier", {"model": ["pls_da"]}
+        analysis.report = Report(title="Classifier", answer="Planted.").model_dump()
+        analysis.save()
+        shared = {"analysis": analysis, "by": analysis.by, "job": analysis.job}
+        made = {"file": files.store(b"{}"), "card": analysis.report, "threshold": 0.5}
+        FrozenModel.objects.create(
+            study_id=self.study, number=1, learner="pls_da", **shared, **made
+        )
 
     def _outsiders(self):
         invited = self.coordinator.post(

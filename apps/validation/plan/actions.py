@@ -1,6 +1,11 @@
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from apps.analyses import dataset
+from apps.analyses import dataset, rules
+from apps.analyses.frozen import checks as suits
+from apps.analyses.frozen import selectors as frozen
+from apps.analyses.frozen.services import FIXED
 from apps.analyses.services import usual_settings
 from apps.core.inputs.forms import Choices
 from apps.core.inputs.schema import describe
@@ -15,14 +20,16 @@ from apps.validation.plan import checks, schemas, services
 from apps.validation.schemas import Reasoned
 from biomarker_science.refusal import Refusal
 
-ORDER = ["marker", "direction", "threshold", "case", "control", "min_sensitivity"]
+OF_A_MARKER = ["marker", "direction", "threshold"]
+ORDER = ["frozen", *OF_A_MARKER, "case", "control", "min_sensitivity"]
 ORDER += ["min_specificity", "lab", "visit", "replicates", "indeterminate", "bound", "where"]
 
 
 def _choices(round: Round, by: Member) -> Choices:
     groups = design.names(design.groups(by))
     labs = design.names(design.labs(by))
-    return {"marker": dataset.markers(round), "case": groups, "control": groups, "lab": labs}
+    on_trial = {"marker": dataset.markers(round), "frozen": frozen.choices(by)}
+    return on_trial | {"case": groups, "control": groups, "lab": labs}
 
 
 def _start(round: Round, by: Member) -> dict[str, Any]:
@@ -38,10 +45,15 @@ def _start(round: Round, by: Member) -> dict[str, Any]:
 def _lines(plan: Plan) -> list[tuple[str, Any]]:
     specs = {spec.name: spec for spec in describe(schemas.NewPlan)}
     values = {**plan.settings, "lab": str(plan.lab), "visit": plan.settings["visit"] or "Earliest"}
+    if sha256 := values.get("frozen"):
+        model = frozen.by_hash(plan.round.study_id, sha256)
+        rule = f"positive above {model.threshold:g}"
+        values = {name: value for name, value in values.items() if name not in OF_A_MARKER}
+        values["frozen"] = f"{model} ({model.kind}), {rule}. SHA-256 {sha256}"
     return [
         (specs[name].title, ", ".join(v) if isinstance(v, list) else specs[name].choices.get(v, v))
         for name in ORDER
-        if (v := values[name]) != []
+        if (v := values.get(name, [])) != []
     ]
 
 
@@ -54,7 +66,19 @@ def _shown(round: Round, by: Member) -> dict[str, Any]:
         except Refusal as refusal:
             trouble = str(refusal)
     versions = [(plan, [] if plan.is_discovery else _lines(plan)) for plan in plans]
-    return {"versions": versions, "trouble": trouble}
+    warnings = []
+    if plans and (sha256 := plans[0].settings.get("frozen")):
+        model = frozen.by_hash(round.study_id, sha256)
+        warnings = frozen.warnings(model)
+        with suppress(Refusal):  # It is among the trouble.
+            warnings += suits.require_same_assay(model, round)
+    has_models = frozen.finished(by).exists()
+    return {
+        "versions": versions,
+        "trouble": trouble,
+        "warnings": warnings,
+        "has_models": has_models,
+    }
 
 
 def _targets(round: Round, by: Member) -> dict[str, Any]:
@@ -84,9 +108,15 @@ REGISTER = Action(
     reply=schemas.PlanReply,
     choices=_choices,
     initial=_start,
-    hide=lambda round, by: sorted(services.FIXED),
+    hide=lambda round, by: [*FIXED, "frozen"],
     first=ORDER,
+    context=lambda round, by: {"by_marker": rules.declared(round)},
     ready=services.require_plannable,
+)
+REGISTER_MODEL = replace(
+    REGISTER,
+    title="Register a plan for a frozen model",
+    hide=lambda round, by: [*FIXED, *OF_A_MARKER],
 )
 DISCOVERY = Action(
     "Declare discovery",

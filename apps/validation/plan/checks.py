@@ -3,7 +3,9 @@
 from collections import Counter
 from typing import Any
 
-from apps.analyses import dataset
+from apps.analyses import dataset, rules
+from apps.analyses.frozen import checks as suits
+from apps.analyses.frozen import selectors as frozen
 from apps.analyses.services import present_groups
 from apps.core.inputs.schema import validate
 from apps.randomization.models import Round
@@ -39,8 +41,15 @@ def sizes(round: Round, plan: Plan | None) -> tuple[int, int]:
 
 def require_runnable(round: Round, plan: Plan) -> None:
     try:
-        if plan.settings["marker"] not in dataset.markers(round):
+        if sha256 := plan.settings.get("frozen"):
+            model = frozen.by_hash(round.study_id, sha256)
+            suits.require_same_assay(model, round)
+            suits.require_no_trainee(model, round, plan.settings["where"])
+            suits.require_values(model, round, plan.lab)
+        elif plan.settings["marker"] not in dataset.markers(round):
             raise Refusal(f"{round.assay_version} has no marker {plan.settings['marker']}.")
+        else:
+            rules.require_as_declared(round, plan.settings)
         if not round.aliquots.filter(lab=plan.lab).exists():
             raise Refusal(f"{plan.lab} has no sample in this round.")
         if 0 in classes(round, plan.settings):

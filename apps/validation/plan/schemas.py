@@ -11,6 +11,18 @@ _SETTINGS = VerdictSettings.model_fields
 
 
 class NewPlan(VerdictSettings):
+    """It puts on trial either a marker at a threshold, or a frozen model."""
+
+    frozen: Text | None = Field(
+        None,
+        title="Frozen model",
+        description="In place of a marker, with its own direction and threshold. In the API, its "
+        "SHA-256.",
+    )
+    marker: str = Field("", title="Marker", description=_SETTINGS["marker"].description)
+    threshold: float | None = Field(  # type: ignore[assignment]
+        None, title="Threshold", description=_SETTINGS["threshold"].description
+    )
     control: list[str] = Field(
         min_length=1,
         title="Controls",

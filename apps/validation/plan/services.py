@@ -1,7 +1,10 @@
 from math import ceil, sqrt
 from typing import Any
 
-from apps.analyses import dataset
+from apps.analyses import dataset, rules
+from apps.analyses.frozen import checks as suits
+from apps.analyses.frozen import selectors as frozen
+from apps.analyses.frozen.services import FIXED, rescore
 from apps.analyses.services import queue_verdict
 from apps.core import audit
 from apps.randomization.models import Round
@@ -17,11 +20,9 @@ from apps.validation.plan.schemas import NewPlan, SampleSize, Sizing
 from apps.validation.schemas import Reasoned
 from biomarker_science.analyses import filters
 from biomarker_science.analyses.settings import VerdictSettings
-from biomarker_science.refusal import Refusal
+from biomarker_science.analyses.settings.verdict import dictated
+from biomarker_science.refusal import Problem, Refusal
 from biomarker_science.report.measures import listed
-
-# The portal's table has these columns under their usual names, and nothing is resampled.
-FIXED = {"outcome", "participant", "site", "seed"}
 
 
 def require_plannable(round: Round, by: Member) -> None:
@@ -59,17 +60,46 @@ def _groups(data: NewPlan, by: Member) -> dict[str, list[str]]:
     return named
 
 
+def _on_trial(round: Round, data: NewPlan, by: Member) -> dict[str, Any]:
+    """A model's hash is among the plan's settings, so the plan's hash covers it."""
+    if not data.frozen:
+        if "marker" not in data.model_fields_set:
+            raise Refusal("Choose a marker or a frozen model to put on trial.")
+        if data.marker not in (markers := dataset.markers(round)):
+            raise Refusal(f"Choose one of {listed(markers)}.", field="marker")
+        if data.threshold is None:
+            raise Refusal("This is required.", field="threshold")
+        return {}
+    given = {
+        "marker": bool(data.marker),
+        "threshold": data.threshold is not None,
+        "direction": data.direction != "higher",
+    }
+    if stated := [name for name, is_given in given.items() if is_given]:
+        message = "A frozen model brings its own. Leave this out."
+        raise Refusal(Problem(message, field=name) for name in stated)
+    model = frozen.by_hash(by.study_id, data.frozen)
+    suits.require_same_assay(model, round)
+    suits.require_no_trainee(model, round, data.where)
+    assert model.threshold is not None
+    return dictated(str(model.file_id), model.threshold)
+
+
 @service(Permission.REGISTER_PLAN)
 def register(round: Round, data: NewPlan, *, by: Member) -> Plan:
     if stated := data.model_fields_set & FIXED:
         raise Refusal("The portal sets this. Leave it out.", field=min(stated))
-    if data.marker not in (markers := dataset.markers(round)):
-        raise Refusal(f"Choose one of {listed(markers)}.", field="marker")
     for text in data.where:
         filters.parse(text)
+    on_trial = _on_trial(round, data, by)
     labs = design.labs(by)
     lab = design.by_name(labs if data.lab else labs.filter(kind=Lab.Kind.TESTING), data.lab, "lab")
-    settings = data.model_dump(mode="json", include=set(VerdictSettings.model_fields) - FIXED)
+    names = set(VerdictSettings.model_fields) - FIXED - {"frozen"}
+    settings = data.model_dump(mode="json", include=names) | on_trial
+    if not data.frozen:
+        if "direction" not in data.model_fields_set:
+            settings["direction"] = rules.declared(round)[data.marker]["direction"]
+        rules.require_as_declared(round, settings)
     with changing(round):
         require_plannable(round, by)
         return append(round, settings | _groups(data, by), lab, data.reason, by)
@@ -99,6 +129,7 @@ def settle_at_lock(round: Round, as_discovery: bool, by: Member) -> None:
 
 def run(round: Round, by: Member) -> None:
     plan, revision = selectors.plan(round), round.revisions.latest()
+    rescore(round, by)
     if plan is None or plan.is_discovery:
         return
     notes = [

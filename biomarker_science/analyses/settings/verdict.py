@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -17,9 +17,30 @@ INDETERMINATE = {
     "positive": "Counted as positive",
     "negative": "Counted as negative",
 }
+# The column that a frozen model's scores go into.
+SCORE = "model_score"
+# A score has to pass its threshold by this much, which is more than any rounding error.
+ABOVE = 1e-10
+FROZEN_HELP = "On the command line, the model's file."
+IndexVisit = Annotated[
+    str | None,
+    Field(
+        max_length=100,
+        title="Index visit",
+        description="Each participant counts once, at the visit of this name. By default, at "
+        "their earliest.",
+    ),
+]
 
 
-class VerdictSettings(OutcomeSettings):
+def dictated(sha256: str, threshold: float) -> dict[str, Any]:
+    """The settings that follow from putting a frozen model on trial."""
+    return {"frozen": sha256, "marker": SCORE, "direction": "higher", "threshold": threshold}
+
+
+class CallSettings(OutcomeSettings):
+    """What gives each participant one call."""
+
     marker: str = Field(
         min_length=1,
         title="Marker",
@@ -34,6 +55,21 @@ class VerdictSettings(OutcomeSettings):
     threshold: float = Field(
         title="Threshold", description="A result at or beyond this is positive."
     )
+    visit: IndexVisit = None
+    replicates: Literal["majority", "mean", "any_positive", "all_positive", "first"] = Field(
+        default="majority",
+        title="Replicates",
+        description="How a visit's several results become one. Those with no call are passed over.",
+        json_schema_extra={"labels": dict(REPLICATES)},
+    )
+    frozen: str | None = Field(
+        default=None,
+        title="Frozen model",
+        description=f"{FROZEN_HELP} It takes the place of marker, direction and threshold.",
+    )
+
+
+class VerdictSettings(CallSettings):
     min_sensitivity: float = Field(
         gt=0,
         lt=1,
@@ -45,19 +81,6 @@ class VerdictSettings(OutcomeSettings):
         lt=1,
         title="Least acceptable specificity",
         description="What the lower bound has to clear: 0.7 for 70%.",
-    )
-    visit: str | None = Field(
-        default=None,
-        max_length=100,
-        title="Index visit",
-        description="Each participant counts once, at the visit of this name. By default, at "
-        "their earliest.",
-    )
-    replicates: Literal["majority", "mean", "any_positive", "all_positive", "first"] = Field(
-        default="majority",
-        title="Replicates",
-        description="How a visit's several results become one. Those with no call are passed over.",
-        json_schema_extra={"labels": dict(REPLICATES)},
     )
     indeterminate: Literal["exclude", "wrong", "positive", "negative"] = Field(
         default="exclude",

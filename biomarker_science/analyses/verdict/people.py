@@ -73,7 +73,8 @@ def _at_index_visit(data: Dataset, person: pd.Series, name: str | None) -> pd.Se
             raise Refusal(f'No visit is named "{name}". There are {found}.', field="visit")
         return named
     column = columns.first_column(data, "visit", "date")
-    if not (column or columns.first_column(data, "replicate")) and person.duplicated().any():
+    at_a_lab = pd.concat([person, data.table[columns.present(data, ["lab"])]], axis=1)
+    if not (column or columns.first_column(data, "replicate")) and at_a_lab.duplicated().any():
         raise Refusal(
             "Some participants have several rows, and nothing says whether those are visits or "
             "replicates. Name the column that tells them apart visit, date or replicate.",

@@ -33,7 +33,7 @@ def _sentence(aim: Aim) -> str:
 
 
 def _rule(settings: VerdictSettings, marker: str) -> str:
-    beyond = "≥" if settings.direction == "higher" else "≤"
+    beyond = ">" if settings.frozen else "≥" if settings.direction == "higher" else "≤"
     return f"{marker} {beyond} {display.number(settings.threshold)}"
 
 

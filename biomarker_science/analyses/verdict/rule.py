@@ -55,7 +55,7 @@ def count(case: np.ndarray, call: np.ndarray) -> Cells:
     return Cells(*np.bincount(cells, minlength=CELLS).tolist())
 
 
-def _bounded(right: int, wrong: int, bound: float, why: str) -> Estimate:
+def bounded(right: int, wrong: int, bound: float, why: str) -> Estimate:
     if not (total := right + wrong):
         return Estimate(why=why)
     low, high = limits(right / total, total, 2 * bound - 1, "exact")
@@ -69,6 +69,6 @@ def judge(cells: Cells, settings: VerdictSettings, indeterminate: str) -> Judgem
     tn = cells.tn + controls * (indeterminate == "negative")
     fp = cells.fp + controls * (indeterminate in ("positive", "wrong"))
     return Judgement(
-        Aim("Sensitivity", _bounded(tp, fn, settings.bound, NO_CASE), settings.min_sensitivity),
-        Aim("Specificity", _bounded(tn, fp, settings.bound, NO_CONTROL), settings.min_specificity),
+        Aim("Sensitivity", bounded(tp, fn, settings.bound, NO_CASE), settings.min_sensitivity),
+        Aim("Specificity", bounded(tn, fp, settings.bound, NO_CONTROL), settings.min_specificity),
     )

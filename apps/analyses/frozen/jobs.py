@@ -1,0 +1,117 @@
+"""The work of freezing and scoring. Only workers import this."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from apps.analyses import dataset, selectors
+from apps.analyses.frozen import checks
+from apps.analyses.frozen.attaching import text_of
+from apps.analyses.models import FrozenModel, Scoring
+from apps.core import audit, files
+from apps.core.inputs.schema import validate
+from apps.core.jobs import Attempt
+from apps.randomization.services.rounds import hold_round
+from biomarker_science.analyses.agreement.blind import run_blind
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.frozen import freezing, scoring
+from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.analyses.settings import AgreementSettings, ClassifierSettings
+from biomarker_science.analyses.settings.verdict import ABOVE, SCORE
+from biomarker_science.learning import frozen_file
+from biomarker_science.local_executor import LocalExecutor
+from biomarker_science.refusal import Refusal
+from biomarker_science.report import Report
+
+
+def freeze(attempt: Attempt, stored: FrozenModel) -> None:
+    analysis = stored.analysis
+    round, method = analysis.round, analysis.round.method
+    selectors.require_current(round)
+    data = dataset.build(round, "samples", analysis.revision, analysis.lab)
+    if dataset.digest(data) != analysis.input_hash:
+        raise Refusal("The round's data have changed since the analysis ran. Run it again first.")
+    of_assay = {name + end for name in method.reported for end in ("", dataset.CALL)}
+    source = f"{round.study}: {round}" + (f", at {analysis.lab}" if analysis.lab else "")
+    order = freezing.Order(
+        name=str(stored),
+        learner=stored.learner,
+        source=source + (f", revision {analysis.revision.number}" if analysis.revision else ""),
+        most_blank=stored.most_blank,
+        assay=str(round.assay_version),
+        parent=stored.parent.file_id if stored.parent else None,
+        needs=() if method.stands_alone else (method.score,),
+        clinical=tuple(name for name in data.table.columns if name not in of_assay),
+    )
+    settings, report = validate(ClassifierSettings, analysis.settings), analysis.report
+    with threadpool_limits(1):
+        model, ids = freezing.freeze(
+            data, settings, Report.model_validate(report), order, attempt.executor(settings.seed)
+        )
+    text = frozen_file.dump(model)
+    frozen_file.load(text)  # What could not be read back is never stored.
+    visits = dataset.visits_of(round, analysis.revision)
+    inclusions = round.inclusions.filter(pk__in=list(visits.index[visits["participant"].isin(ids)]))
+    with attempt.commit():
+        stored.file = files.store(text.encode())
+        stored.card = model.card.model_dump(mode="json")
+        stored.features, stored.covariates = model.features, model.covariates
+        stored.threshold, stored.holds_rows = model.threshold, model.holds_rows
+        stored.trained_on = sorted(set(inclusions.values_list("visit__participant", flat=True)))
+        stored.save()
+        audit.record("model.frozen", stored, by=stored.by, new={"hash": stored.file_id})
+
+
+def _calls(stored: FrozenModel, data: Dataset) -> Dataset:
+    """Each code's call, as a table of results. The scores go no further."""
+    model = frozen_file.load(text_of(stored))
+    table = scoring.scored(model, data).table
+    score = table[SCORE]
+    call = (score >= model.threshold + ABOVE).map({True: "positive", False: "negative"})
+    calls = table[["sample", "participant", "lab"]].assign(
+        marker=stored.title,
+        result=call.where(score.notna()),
+        result_reason=table[f"{SCORE}_reason"],
+    )
+    return replace(data, table=calls.sort_values(list(calls.columns), ignore_index=True))
+
+
+def _shared(table: pd.DataFrame) -> int:
+    return int((table.groupby("sample")["lab"].nunique() > 1).sum())
+
+
+def _reports(stored: Scoring, data: Dataset) -> dict[str, Any]:
+    round, fewest = stored.round, stored.round.study.smallest_wave_group
+    if _shared(data.table) < fewest:
+        return {}
+    calls = _calls(stored.model, data)
+    if _shared(calls.table.dropna(subset="result")) < fewest:
+        return {}
+    calls = replace(calls, notes=(*calls.notes, *checks.require_same_assay(stored.model, round)))
+    settings = AgreementSettings(marker=stored.model.title)
+    executor = LocalExecutor(settings.seed, workers=1)
+    steady = calls if round.is_revealed else dataset.renumbered(calls)
+    reports = {
+        "report": ANALYSES["agreement"].run(steady, settings, executor),
+        "blind_report": run_blind(calls, settings, executor),
+    }
+    return {name: report.model_dump(mode="json") for name, report in reports.items()}
+
+
+def score(attempt: Attempt, stored: Scoring) -> None:
+    round = stored.round
+    was_revealed, fewest = round.is_revealed, round.study.smallest_wave_group
+    data = dataset.to_score(round, selectors.latest_revision(round))
+    reports, shared = _reports(stored, data), _shared(data.table)
+    with attempt.commit():
+        hold_round(round)
+        earlier = round.scorings.exclude(report=None).values_list("shared", flat=True)
+        if not was_revealed and any(0 < abs(shared - then) < fewest for then in earlier):
+            raise Refusal(
+                f"Fewer than {fewest} shared samples have come or gone since the round was scored, "
+                "and the difference could single them out. Wait for more, or for unblinding."
+            )
+        made = {"shared": shared, "was_revealed": was_revealed, **reports}
+        Scoring.objects.filter(pk=stored.pk).update(**made)

@@ -1,0 +1,111 @@
+from uuid import uuid4
+
+from django.db.models import Max
+
+from apps.analyses import selectors as analyses
+from apps.analyses import services as running
+from apps.analyses.frozen import checks, selectors
+from apps.analyses.frozen.schemas import Freezing, NewScoring, NewValidation
+from apps.analyses.models import Analysis, FrozenModel, Scoring
+from apps.core import audit, jobs
+from apps.randomization.models import Round
+from apps.randomization.services.rounds import hold_round
+from apps.studies.access import hold, service
+from apps.studies.models import Member
+from apps.studies.roles import Permission
+from biomarker_science.refusal import Refusal
+from biomarker_science.report.measures import listed
+
+# Labs disagree about samples near a threshold, so many thresholds would map a blind round's values.
+MOST_WHILE_BLIND = 3
+# The portal's table has these columns under their usual names, and nothing is resampled.
+FIXED = {"outcome", "participant", "site", "seed"}
+
+
+def require_freezable(analysis: Analysis, by: Member) -> None:
+    if analysis.name != "classifier" or not analysis.report:
+        raise Refusal("Only a finished classifier analysis has a model to freeze.")
+    analyses.require_current(analysis.round)
+    if analyses.is_stale(analysis):
+        raise Refusal("The round's data have changed since this ran. Run it again first.")
+
+
+@service(Permission.ANALYSE)
+def freeze(analysis: Analysis, data: Freezing, *, by: Member) -> FrozenModel:
+    hold(by.study)
+    require_freezable(analysis, by)
+    judged = analysis.settings["model"]
+    if data.model and data.model not in judged:
+        raise Refusal(f"This analysis judged only {listed(judged)}.", field="model")
+    last = FrozenModel.objects.filter(study=by.study).aggregate(last=Max("number"))["last"]
+    pk = uuid4()
+    model = FrozenModel.objects.create(
+        id=pk,
+        study=by.study,
+        number=(last or 0) + 1,
+        label=data.label,
+        analysis=analysis,
+        learner=data.model or judged[0],
+        most_blank=data.most_blank,
+        parent=selectors.by_hash(by.study_id, data.parent, "parent") if data.parent else None,
+        by=by,
+        job=jobs.enqueue("analyses.freeze", queue="analyses", model=pk),
+    )
+    audit.record("model.freezing", model, by=by, new=data.model_dump() | {"model": model.learner})
+    return model
+
+
+def queue_scoring(round: Round, model: FrozenModel, by: Member) -> None:
+    pk = uuid4()
+    job = jobs.enqueue("analyses.score", queue="analyses", scoring=pk)
+    Scoring.objects.create(id=pk, round=round, model=model, by=by, job=job)
+    audit.record("round.scored", round, by=by, new={"model": str(model), "hash": model.file_id})
+
+
+def require_scorable(round: Round, by: Member) -> None:
+    if not selectors.finished(by).exists():
+        raise Refusal("The study has no frozen model yet. Freeze one from a classifier analysis.")
+    if round.aliquots.values("lab").distinct().count() < 2:
+        raise Refusal("Agreement takes two labs, and this round's samples have gone to fewer.")
+
+
+@service(Permission.ANALYSE)
+def score(round: Round, data: NewScoring, *, by: Member) -> None:
+    """Score each lab's results, to see how often the labs' calls agree."""
+    hold_round(round)
+    require_scorable(round, by)
+    model = selectors.by_hash(by.study_id, data.frozen)
+    checks.require_same_assay(model, round)
+    if round.is_revealed:
+        analyses.require_current(round)
+    elif model.covariates:
+        raise Refusal(
+            f"{model} uses {listed(model.covariates)} from the clinic, which meets results only "
+            "at unblinding. A plan can register it all the same.",
+            field="frozen",
+        )
+    elif round.scorings.exclude(model=model).values("model").distinct().count() >= MOST_WHILE_BLIND:
+        raise Refusal(
+            f"{MOST_WHILE_BLIND} models have scored this round, and no more may while it is blind: "
+            "together, many would give its results away.",
+            field="frozen",
+        )
+    queue_scoring(round, model, by)
+
+
+def rescore(round: Round, by: Member) -> None:
+    """At unblinding and after an amendment, so that the center gets the full tables."""
+    for model in FrozenModel.objects.filter(pk__in=round.scorings.values("model")):
+        queue_scoring(round, model, by)
+
+
+@service(Permission.ANALYSE)
+def validate(round: Round, data: NewValidation, *, by: Member) -> Analysis:
+    analyses.require_revealed(round, by)
+    if stated := data.model_fields_set & FIXED:
+        raise Refusal("The portal sets this. Leave it out.", field=min(stated))
+    model = selectors.by_hash(by.study_id, data.frozen)
+    checks.require_same_assay(model, round)
+    checks.require_no_trainee(model, round, data.where)
+    settings = data.model_dump(mode="json") | {"frozen": model.file_id}
+    return running.queue(round, "validation", settings, None, by, standard=False)

@@ -1,0 +1,141 @@
+"""A frozen model's card. It travels in the model's file, so it holds nothing of any one person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biomarker_science.analyses import columns, filters
+from biomarker_science.analyses.classifier import tables
+from biomarker_science.analyses.classifier.findings import Findings
+from biomarker_science.analyses.frozen import scoring
+from biomarker_science.learning.frozen import Frozen
+from biomarker_science.report import Column, Report, Table, calibration, display
+from biomarker_science.report.measures import listed
+from biomarker_science.stats.calibration import calibration as calibrate
+
+CONFIDENCE = 0.95
+CALIBRATION, FEATURES, SETTINGS = "Calibration", "Features", "Settings"
+# These have rows of their own, or could name a participant.
+SHOWN_ELSEWHERE = {"model", "features", "covariates", "where", "case", "control"}
+SHOWN_ELSEWHERE |= {"outcome", "participant", "site", "prevalence"}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """`score` and `case` have one held-out score of each participant who was ever held out."""
+
+    found: Findings
+    source: str
+    p: float | None
+    chosen: dict[str, float]
+    bias: str | None
+    score: np.ndarray
+    case: np.ndarray
+
+
+def _pairs(title: str, rows: dict[str, str], section: str = "") -> Table:
+    headers = [Column(title="Item"), Column(title="Value")]
+    filled = [[name, value] for name, value in rows.items() if value]
+    return Table(title=title, section=section, columns=headers, rows=filled)
+
+
+def _filters(found: Findings) -> str:
+    cohort = found.gathered.cohort
+    naming = {*columns.present(cohort.data, [*columns.PARTICIPANT_COLUMNS, "code"])}
+    naming.add(str(cohort.participant_column))
+    return listed(
+        "a filter on IDs"
+        if columns.first_column(cohort.data, filters.parse(text).column) in naming
+        else text
+        for text in found.settings.where
+    )
+
+
+def _about(model: Frozen, facts: Facts) -> Table:
+    found = facts.found
+    cohort, y = found.gathered.cohort, found.people.y
+    x = found.gathered.features.values
+    unscored = int((scoring.unscored(model, cohort.data, x, model.needs) != "").sum())
+    rule = f"{scoring.blank_rule(model)} So is one that the assay gave no result."
+    return _pairs(
+        "Data and use",
+        {
+            "Kind": found.first.title,
+            "Trained on": facts.source,
+            "Assay": model.assay,
+            "Cases": f"{y.sum():,} ({listed(cohort.group_names(case=True))})",
+            "Controls": f"{(~y).sum():,} ({listed(cohort.group_names(case=False))})",
+            "Sites": f"{len(found.people.sites):,}" * (cohort.site is not None),
+            "Row filters": _filters(found),
+            "Features": listed(found.people.features),
+            "Clinical covariates": listed(model.covariates),
+            "Positive": f"A score above {display.number(model.threshold)}",
+            "Blanks": f"{rule} Of {len(x):,} training samples, {unscored:,} would be.",
+            "Parent (SHA-256)": model.parent or "",
+        },
+    )
+
+
+def _settings(facts: Facts) -> Table:
+    settings = facts.found.settings
+    values = settings.model_dump(exclude=SHOWN_ELSEWHERE)
+    values |= {"splits": len(facts.found.first.evaluation.auc)}
+    values |= {"permutations": settings.resampling().permutations}
+    fields = type(settings).model_fields
+    rows = {f"Tuned: {name}": f"{value:.4g}" for name, value in facts.chosen.items()}
+    rows |= {
+        fields[name].title or name: str(value)
+        for name, value in values.items()
+        if value != fields[name].default or name in ("design", "tuning", "seed")
+    }
+    return _pairs("Settings", rows, SETTINGS)
+
+
+def _notes(model: Frozen, facts: Facts) -> list[str]:
+    found = facts.found
+    notes = [f"Bias audit of its training data: {facts.bias}"] if facts.bias else []
+    notes += found.gathered.cohort.data.notes
+    if (compared := len(found.settings.model)) > 1:
+        notes.append(
+            f"It was chosen among {compared} models with their results in view, which flatters it."
+        )
+    return [*notes, "Only new participants can validate it. These figures are from its training."]
+
+
+def write(model: Frozen, facts: Facts) -> Report:
+    found, y = facts.found, facts.found.people.y
+    calibrated = calibrate(model.risks(facts.score), facts.case, CONFIDENCE)
+    chance = "not tested against chance"
+    if facts.p is not None:
+        chance = f"permutation p = {display.p_value(facts.p)}"
+    risk = ""
+    if model.risk:
+        risk = (
+            " Its scores are no probabilities. They become risks with log-odds "
+            f"{model.risk[0]:.4g} + {model.risk[1]:.4g} × score, fitted to these same held-out "
+            "scores (Platt's method), so only a validation can judge that curve."
+        )
+    figures = calibration.table({"Held out": calibrated}, CONFIDENCE, "Calibration", CALIBRATION)
+    return Report(
+        title=f"Card of {model.name}",
+        answer=f"{found.first.title} on {display.counted(len(model.features), 'feature')}, fitted "
+        f"to {display.counted(int(y.sum()), 'case')} and "
+        f"{display.counted(int((~y).sum()), 'control')}, had a mean AUC of "
+        f"{display.decimal(found.first.measures['auc'].mean)} on held-out participants ({chance}).",
+        notes=_notes(model, facts),
+        summary={name: spread.mean for name, spread in found.first.measures.items()}
+        | {"permutation_p": facts.p, "cases": y.sum(), "controls": (~y).sum()}
+        | calibrated.summary(),
+        figures=[calibration.figure(calibrated, CONFIDENCE, "Held-out calibration", CALIBRATION)],
+        tables=[
+            _about(model, facts),
+            tables.performance(found),
+            figures.model_copy(update={"note": figures.note + risk}),
+            found.gathered.features.table(FEATURES),
+            _settings(facts),
+        ],
+        methods=f"{found.first.learner.method(found.settings.options())} Performance is that of "
+        "the whole procedure, repeated inside each split; the frozen model is one more run of it "
+        "on everyone. Calibration takes each participant's first held-out score. "
+        f"{calibration.METHOD}",
+    )

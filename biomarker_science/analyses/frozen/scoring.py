@@ -1,0 +1,96 @@
+"""A frozen model's score for each row of a table. Nothing here reads an outcome."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from biomarker_science.analyses import columns, features
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.filters import filtered
+from biomarker_science.analyses.frozen.refusals import refuse_absent, refuse_trainees
+from biomarker_science.analyses.settings import Settings
+from biomarker_science.analyses.settings.verdict import SCORE
+from biomarker_science.learning import frozen_file
+from biomarker_science.learning.frozen import Frozen
+from biomarker_science.refusal import Refusal
+from biomarker_science.report.display import counted
+
+FAILED = "The assay gave the sample no result"
+
+
+def model_of(data: Dataset, sha256: str) -> Frozen:
+    if frozen_file.sha256(data.model) != sha256:
+        raise Refusal("The data do not come with the model that is named.", field="frozen")
+    return frozen_file.load(data.model)
+
+
+def blank_rule(model: Frozen) -> str:
+    if not model.most_blank:
+        return "A sample with any blank feature is indeterminate."
+    filled = "count as 0" if model.blank_is_zero else "take their medians in the training data"
+    return (
+        f"A sample with more than {model.most_blank:,} of the {model.used.sum():,} features blank "
+        f"is indeterminate. Up to that many {filled}."
+    )
+
+
+def _inputs(model: Frozen, data: Dataset) -> tuple[np.ndarray, list[str]]:
+    wanted = [*model.features, *model.needs]
+    found = columns.matches(data, wanted)
+    absent = [name for name, column in zip(wanted, found, strict=True) if not column]
+    refuse_absent(model.name, absent, "the table has no column for")
+    names = list(filter(None, found))
+    return features.matrix(data, names[: len(model.features)]), names[len(model.features) :]
+
+
+def unscored(model: Frozen, data: Dataset, x: np.ndarray, needs: Sequence[str]) -> pd.Series:
+    """Why each row gets no score; "" if it gets one."""
+    blank = np.isnan(x)
+    measured = model.used & ~np.isin(model.features, model.covariates)
+    failed = blank[:, measured].all(axis=1) & measured.any()
+    for name in needs:
+        failed |= columns.numbers(data, name).isna().to_numpy()
+    too_many = blank[:, model.used].sum(axis=1) > model.most_blank
+    why = f"More than {counted(model.most_blank, 'feature')} blank"
+    reasons = [FAILED, why if model.most_blank else "A feature is blank"]
+    return pd.Series(np.select([failed, too_many], reasons, ""), data.table.index, dtype=object)
+
+
+def scored(model: Frozen, data: Dataset) -> Dataset:
+    """With the column `SCORE`, and the reason wherever it is blank."""
+    x, needs = _inputs(model, data)
+    empty = np.array(model.features)[np.isnan(x).all(axis=0) & model.used].tolist()
+    refuse_absent(model.name, empty, "no sample here has a value for")
+    why = unscored(model, data, x, needs)
+    score = pd.Series(np.nan, why.index)
+    if (rows := (why == "").to_numpy()).any():
+        score[rows] = model.predict(x[rows])
+    added = pd.DataFrame({SCORE: score, f"{SCORE}_reason": why})
+    earlier = columns.present(data, [*added.columns, f"{SCORE}_qualifier"])
+    table = pd.concat([data.table.drop(columns=earlier), added], axis=1)
+    return replace(data, table=table, labels={**data.labels, SCORE: f"the score of {model.name}"})
+
+
+def require_ids(data: Dataset, named: str | None) -> str:
+    if not (column := columns.participant_column(data, named)):
+        raise Refusal(
+            "A frozen model must never be validated on someone whom it was trained on, so the "
+            "table needs a column of participants' IDs. Add or name it.",
+            field="participant",
+        )
+    return column
+
+
+def of_strangers(data: Dataset, settings: Settings, sha256: str) -> tuple[Frozen, Dataset]:
+    """Scores for a validation: nobody who passes the filters was in the training data."""
+    model = model_of(data, sha256)
+    passed = filtered(data, settings.where)
+    column = require_ids(passed, settings.participant)
+    ids = pd.Series(sorted(set(columns.texts(passed.table[column]))))
+    refuse_trainees(model.name, ids[model.has_seen(ids.map(columns.key))].tolist())
+    rule = blank_rule(model)
+    assay = f" It is for results of {model.assay}." * bool(model.assay)
+    note = f"Scored by {model.name} (SHA-256 {sha256}), with nothing refitted.{assay} {rule}"
+    return model, replace(scored(model, data), notes=(*data.notes, note))
