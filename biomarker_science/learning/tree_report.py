@@ -44,15 +44,16 @@ def explain(
         f"on people left out was {display.decimal(evaluation.mean_auc)}, where guessing gives 0.5.",
         plotly=look.figure(
             [bars],
-            height=110 + 24 * len(drawn),
+            height=80 + 26 * len(drawn),
+            margin={"t": 10, "b": 60, "r": 30},
             xaxis=look.axis("Share of the gain", tickformat=".1~%"),
             yaxis=look.axis("", automargin=True, showgrid=False, **ticks),
         ),
     )
     table = Table(
         title=f"Gain by feature in {model}",
-        note=f"The top {min(LISTED, len(used))} of the {len(used):,} features that were used, "
-        f"among {len(share):,}. From one fit on everyone, not from people left out.",
+        note=f"Features used: {len(used):,} of {len(share):,}; at most {LISTED} are listed. The "
+        "shares are from one fit on everyone, not from people left out.",
         columns=columns,
         rows=[[people.features[column], share[column]] for column in used[:LISTED]],
     )
