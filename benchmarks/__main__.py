@@ -1,4 +1,7 @@
-"""`python -m benchmarks [NAME...]`, on a private Postgres and Redis with their usual settings."""
+"""`python -m benchmarks [NAME...]`, on a private Postgres and Redis with their usual settings.
+
+`workers=0.1` and `protocol=0.1` run that fraction of their permutations.
+"""
 
 import gc
 import os
@@ -7,11 +10,22 @@ from importlib import import_module
 
 from biomarker_portal.services.private import temporary_services
 
-NAMES = ["roc", "forest", "boosting", "genemapper", "balance", "importance", "lists"]
+NAMES = [
+    "roc",
+    "linear",
+    "forest",
+    "boosting",
+    "genemapper",
+    "balance",
+    "importance",
+    "workers",
+    "protocol",
+    "lists",
+]
 
 
 def main(names: list[str]) -> None:
-    if unknown := set(names) - set(NAMES):
+    if unknown := {name.partition("=")[0] for name in names} - set(NAMES):
         sys.exit(f"There is no benchmark {min(unknown)}. There are: {', '.join(NAMES)}.")
     with temporary_services() as services:
         os.environ.update(services.environment, DJANGO_SETTINGS_MODULE="biomarker_portal.settings")
@@ -24,8 +38,8 @@ def main(names: list[str]) -> None:
         call_command("migrate", verbosity=0)
         import_module(settings.ROOT_URLCONF)
         gc.freeze()  # as the web and worker processes do
-        for name in names or NAMES:
-            for row in import_module(f"benchmarks.{name}").rows():
+        for name, *fraction in (asked.split("=") for asked in names or NAMES):
+            for row in import_module(f"benchmarks.{name}").rows(*map(float, fraction)):
                 print(row, flush=True)
 
 

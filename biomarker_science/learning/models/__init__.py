@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from biomarker_science.learning.learner import Learner
 
+# With more rows, the elastic net's leave-one-out takes one Newton step in place of each refit.
+MOST_ROWS_REFITTED = 200
+
 
 @dataclass(frozen=True)
 class Model:
@@ -37,10 +40,39 @@ def _boosting_seconds(rows: int, columns: int, options: Any) -> float:
     return folds * (0.015 + rows * (4.5e-6 * boosted + 1e-8 * columns))
 
 
+def _elastic_net_seconds(n: int, p: int, options: Any) -> float:
+    folds = (
+        options["folds"] if options["tuning"] == "kfold" else n if n <= MOST_ROWS_REFITTED else 3
+    )
+    return (folds + 3) * (8e-5 + n * (2.5e-7 + 2.5e-9 * p))
+
+
+def _rescaling_seconds(n: int, p: int, options: Any) -> float:
+    """A wide table that each split scales anew cannot be narrowed once for all of them."""
+    return 1.5e-8 * n * p if options["scale"] == "sd" else 0
+
+
+def _pls_da_seconds(n: int, p: int, options: Any) -> float:
+    width, per_cell = min(n, p), 6e-8 if options["tuning"] == "loo" else 2e-8
+    return 2e-4 + n * width * (per_cell + 2e-10 * width) + _rescaling_seconds(n, p, options)
+
+
+def _svm_seconds(n: int, p: int, options: Any) -> float:
+    width = min(n, p)
+    if options["tuning"] == "loo":
+        steps, rows = 7 * n, min(n, 24 * width)
+    else:
+        steps, rows = 20 * (options["folds"] + 1), n
+    steps *= 10 if p < n else 1  # where the classes overlap, every cost needs its own fit
+    return steps * (1e-5 + 1.5e-9 * rows * width + 4e-11 * width**3) + _rescaling_seconds(
+        n, p, options
+    )
+
+
 MODELS: dict[str, Model] = {
-    "elastic_net": Model("Elastic net", 50, 99, lambda n, p, options: 0.05),
-    "pls_da": Model("PLS-DA", 150, 300, lambda n, p, options: 0.005),
-    "svm": Model("Linear SVM", 50, 99, lambda n, p, options: 0.1),
+    "elastic_net": Model("Elastic net", 50, 99, _elastic_net_seconds),
+    "pls_da": Model("PLS-DA", 150, 300, _pls_da_seconds),
+    "svm": Model("Linear SVM", 50, 99, _svm_seconds),
     "random_forest": Model(
         "Random forest", 20, 99, lambda n, p, options: 0.05 + 1.6e-5 * n**1.3 * (p + 16) ** 0.5
     ),

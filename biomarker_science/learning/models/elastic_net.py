@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from biomarker_science.learning import splits
 from biomarker_science.learning.learner import Fit, Learner, Options, State
-from biomarker_science.learning.models import linear, linear_report
+from biomarker_science.learning.models import MOST_ROWS_REFITTED, linear, linear_report
 from biomarker_science.learning.models.elastic_net_path import Path
 
 # The lasso's share of the penalty.
@@ -18,7 +18,6 @@ SHARES_WHEN_WIDE = 13
 # A path ends after this many penalties in a row that lower the held-out log loss by under GAIN.
 PATIENCE, GAIN = 3, 1e-3
 TUNING_PRECISION, FINAL_PRECISION = 1e-2, 1e-6
-MOST_ROWS_REFITTED = 200
 
 
 def _ridge(lasso: float, mixing: float) -> float:

@@ -7,7 +7,7 @@ from biomarker_science.learning.learner import Fit, Options
 from biomarker_science.report import Column, Figure, Table
 
 MOST_LISTED = 30
-DESCRIPTIVE = "It describes one fit on everyone, and is no evidence that a feature is a marker."
+DESCRIPTIVE = "This is one fit on everyone. It does not show that any one feature is a marker."
 
 
 def coefficients(
@@ -30,7 +30,7 @@ def coefficients(
             if used <= MOST_LISTED
             else f"The {MOST_LISTED} largest coefficients",
             note=note,
-            columns=[Column(title="Feature"), Column(title="Coefficient per SD", format="number")],
+            columns=[Column(title="Feature"), Column(title="Coefficient per SD", format="decimal")],
             rows=[[people.features[j], effect[j]] for j in listed],
         )
     ]

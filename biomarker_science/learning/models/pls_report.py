@@ -80,10 +80,11 @@ def _along(names: Sequence[str], found: Influence, peaks: list[Peak]) -> dict[st
         xaxis=look.axis(
             "Feature, by column number" if numbers is None else "Feature",
             anchor="y2",
+            mirror=False,
             range=[place[0], place[-1]],
         ),
-        yaxis=look.axis("VIP", domain=[0.53, 1], range=[0, 1.15 * found.vip.max()]),
-        yaxis2=look.axis("Loading", domain=[0, 0.47]),
+        yaxis=look.axis("VIP", domain=[0.53, 1], mirror=False, range=[0, 1.15 * found.vip.max()]),
+        yaxis2=look.axis("Loading", domain=[0, 0.47], mirror=False),
     )
 
 
@@ -108,9 +109,9 @@ def _ranked(names: Sequence[str], found: Influence, at: list[int]) -> dict[str, 
         showlegend=True,
         margin={"l": 40, "r": 20, "t": 10, "b": 85},
         shapes=[average | {"line": {"color": look.INK, "width": 1, "dash": "dot"}}],
-        xaxis=look.axis("VIP", domain=[0, 0.47]),
+        xaxis=look.axis("VIP", domain=[0, 0.47], mirror=False),
         xaxis2=look.axis("Loading", domain=[0.53, 1], rangemode="tozero", zeroline=True)
-        | {"zerolinecolor": look.GREY},
+        | {"zerolinecolor": look.GREY, "mirror": False},
         yaxis=look.axis("", tickvals=rank, ticktext=ticks, automargin=True, mirror=False)
         | {"range": [len(at) - 0.4, -0.6]},
     )
