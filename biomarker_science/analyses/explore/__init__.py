@@ -75,8 +75,7 @@ def run(data: Dataset, settings: ExploreSettings, executor: Executor) -> Report:
             "features": found.measured.labels,
             "loadings": pca.loadings[:, pair].round(6),
             "samples": {
-                "row": found.data.table.index[clustered],
-                "name": found.names[clustered],
+                "number": found.numbers[clustered],
                 "cluster": tree.cluster + 1,
                 "scores": plane.points[clustered],
             },

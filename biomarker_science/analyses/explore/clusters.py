@@ -49,8 +49,11 @@ class Clustering:
 def cluster(
     samples: Samples, pca: Components, settings: ExploreSettings, order: np.ndarray
 ) -> Clustering:
-    """Takes the first rows of `order`. Their distances use every feature, drawn or not."""
-    rows = np.sort(order[:MOST_ROWS])
+    """Takes the first rows of `order`. Their distances use every feature, drawn or not.
+
+    The order is random: in a table sorted by outcome, ties would otherwise look like clusters.
+    """
+    rows = order[:MOST_ROWS]
     x = samples.x[rows]
     if settings.distance == "correlation" and not (varies := np.ptp(x, axis=1) > 1e-12).all():
         raise Refusal(

@@ -59,7 +59,7 @@ def scatter(plane: Plane, by: Colouring, section: str) -> Figure:
                 "mode": "markers",
                 "x": across,
                 "y": up,
-                "text": list(map(short, plane.names[drawn])),
+                "text": plane.names[drawn],
                 "hovertemplate": "%{text}",
                 "marker": {"color": colour, "symbol": group.symbol, "size": 7, "opacity": 0.75},
             }

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -21,18 +22,23 @@ FEWEST_ROWS = 3
 
 @dataclass(frozen=True)
 class Samples:
-    """`data` and `names` run along the rows of `x`, and `measured` along its columns.
+    """`data` and `numbers` run along the rows of `x`, and `measured` along its columns.
 
-    `measured` keeps the blanks that `x` has filled in.
+    `measured` keeps the blanks that `x` has filled in. `numbers` count the given table's rows from
+    1. They stand in for IDs, because a stored report outlives a withdrawal of consent.
     """
 
     data: Dataset
-    names: np.ndarray
+    numbers: np.ndarray
     x: np.ndarray
     measured: features.Features
     is_scaled: bool
     participants: int
     unused: dict[str, list[str]]
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        return np.char.add("Sample ", self.numbers.astype(str))
 
     @property
     def blanks(self) -> int:
@@ -61,6 +67,7 @@ class Samples:
 
 def read(data: Dataset, settings: ExploreSettings) -> Samples:
     chosen = cohort.select(data, settings) if settings.case else _everyone(data, settings)
+    numbers = data.table.index.get_indexer(chosen.data.table.index) + 1
     data = chosen.data
     if (cells := len(data.table) * len(settings.features or data.table.columns)) > MOST_CELLS:
         raise Refusal(
@@ -98,11 +105,9 @@ def read(data: Dataset, settings: ExploreSettings) -> Samples:
     excluded = Counter(data.excluded)
     excluded["no value for any feature"] += int((~has_any).sum())
     excluded["more than half of the features blank"] += int((has_any & ~kept).sum())
-    table, person = data.table[kept], chosen.participant_column
-    names = columns.texts(table[person]) if person else "Row " + table.index.astype(str)
     return Samples(
-        replace(data, table=table, excluded=+excluded),
-        names.to_numpy(),
+        replace(data, table=data.table[kept], excluded=+excluded),
+        numbers[kept],
         x - x.mean(axis=0),
         replace(
             measured,

@@ -30,7 +30,7 @@ def table():
 
 
 def placed(report):
-    return pd.DataFrame(report.artifacts["samples"]).sort_values("row")
+    return pd.DataFrame(report.artifacts["samples"]).sort_values("number")
 
 
 def test_components_are_scikit_learns_with_blanks_filled_in_and_counted(analyse, table):
@@ -63,19 +63,29 @@ def test_the_solver_for_large_tables_is_exact(monkeypatch):
 )
 def test_clusters_and_their_order_are_scipys(analyse, table, linkage, distance):
     report = analyse("explore", table, linkage=linkage, distance=distance, clusters=4)
-    merges = hierarchy.linkage(x := stats.zscore(table[PEAKS], ddof=1), linkage, distance)
+    rows = np.random.default_rng(1).permutation(60)
+    x = stats.zscore(table[PEAKS].to_numpy()[rows], ddof=1)
+    merges = hierarchy.linkage(x, linkage, distance)
     expected = hierarchy.fcluster(merges, 4, "maxclust")
-    assert adjusted_rand_score(expected, placed(report)["cluster"]) == 1
+    assert adjusted_rand_score(expected, placed(report)["cluster"].iloc[rows]) == 1
     drawn = hierarchy.dendrogram(merges, no_plot=True)
-    assert report.artifacts["samples"]["row"] == drawn["leaves"]
+    assert report.artifacts["samples"]["number"] == (rows[drawn["leaves"]] + 1).tolist()
     heat = report.figures[-1].plotly
     order = [PEAKS.index(name) for name in heat["layout"]["yaxis"]["ticktext"]]
-    shown = np.asarray(x)[np.ix_(drawn["leaves"], order)].T
+    shown = x[np.ix_(drawn["leaves"], order)].T
     assert np.array(heat["data"][0]["z"]) == pytest.approx(shown, abs=0.051)
     along = np.array(heat["data"][1]["x"], float)
     assert np.sort(along[~np.isnan(along)]) == pytest.approx(
         np.sort(drawn["icoord"], axis=None) / 10 - 0.5, abs=0.051
     )
+
+
+def test_equal_samples_are_not_drawn_sorted_by_outcome_and_nobody_is_named(analyse, table):
+    table.loc[2:, PEAKS] = 0
+    report = analyse("explore", table.assign(participant=[f"zzP{n}" for n in range(60)]))
+    is_case = np.array(report.artifacts["samples"]["number"]) <= 30
+    assert np.diff(is_case).sum() > 15
+    assert "zzP" not in report.model_dump_json()
 
 
 def test_a_density_is_the_mean_of_normal_kernels_and_its_outline_holds_its_share():
