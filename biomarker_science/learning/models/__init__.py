@@ -74,7 +74,7 @@ MODELS: dict[str, Model] = {
     "pls_da": Model("PLS-DA", 150, 300, _pls_da_seconds),
     "svm": Model("Linear SVM", 50, 99, _svm_seconds),
     "random_forest": Model(
-        "Random forest", 20, 99, lambda n, p, options: 0.05 + 1.6e-5 * n**1.3 * (p + 16) ** 0.5
+        "Random forest", 20, 59, lambda n, p, options: 0.05 + 1.6e-5 * n**1.3 * (p + 16) ** 0.5
     ),
     "xgboost": Model("Boosted trees (xgboost)", 40, 99, _boosting_seconds),
     "four_stage": Model("Four-stage boosting", 20, 39, _four_stage_seconds),
