@@ -105,7 +105,7 @@ def _long(round: Round, results: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(list(table.columns), ignore_index=True)
 
 
-def _measurements(round: Round, results: pd.DataFrame) -> list[pd.DataFrame]:
+def _measurements(round: Round, results: pd.DataFrame) -> list[pd.DataFrame | pd.Series]:
     """A marker has a value (for MSA a ratio) and a call, which is 1 for positive and 0 for not."""
     method = round.method
     analytes = method.reported

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from apps.core.models import Job, Record, StoredFile, append_only
 from apps.randomization.models import Round
-from apps.studies.models import Lab, Member, Study
+from apps.studies.models import AssayVersion, Lab, Member, Study
 from biomarker_science.learning.models import MODELS
 
 
@@ -65,6 +65,8 @@ class FrozenModel(Record):
     number = models.PositiveIntegerField()
     label = models.CharField(max_length=100, blank=True)
     analysis = models.ForeignKey(Analysis, models.PROTECT, related_name="+")
+    # Its own, since an open round can be recalled under another.
+    assay_version = models.ForeignKey(AssayVersion, models.PROTECT, related_name="+")
     learner = models.CharField(max_length=40)
     most_blank = models.PositiveIntegerField(null=True)
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")

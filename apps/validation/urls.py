@@ -7,7 +7,7 @@ from apps.validation.study_report.actions import STUDY_REPORT
 routes = Routes()
 routes.both(f"{ROUND}study-report/", "study-report", STUDY_REPORT)
 routes.both(f"{ROUND}plan/", "plan", plan.PLAN, post=plan.REGISTER)
-routes.page(f"{ROUND}plan/register/", "register-plan", plan.REGISTER)
+routes.page(f"{ROUND}plan/register/", "register-plan", plan.REGISTER_MARKER)
 routes.page(f"{ROUND}plan/register-model/", "register-model-plan", plan.REGISTER_MODEL)
 routes.both(f"{ROUND}plan/discovery/", "declare-discovery", plan.DISCOVERY)
 routes.both(f"{ROUND}plan/sample-size/", "sample-size", plan.SAMPLE_SIZE)

@@ -31,11 +31,14 @@ def figure(found: Calibration, confidence: float, title: str, section: str = "")
         "name": "A group of participants",
     }
     shares = {"range": [-0.02, 1.02], "tickformat": ".0%", "constrain": "domain"}
+    few = " One group says little: there are too few participants, or too many equal risks."
     return Figure(
         title=title,
         section=section,
         caption="Participants are grouped by predicted risk. Points below the line mean that risks "
-        f"are too high. Bars are exact {display.stated_percent(confidence)} intervals.",
+        f"are too high. Bars are exact {display.stated_percent(confidence)} intervals."
+        + few
+        * (len(observed) == 1),
         plotly=look.figure(
             [{"x": [0, 1], "y": [0, 1], **ideal, "name": "Perfect calibration"}, points],
             height=460,

@@ -89,7 +89,7 @@ def _groups(risk: np.ndarray, case: np.ndarray, confidence: float) -> list[Group
     size = max(SMALLEST_GROUP, len(risk) // GROUPS)
     order = np.argsort(risk)
     cuts = [0]
-    for place in np.flatnonzero(np.diff(risk[order])) + 1:
+    for place in (np.flatnonzero(np.diff(risk[order])) + 1).tolist():
         if min(place - cuts[-1], len(risk) - place) >= size:
             cuts.append(place)
     groups = []

@@ -118,6 +118,7 @@ class FourRounds(Operations):
         analysis.report = Report(title="Classifier", answer="Planted.").model_dump()
         analysis.save()
         shared = {"analysis": analysis, "by": analysis.by, "job": analysis.job}
+        shared["assay_version"] = analysis.round.assay_version
         made = {"file": files.store(b"{}"), "card": analysis.report, "threshold": 0.5}
         FrozenModel.objects.create(
             study_id=self.study, number=1, learner="pls_da", **shared, **made

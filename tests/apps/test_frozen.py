@@ -140,6 +140,9 @@ def test_a_model_is_scored_blind_then_gives_the_verdict(trained, tmp_path):
     assert cells == (positive[:8].sum(), positive[8:].sum())
     main_lab, check = validation["artifacts"]["labs"]
     assert main_lab["auc"] == pytest.approx(roc_auc_score(np.arange(16) < 8, scores))
+    asked = center.post("new-validation", world.round, body={"frozen": model["hash"], **GROUPS})
+    assert asked["settings"]["primary_lab"] == "Main"
+    drain()
     assert (check["lab"], check["tp"]) == ("Check", main_lab["tp"] - 1)
     [opened] = center.get("model-agreement", world.round)["models"]
     assert (opened["report"]["summary"]["samples"], "kappa" in opened["report"]["summary"]) == (

@@ -103,7 +103,7 @@ FREEZE = Action(
     ready=services.require_freezable,
 )
 AGREEMENT = Detail(
-    "Agreement of frozen models' calls",
+    "Agreement of frozen models",
     Permission.VIEW_TOTALS,
     lambda round, by: {"models": selectors.agreement(round, by)},
     schemas.ModelAgreements,

@@ -37,7 +37,7 @@ def _measured(model: FrozenModel) -> list[str]:
 
 def require_same_assay(model: FrozenModel, round: Round) -> list[str]:
     """Refuses an assay version under which a feature is absent or changed; notes any other."""
-    then, now = model.analysis.round.assay_version, round.assay_version
+    then, now = model.assay_version, round.assay_version
     if then == now:
         return []
     if then.assay != now.assay:

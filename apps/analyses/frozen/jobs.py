@@ -31,7 +31,7 @@ def freeze(attempt: Attempt, stored: FrozenModel) -> None:
     round, method = analysis.round, analysis.round.method
     selectors.require_current(round)
     data = dataset.build(round, "samples", analysis.revision, analysis.lab)
-    if dataset.digest(data) != analysis.input_hash:
+    if (dataset.digest(data), round.assay_version) != (analysis.input_hash, stored.assay_version):
         raise Refusal("The round's data have changed since the analysis ran. Run it again first.")
     of_assay = {name + end for name in method.reported for end in ("", dataset.CALL)}
     source = f"{round.study}: {round}" + (f", at {analysis.lab}" if analysis.lab else "")

@@ -18,7 +18,7 @@ Chosen = Annotated[
 
 class Freezing(Input):
     model: ModelName | None = Field(
-        None, title="Model", description="One of this analysis's. By default, its first."
+        None, title="Model", description="By default, the first that the analysis judged."
     )
     label: Text = Field(
         "", title="Label", description="Shown after its number, in the clinic only."
@@ -42,6 +42,11 @@ class NewScoring(Input):
 
 class NewValidation(ValidationSettings):
     frozen: Chosen
+    primary_lab: Text | None = Field(
+        None,
+        title="Primary lab",
+        description="The lab that the report leads with. By default, the first testing lab.",
+    )
 
 
 class ModelReply(Reply):

@@ -9,7 +9,9 @@ from apps.analyses.frozen.schemas import Freezing, NewScoring, NewValidation
 from apps.analyses.models import Analysis, FrozenModel, Scoring
 from apps.core import audit, jobs
 from apps.randomization.models import Round
+from apps.randomization.selectors import labs_in
 from apps.randomization.services.rounds import hold_round
+from apps.studies import selectors as design
 from apps.studies.access import hold, service
 from apps.studies.models import Member
 from apps.studies.roles import Permission
@@ -45,6 +47,7 @@ def freeze(analysis: Analysis, data: Freezing, *, by: Member) -> FrozenModel:
         number=(last or 0) + 1,
         label=data.label,
         analysis=analysis,
+        assay_version=analysis.round.assay_version,
         learner=data.model or judged[0],
         most_blank=data.most_blank,
         parent=selectors.by_hash(by.study_id, data.parent, "parent") if data.parent else None,
@@ -107,5 +110,11 @@ def validate(round: Round, data: NewValidation, *, by: Member) -> Analysis:
     model = selectors.by_hash(by.study_id, data.frozen)
     checks.require_same_assay(model, round)
     checks.require_no_trainee(model, round, data.where)
-    settings = data.model_dump(mode="json") | {"frozen": model.file_id}
+    labs = labs_in(round, by)
+    lab = (
+        design.by_name(labs, data.primary_lab, "primary_lab") if data.primary_lab else labs.first()
+    )
+    if lab is None:
+        raise Refusal("The round has no samples yet.")
+    settings = data.model_dump(mode="json") | {"frozen": model.file_id, "primary_lab": lab.name}
     return running.queue(round, "validation", settings, None, by, standard=False)

@@ -105,6 +105,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "assay_version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.assayversion",
+                    ),
+                ),
+                (
                     "by",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,

@@ -34,7 +34,10 @@ def _choices(round: Round, by: Member) -> Choices:
 
 def _start(round: Round, by: Member) -> dict[str, Any]:
     if (plan := selectors.plan(round)) and plan.lab:
-        return {**plan.settings, "lab": plan.lab.name}
+        # A model's threshold would be no start for a marker's.
+        usual = usual_settings("verdict", round) if plan.settings.get("frozen") else {}
+        rule = {name: usual[name] for name in OF_A_MARKER if name in usual}
+        return {**plan.settings, **rule, "lab": plan.lab.name}
     groups = design.groups(by)
     kinds = {k: [group.name for group in groups if group.kind == k] for k in ("case", "control")}
     testing = [lab.name for lab in design.labs(by) if lab.kind == "testing"]
@@ -113,8 +116,10 @@ REGISTER = Action(
     context=lambda round, by: {"by_marker": rules.declared(round)},
     ready=services.require_plannable,
 )
+REGISTER_MARKER = replace(REGISTER, schema=schemas.MarkerPlan)
 REGISTER_MODEL = replace(
     REGISTER,
+    schema=schemas.ModelPlan,
     title="Register a plan for a frozen model",
     hide=lambda round, by: [*FIXED, *OF_A_MARKER],
 )

@@ -36,6 +36,19 @@ class NewPlan(VerdictSettings):
     )
 
 
+class MarkerPlan(NewPlan):
+    """Each kind has its own form, which requires what that kind needs."""
+
+    marker: str = Field(title="Marker", description=_SETTINGS["marker"].description)
+    threshold: float = Field(title="Threshold", description=_SETTINGS["threshold"].description)
+
+
+class ModelPlan(NewPlan):
+    frozen: str = Field(
+        max_length=64, title="Frozen model", description="It brings its own threshold."
+    )
+
+
 class Sizing(Input):
     min_sensitivity: Share = Field(title=_SETTINGS["min_sensitivity"].title)
     min_specificity: Share = Field(title=_SETTINGS["min_specificity"].title)

@@ -81,12 +81,12 @@ def _settings(facts: Facts) -> Table:
     values = settings.model_dump(exclude=SHOWN_ELSEWHERE)
     values |= {"splits": len(facts.found.first.evaluation.auc)}
     values |= {"permutations": settings.resampling().permutations}
-    fields = type(settings).model_fields
+    fields = type(settings).model_json_schema()["properties"]
     rows = {f"Tuned: {name}": f"{value:.4g}" for name, value in facts.chosen.items()}
     rows |= {
-        fields[name].title or name: str(value)
+        fields[name]["title"]: fields[name].get("labels", {}).get(str(value), str(value))
         for name, value in values.items()
-        if value != fields[name].default or name in ("design", "tuning", "seed")
+        if value != fields[name].get("default") or name in ("design", "tuning", "seed")
     }
     return _pairs("Settings", rows, SETTINGS)
 
@@ -111,7 +111,7 @@ def write(model: Frozen, facts: Facts) -> Report:
     risk = ""
     if model.risk:
         risk = (
-            " Its scores are no probabilities. They become risks with log-odds "
+            " This model's scores are not probabilities. They become risks with log-odds "
             f"{model.risk[0]:.4g} + {model.risk[1]:.4g} × score, fitted to these same held-out "
             "scores (Platt's method), so only a validation can judge that curve."
         )

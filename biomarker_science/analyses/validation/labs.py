@@ -78,7 +78,8 @@ def judge(
     order = _in_order(names[filtered(data, settings.where).table.index], settings.primary_lab)
     shared = settings.model_dump(include={*OutcomeSettings.model_fields, "visit"})
     shared |= dictated(settings.frozen, model.threshold) | {"replicates": "mean"}
-    found, gaps = [], {}
+    found: list[Lab] = []
+    gaps = {}
     for name in order:
         table = pd.concat([data.table, (names == name).astype(int).rename(_HERE)], axis=1)
         own = CallSettings(**shared | {"where": [f"{_HERE}=1", *settings.where]})

@@ -86,6 +86,13 @@ def test_a_filter_names_nobody_in_the_file(model):
     assert model.has_seen(["zzt000", "zzt059", "v000"]).tolist() == [True, False, False]
 
 
+def test_the_card_names_a_bias_in_the_training_data(model):
+    table = people("T")
+    old = (table["outcome"] == "cancer") * 30 + np.arange(60) % 7
+    assert "Bias audit" in frozen(table.assign(age=40 + old), features=FEATURES).card.notes[0]
+    assert not any("Bias audit" in note for note in model.card.notes)
+
+
 def test_a_changed_file_is_refused(model):
     text = frozen_file.dump(model)
     drifted = model.model_copy(update={"check_scores": model.check_scores + 1e-4})
