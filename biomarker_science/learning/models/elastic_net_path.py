@@ -129,12 +129,12 @@ class Path:
         """Only features whose slope exceeds `lasso` are worked on, until no other's does."""
         working = (self.slope > lasso) | (self.beta != 0)
         unsettled = np.arange(len(working))
+        tolerance = precision * lasso
         while len(unsettled):
             for fold in unsettled:
-                _descend(
-                    *(self.features, self.y, self.weights[fold], working[fold].nonzero()[0]),
-                    *(self.beta[fold], self.eta[fold], lasso, ridge, precision * lasso),
-                )
+                weight, beta, eta = self.weights[fold], self.beta[fold], self.eta[fold]
+                some = working[fold].nonzero()[0]
+                _descend(self.features, self.y, weight, some, beta, eta, lasso, ridge, tolerance)
             self.slope = self._slope()
             missed = (self.slope > lasso * (1 + precision)) & ~working
             working |= missed
