@@ -26,6 +26,10 @@ class Importance:
     sd: np.ndarray
     repeats: np.ndarray
 
+    @classmethod
+    def of_none(cls, features: int) -> "Importance":
+        return cls(np.zeros(features), np.zeros(features), np.zeros(features, dtype=int))
+
     @property
     def ranked(self) -> np.ndarray:
         """The columns, most important first; ties in the table's order."""
@@ -51,10 +55,10 @@ def importance(
     A feature with too many values to look up within its share of `most_scored` is shuffled and
     scored outright, for as many repeats as that share allows.
     """
-    columns = np.flatnonzero(np.ptp(x, axis=0))
+    columns = np.flatnonzero(np.ptp(x, axis=0)).tolist()
     passes = max(2, most_scored // (len(x) * max(1, len(columns))))
     before = np.sqrt(np.mean((predict(x) - y) ** 2))
-    found = Importance(*np.zeros((2, x.shape[1])), np.zeros(x.shape[1], dtype=int))
+    found = Importance.of_none(x.shape[1])
     for column in columns:
         values, level = np.unique(x[:, column], return_inverse=True)
         if len(values) <= min(passes, max(2, moves.shape[1])):

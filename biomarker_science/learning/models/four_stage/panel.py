@@ -85,7 +85,7 @@ def importances(
     if len(split_on) == len(asked):
         counted = counted[:0]
     read = np.union1d(split_on, counted)
-    rise, sd, done = np.zeros(x.shape[1]), np.zeros(x.shape[1]), np.zeros(x.shape[1], dtype=int)
+    whole = importance.Importance.of_none(x.shape[1])
     if len(read):
         renumbered = {"columns": len(asked), "feature": asked.searchsorted(booster["feature"])}
         narrow = {
@@ -97,5 +97,5 @@ def importances(
         found = importance.importance(
             partial(predict, narrow), x[:, read], y, moves, SCORED_FOR_A_REPEAT * repeats
         )
-        rise[read], sd[read], done[read] = found.rise, found.sd, found.repeats
-    return importance.Importance(rise, sd, done)
+        whole.rise[read], whole.sd[read], whole.repeats[read] = found.rise, found.sd, found.repeats
+    return whole
