@@ -83,7 +83,9 @@ def _results(
     ]
     groups = pd.DataFrame(found, columns=["place", *alike[1:], "analyte", "value"], dtype=object)
     analytes, values = (list(chain(*groups.pop(name))) for name in ("analyte", "value"))
-    groups = groups.astype({"place": int}).join(issued.reset_index(drop=True), on="place")
+    # As objects, which are repeated by reference.
+    about = issued.astype(dict.fromkeys(issued.select_dtypes("str"), object))
+    groups = groups.astype({"place": int}).join(about.reset_index(drop=True), on="place")
     results = groups.loc[groups.index.repeat([len(row[-1]) for row in found])]
     results = results.reset_index(drop=True)
     return results.assign(analyte=pd.Series(analytes, dtype=object), value=np.array(values, float))

@@ -84,11 +84,9 @@ def _outcomes(shared: dict[str, Any], labelling: int) -> np.ndarray:
 
 
 def _test_part(shared: dict[str, Any], y: np.ndarray, labelling: int, split: int) -> np.ndarray:
-    """It depends on no model, so that models are compared on the same splits."""
     if shared["by_site"]:
         return shared["site"] == split
-    rng = np.random.default_rng([shared["seed"], 1, labelling, split])
-    return splits.stratified_test(y, shared["test_share"], rng)
+    return splits.test_part(y, shared["test_share"], shared["seed"], labelling, split)
 
 
 def _one_split(shared: dict[str, Any], unit: int, rng: np.random.Generator) -> Any:

@@ -21,6 +21,11 @@ def stratified_test(y: np.ndarray, share: float, rng: np.random.Generator) -> np
     return test
 
 
+def test_part(y: np.ndarray, share: float, seed: int, labelling: int, split: int) -> np.ndarray:
+    """It depends on no model, so that models are compared on the same splits."""
+    return stratified_test(y, share, np.random.default_rng([seed, 1, labelling, split]))
+
+
 def stratified_folds(y: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold. There are no more folds than the smaller class has members."""
     order = rng.permutation(len(y))
