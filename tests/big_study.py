@@ -45,7 +45,8 @@ def _clinic(known):
         cohort_id="%(cohort)s",
         sex="(ARRAY['female', 'male'])[1 + mod(n, 2)]",
         age="40 + mod(n, 45)",
-        withdrawn_on="CASE WHEN mod(n, 100) = 7 THEN current_date END",
+        # One in a hundred, and enough at the last site to fill a page at either size.
+        withdrawn_on="CASE WHEN mod(n, 100) = 7 OR %(people)s - n <= 26 THEN current_date END",
         extra="jsonb_build_object('smoker', mod(n, 3) = 0)",
         **record,
     )

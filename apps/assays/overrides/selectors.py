@@ -6,6 +6,7 @@ from django.db.models import (
     Case,
     CharField,
     Count,
+    Exists,
     OuterRef,
     Q,
     QuerySet,
@@ -28,9 +29,6 @@ from biomarker_science.assay_kind import Method
 
 BEYOND_REVIEW = (Result.MISMATCH, Result.INCOMPLETE)
 NOTHING_TO_SETTLE = (Result.INCOMPLETE, Result.QNS)
-_UNSETTLED = Q(settled__state=Settlement.State.LAPSED) | (
-    Q(settled__state__isnull=True) & ~Q(flags="")
-)
 _SETTLED = Q(settled__state__in=[Settlement.State.KEPT, Settlement.State.OVERRIDDEN]) | Q(
     settled__state__isnull=True, flags=""
 )
@@ -62,10 +60,12 @@ def _sample_is(round: Round, *statuses: str) -> Q:
 
 
 def _unsettled(round: Round) -> QuerySet[Any]:
-    # Narrowed first by what the indexes can find, since an OR across tables reads every result.
+    # Asked so that the indexes can find them, and Postgres can tell how many there will be.
     lapsed = Settlement.objects.filter(state=Settlement.State.LAPSED, aliquot__round=round)
-    likely = FLAGGED | Q(aliquot__in=list(lapsed.values_list("aliquot", flat=True)))
-    unsettled = _markers(round).filter(likely, _UNSETTLED)
+    own = Settlement.objects.filter(aliquot=OuterRef("aliquot"), analyte=OuterRef("analyte"))
+    again = Q(aliquot__in=list(lapsed.values_list("aliquot", flat=True))) & Exists(own)
+    holds = Exists(own.exclude(state=Settlement.State.LAPSED))
+    unsettled = _markers(round).filter(FLAGGED | again, ~holds)
     if round.method.stands_alone:
         return unsettled.exclude(status__in=NOTHING_TO_SETTLE)
     return unsettled.exclude(_sample_is(round, *BEYOND_REVIEW))
@@ -80,7 +80,7 @@ def queue(round: Round, by: Member) -> QuerySet[Any]:
     """
     firm = _markers(round).filter(_SETTLED, positive=True, aliquot=OuterRef("aliquot"))
     decisive = Case(
-        When(_sample_is(round, Result.FAILED, Result.QNS), then=Q(positive__isnull=True)),
+        When(sample_status__in=[Result.FAILED, Result.QNS], then=Q(positive__isnull=True)),
         default=IsNull(Subquery(firm.values("analyte")[:1]), True),
     )
     if round.method.stands_alone:
