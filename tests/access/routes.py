@@ -69,6 +69,7 @@ ARGUMENTS = {
     "visit": of_site(Visit, "participant__site__name"),
     "specimen": of_site(Specimen, "visit__participant__site__name"),
     "round": of_round(Round, "pk"),
+    "results-template.round": Argument(lambda world, _: getattr(world, "general", None)),
     "analysis": of_round(Analysis),
     "adopt-cutoffs.analysis": of_round(Analysis, name="cutoffs"),
     "repeat-analysis.analysis": of_round(Analysis, name="bias"),
@@ -108,7 +109,8 @@ class Route:
 
     @property
     def kinds(self):
-        return {n: ARGUMENTS.get(f"{self.name}.{n}") or ARGUMENTS[n] for n in self.arguments}
+        name = self.name.removeprefix("api:")
+        return {n: ARGUMENTS.get(f"{name}.{n}") or ARGUMENTS[n] for n in self.arguments}
 
     @property
     def owners(self):
