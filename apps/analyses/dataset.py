@@ -119,7 +119,7 @@ def _measurements(round: Round, results: pd.DataFrame) -> list[pd.DataFrame | pd
 
     def spread(name: str, kind: type) -> np.ndarray:
         # The spare column takes whatever is not one of the assay's analytes.
-        cells = np.full((len(places), len(analytes) + 1), np.nan, dtype=kind)
+        cells: np.ndarray = np.full((len(places), len(analytes) + 1), np.nan, dtype=kind)
         cells[row, column] = results[name].to_numpy(kind, na_value=np.nan)
         return cells[:, :-1]
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from apps.analyses import dataset, selectors
 from apps.analyses.frozen import checks
@@ -46,10 +45,8 @@ def freeze(attempt: Attempt, stored: FrozenModel) -> None:
         clinical=tuple(name for name in data.table.columns if name not in of_assay),
     )
     settings, report = validate(ClassifierSettings, analysis.settings), analysis.report
-    with threadpool_limits(1):
-        model, ids = freezing.freeze(
-            data, settings, Report.model_validate(report), order, attempt.executor(settings.seed)
-        )
+    executor = attempt.executor(settings.seed)
+    model, ids = freezing.freeze(data, settings, Report.model_validate(report), order, executor)
     text = frozen_file.dump(model)
     frozen_file.load(text)  # What could not be read back is never stored.
     visits = dataset.visits_of(round, analysis.revision)

@@ -7,7 +7,7 @@ from apps.core.inputs.schema import Input, Notes, Reply, Text
 from biomarker_science.analyses.settings import VerdictSettings
 
 Share = Annotated[float, Field(gt=0, lt=1)]
-_SETTINGS = VerdictSettings.model_fields
+_SETTINGS: dict[str, Any] = VerdictSettings.model_fields
 
 
 class NewPlan(VerdictSettings):

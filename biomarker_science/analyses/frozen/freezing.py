@@ -5,6 +5,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from biomarker_science.analyses import bias, columns
 from biomarker_science.analyses.classifier import gather
@@ -68,16 +69,15 @@ def _as_analysed(found: Findings, report: Report) -> float | None:
     then = report.artifacts["models"][found.first.name]
     if not np.allclose(np.array(then["auc"], float), found.first.splits["auc"], equal_nan=True):
         raise Refusal(
-            "The model no longer gives the analysis's numbers, as can happen after an upgrade. "
-            "Run the analysis again, and freeze from the new one."
+            "The model no longer gives the analysis's numbers, as can happen after an upgrade "
+            "or on another kind of processor. Run the analysis again, and freeze from the new one."
         )
     return then["permutation_p"]
 
 
-def freeze(
+def _freeze(
     data: Dataset, settings: ClassifierSettings, report: Report, order: Order, executor: Executor
 ) -> tuple[Frozen, list[str]]:
-    """The model, and its training participants' IDs. `report` is the finished analysis."""
     gathered = gather(data, settings)
     scoring.require_ids(data, settings.participant)
     people, measured = gathered.people, gathered.features
@@ -126,3 +126,12 @@ def freeze(
         replace(found, settings=settings), order.source, p, fit["chosen"], audit.note, score, case
     )
     return model.model_copy(update={"card": card.write(model, facts)}), gathered.ids
+
+
+def freeze(
+    data: Dataset, settings: ClassifierSettings, report: Report, order: Order, executor: Executor
+) -> tuple[Frozen, list[str]]:
+    """The model, and its training participants' IDs. `report` is the finished analysis."""
+    # As the analysis ran: threads change a last bit, which can tip a tie in tuning.
+    with threadpool_limits(1):
+        return _freeze(data, settings, report, order, executor)

@@ -105,7 +105,7 @@ def _combined(ranges: pd.DataFrame, person: np.ndarray, rule: str, threshold: fl
         # Summed as distances, and rounded, so that the mean of 0.1 and 0.7 is not short of 0.4.
         beyond = (ranges - threshold).groupby(person).mean()
         slack = 1e-12 * abs(threshold)
-        is_bound = np.isinf(beyond).any(axis=1)
+        is_bound = beyond.abs().eq(np.inf).any(axis=1)
         return _called(beyond.mask(beyond.abs() < slack, 0).mask(is_bound, beyond, axis=0), 0)
     if rule == "majority":
         return (calls.mean() > 0.5).astype(float).where(calls.mean().fillna(0.5) != 0.5)
@@ -118,7 +118,7 @@ def _reasons(cohort: Cohort, marker: str, ranges: pd.DataFrame, threshold: float
     if column := columns.first_column(cohort.data, f"{marker}_reason"):
         stated = columns.texts(cohort.data.table[column]).replace("", NO_REASON)
     person = cohort.participant
-    bounds = (np.isinf(ranges).any(axis=1)).groupby(person).any()
+    bounds = ranges.abs().eq(np.inf).any(axis=1).groupby(person).any()
     called = _called(ranges, threshold).notna().groupby(person).any()
     return stated.groupby(person).first().mask(called, TIED).mask(bounds, UNDECIDED)
 
