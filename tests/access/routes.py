@@ -69,7 +69,7 @@ ARGUMENTS = {
     "visit": of_site(Visit, "participant__site__name"),
     "specimen": of_site(Specimen, "visit__participant__site__name"),
     "round": of_round(Round, "pk"),
-    "results-template.round": Argument(lambda world, _: getattr(world, "general", None)),
+    "results-template.round": Argument(lambda w, _: getattr(w, "general", None), owner="lab"),
     "analysis": of_round(Analysis),
     "adopt-cutoffs.analysis": of_round(Analysis, name="cutoffs"),
     "repeat-analysis.analysis": of_round(Analysis, name="bias"),

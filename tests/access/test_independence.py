@@ -124,5 +124,9 @@ def test_bench_and_repository_see_no_change_when_the_clinic_edits(study, shown, 
             study.withdraw(participant)
     after = view(crawl(study, partial(ask, getattr(study, who), "get"), alike))
     # A withdrawal does reach the totals of a round that is no longer blind.
-    opened = tuple(f"{study.rounds[state]}/agreement/" for state in ("unblinded", "open"))
+    opened = tuple(
+        f"{study.rounds[state]}/{page}/"
+        for state in ("unblinded", "open")
+        for page in ("agreement", "model-agreement")
+    )
     assert [url for url in differing(before, after) if not url.endswith(opened)] == []
