@@ -15,7 +15,13 @@ from tests.world import CASE, CONTROL, PASSWORD
 
 # The settings of each analysis that is not part of every report.
 ON_REQUEST = {
-    "classifier": {"case": [CASE], "model": ["pls_da"], "splits": 3, "permutations": 2},
+    "classifier": {
+        "case": [CASE],
+        "model": ["pls_da"],
+        "splits": 3,
+        "permutations": 2,
+        "test_share": 0.2,
+    },
     "explore": {},
     "cutoffs": {"control": [CONTROL], "min_pairs": 10},
 }
