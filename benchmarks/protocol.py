@@ -66,8 +66,8 @@ def rows(fraction: float = 1) -> Iterator[Row]:
         faster=800,
         also=portal.peak_bytes < MOST_BYTES,
         note=f"The peer ran 1 split of {fits:,} in {one_split:.1f} s, to the same AUC; on "
-        f"{WORKERS} cores the ratio would be {one_split * fits / WORKERS / ours:,.0f}x. Peak memory "
-        f"of a worker {portal.peak_bytes / 1e6:,.0f} MB (goal: under 1 GB). Beforehand, "
+        f"{WORKERS} cores the ratio would be {one_split * fits / WORKERS / ours:,.0f}x. Peak "
+        f"memory of a worker {portal.peak_bytes / 1e6:,.0f} MB (goal: under 1 GB). Beforehand, "
         f"{stored - began:.0f} s to store the table and {reported - stored:.0f} s for its standard "
         f"report. Mean AUC {summary['auc']:.3f}, p {summary['permutation_p']}.",
     )

@@ -33,4 +33,4 @@ def apply(state: State, x: np.ndarray) -> np.ndarray:
 def rotated(x: np.ndarray) -> np.ndarray:
     """The centred rows in no more columns than there are rows, with the same inner products."""
     centred = x - x.mean(axis=0)
-    return np.ascontiguousarray(np.linalg.qr(centred.T, mode="r").T)
+    return np.ascontiguousarray(np.transpose(np.linalg.qr(centred.T, mode="r")))

@@ -87,7 +87,10 @@ def gather(data: Dataset, settings: ClassifierSettings) -> Gathered:
 
 
 def _covariates(data: Dataset, settings: ClassifierSettings) -> list[str]:
-    return columns.each(data, settings.covariates, "covariates")
+    names = columns.each(data, settings.covariates, "covariates")
+    if len(names) < len(settings.covariates):
+        raise Refusal("Two of these are the same column. Name it once.", field="covariates")
+    return names
 
 
 def unusable(values: np.ndarray, settings: ClassifierSettings) -> np.ndarray:

@@ -22,7 +22,7 @@ def performance(found: Findings) -> Table:
     first = found.first
     note = (
         f"The spread runs from the 2.5th to the 97.5th percentile of the {found.part}s. It is not "
-        "a confidence interval, since they share their participants."
+        "a confidence interval, since their training parts overlap."
         if len(first.evaluation.auc) > 1
         else "One split has no spread."
     )

@@ -1,3 +1,5 @@
+from itertools import compress
+
 import numpy as np
 
 from biomarker_science.analyses import columns
@@ -50,7 +52,9 @@ def _on_chance(found: Findings) -> list[str]:
     if not (count := len(evaluation.shuffled)):
         return []
     said = []
-    if len(people.sites) > 1 and (null := evaluation.shuffled.mean()) >= SITE_SIGNAL:
+    null = evaluation.shuffled.mean()
+    beyond_luck = count >= 5 and null - 2 * evaluation.shuffled.std(ddof=1) / count**0.5 > 0.5
+    if len(people.sites) > 1 and not found.design.by_site and null >= SITE_SIGNAL and beyond_luck:
         said.append(
             f"With outcomes shuffled within site the mean AUC is still {display.decimal(null)}, so "
             "the model can get that far by recognising sites. Judge it against that and not 0.5, "
@@ -78,6 +82,11 @@ def _on_data(found: Findings) -> list[str]:
             f"The {len(gathered.cohort.case):,} samples were averaged to one row for each of "
             f"{len(people.y):,} participants."
         )
+    if not gathered.cohort.participant_column:
+        said.append(
+            "No column names the participant, so each row counts as a person. If some rows are "
+            "one person's, these numbers are too good: set the participant column."
+        )
     if bounded := _bounded(gathered):
         said.append(f"Values given as a bound, each taken at its limit (<5 as 5): {bounded:,}.")
     if blank := int(np.isnan(gathered.features.values).sum()):
@@ -91,7 +100,7 @@ def _on_data(found: Findings) -> list[str]:
             f"Blank values: {blank:,} of {gathered.features.values.size:,}. "
             f"{rule}{unless * gathered.cohort.repeated}."
         )
-    if constant := [people.features[place] for place in np.flatnonzero(~varies(people.x))]:
+    if constant := list(compress(people.features, ~varies(people.x))):
         said.append(f"The same for everyone or blank, and so of no use: {listed(constant)}.")
     return said
 

@@ -97,6 +97,7 @@ def test_a_model_of_sites_is_flagged_at_the_top_and_fails_at_a_new_site(analyse,
     assert "recognising sites" in report.notes[1]
     report = analyse("classifier", table, **QUICK | {"design": "by_site"})
     assert report.summary["auc"] < 0.65
+    assert any("each row counts as a person" in note for note in report.notes)
     assert [row[:3] for row in table_of(report, "Each site").rows] == [["0", 5, 25], ["1", 25, 5]]
 
 
@@ -145,6 +146,7 @@ def test_replicates_are_averaged_and_unusable_samples_counted():
         (study(stage=[1] * 20 + [0] * 40), {}, "gives the outcome away"),
         (study()[["participant", "outcome"]], {}, "no other column of numbers"),
         (study(), {"covariates": ["weight"]}, 'covariates: The table has no column "weight"'),
+        (study(), {"covariates": ["a", "A"]}, "the same column"),
         (study(), {"design": "by_site"}, "one site"),
         (study(site=["A"] * 18 + ["B"] * 42), {"design": "by_site"}, "Without A, 2 cases"),
         (study(), {"splits": 1000, "permutations": 1000}, "the limit is 1,000,000"),

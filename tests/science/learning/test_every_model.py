@@ -40,7 +40,7 @@ def noise(request):
 
 @every_model
 def test_noise_gives_an_auc_near_a_half(noise, model):
-    """With 40 cases and 40 controls tested, chance has an SD of 0.065; in the mean of two, 0.046."""
+    """With 40 of each class tested, chance has an SD of 0.065; in the mean of two, 0.046."""
     found = [judged(people, model).evaluation.mean_auc for people in noise]
     assert np.mean(found) == pytest.approx(0.5, abs=0.12)
 
