@@ -16,7 +16,9 @@ from tests.access.study import SITES
 from tests.world import CASE, CONTROL
 
 # As many characters of a ratio as no other number shares.
-DIGITS = 11
+DIGITS = 13
+# An amount has to stand whole, or it would turn up by chance inside times and statistics.
+_AMOUNT = re.compile(r"\d+\.\d{1,6}")
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def _of_the_bench(state, round, lab):
     ):
         yield str(value), Mark("reviewer's swap query", place, custodians | {"qc_reviewer"})
     for ratio in Result.objects.filter(aliquot__in=in_use).values_list("value", flat=True):
-        if len(repr(ratio)) > DIGITS + 4:
+        if len(repr(ratio)) > DIGITS + 2:
             yield repr(ratio)[:DIGITS], Mark("result", place, seen_by)
 
 
@@ -140,7 +142,11 @@ def found_in(texts, values):
     for text in texts:
         words.update(re.findall(r"[\w.-]{4,}", text))
     together = " ".join(words).lower()
-    return {value for value in values if value.lower() in together}
+    return {
+        value
+        for value in values
+        if (value in words if _AMOUNT.fullmatch(value) else value.lower() in together)
+    }
 
 
 def leaks(answers, marks, who):
