@@ -49,7 +49,7 @@ def _choices(name: str, round: Round, by: Member) -> Choices:
     if "test" in chosen:
         calls = [n for n in markers if n not in method.measured or method.measured[n].qualitative]
         words = visits.dropna(axis=1, how="all").select_dtypes(exclude="number")
-        readings = [n for n in words if words[n].nunique() <= 6 and n not in NOT_TESTS]
+        readings = [n for n in words.columns if words[n].nunique() <= 6 and n not in NOT_TESTS]
         chosen["test"] = named(readings) | {name: markers[name] for name in calls}
     return {
         **chosen,

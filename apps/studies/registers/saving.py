@@ -154,7 +154,7 @@ class _Batch:
                 if name not in self.faulty.get(row, ())
             ]
             return None
-        ids = {}
+        ids: dict[str, Any] = {}
         for reference, found in self.referred:
             named = _key(new, reference.fields)
             if named in found:
