@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.served import chromatograms, new_token, served
 from benchmarks.timing import Row
 
-SPLITS, PERMUTATIONS, WARM_UP = 150, 200, 20
+SPLITS, PERMUTATIONS, WARM_UP = 150, 400, 20
 
 
 def rows(fraction: float = 1) -> Iterator[Row]:
