@@ -22,7 +22,7 @@ demo: install
 	$(BIN)/biomarker-portal demo --port $(PORT) $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses=2 --dist=loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

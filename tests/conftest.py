@@ -46,12 +46,15 @@ def pytest_configure(config):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     """A file's tests stay in one process, and so do all that share the crawled study."""
     for item in items:
         group = "access" if item.path.parent.name == "access" else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+    yield
+    # The longest first, so that no process is left with one of them at the end.
+    items.sort(key=lambda item: item.path.parent.name not in ("access", "browser", "startup"))
 
 
 @pytest.fixture(scope="session")

@@ -167,7 +167,9 @@ class World:
         return self
 
     def export(self, lab="Main", only=slice(None), seed=0, **options):
-        samples = [(code, self.truth[barcode]) for code, barcode in self.tubes(lab)[only]]
+        # By barcode, so that a sample's noise does not depend on the random run order.
+        tubes = sorted(self.tubes(lab)[only], key=lambda tube: tube[1])
+        samples = [(code, self.truth[barcode]) for code, barcode in tubes]
         return genemapper_export(samples, np.random.default_rng(seed), run_name="zzrun", **options)
 
     def upload(self, content, name="zzplate.txt", by=None, **more):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from tests.core.drain import drain
 from tests.world import CONTROL, PASSWORD
 
@@ -15,7 +17,11 @@ def test_a_lab_gets_a_studys_tubes_only_after_passing_on_known_samples(world):
     assert "has to qualify" in world.coordinator.page("study").text
 
     # Every case is plainly positive and every control plainly negative; Check runs only eight.
-    clear = {True: world.truth["zzSu001"], False: world.truth["zzSu006"]}
+    markers = world.coordinator.get("assay", world.assay)["latest"]["settings"]["markers"]
+    wide = [marker | {"lower": 0.4, "upper": 2.5} for marker in markers]
+    world.coordinator.patch("assay", world.assay, body={"markers": wide})
+    case = replace(world.truth["zzSu001"], tumour_fraction=0.8)
+    clear = {True: case, False: world.truth["zzSu006"]}
     world.truth = {barcode: clear[int(barcode[4:]) <= 5] for barcode in world.truth}
     world.open_round("Known", pass_mark=90).randomize(qc_percent=100).ship()
     world.confirm(world.upload(world.export()))

@@ -65,6 +65,9 @@ def test_the_qc_reviewers_agreement_is_the_reports_but_covers_split_samples_only
     before = called.qc_reviewer.get("agreement", called.round)["report"]
     after = summary(called.lock().unblind(), "agreement")
     assert (after["samples"], after["one_lab_only"]) == (12, 6)
+    # Resamples follow the samples' numbers, which are anonymous while blind.
+    for resampled in ("loci_agreement_low", "loci_agreement_high"):
+        assert before["summary"].pop(resampled) == pytest.approx(after.pop(resampled), abs=0.03)
     assert before["summary"] == after | {"samples": 6, "one_lab_only": 0}
 
 

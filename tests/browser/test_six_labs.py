@@ -43,7 +43,8 @@ def set_up_the_study(coordinator):
     groups = [["cancer", "case"], ["healthy", "control"]]
     coordinator.import_rows("Outcome groups", ["name", "kind"], groups)
     coordinator.click("Cohorts", "Add cohort").fill({"Name": "Bank"})
-    coordinator.click("Save", "Assays", "Add assay").fill({"Name": "MSA"}).click("Save")
+    coordinator.click("Save", "Assays", "Add assay")
+    coordinator.fill({"Name": "MSA", "Kind": "msa"}).click("Save")
 
 
 def import_the_bank(coordinator):

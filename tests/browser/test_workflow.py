@@ -60,7 +60,8 @@ def set_up_the_study(coordinator):
     coordinator.fill({"Name": "cancer", "Counts as": "case"}).click("Save and add another")
     coordinator.fill({"Name": "healthy", "Counts as": "control"})
     coordinator.click("Save", "Cohorts", "Add cohort").fill({"Name": "Validation"})
-    coordinator.click("Save", "Assays", "Add assay").fill({"Name": "MSA"}).click("Save")
+    coordinator.click("Save", "Assays", "Add assay")
+    coordinator.fill({"Name": "MSA", "Kind": "msa"}).click("Save")
 
 
 def edit_the_assay(coordinator):

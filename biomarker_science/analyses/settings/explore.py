@@ -43,8 +43,8 @@ class ExploreSettings(OutcomeSettings):
         "are more features than samples.",
         json_schema_extra={"advanced": True},
     )
-    across: Component = Field(default=1, title="Component across")
-    up: Component = Field(default=2, title="Component up")
+    across: Component = Field(default=1, title="Component across", description="The plot's x axis.")
+    up: Component = Field(default=2, title="Component up", description="The plot's y axis.")
     linkage: Literal["ward", "average", "complete"] = Field(
         default="ward",
         title="Linkage",
