@@ -107,3 +107,9 @@ def test_the_database_refuses_to_change_the_audit_trail(world, statement):
         connection.cursor() as cursor,
     ):
         cursor.execute(statement.format("core_auditentry"))
+
+
+def test_the_sign_in_page_has_its_fields(client, db):
+    page = client.get("/account/sign-in/").text
+    assert 'name="login"' in page
+    assert 'name="password"' in page

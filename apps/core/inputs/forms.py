@@ -139,13 +139,7 @@ class SchemaForm(forms.Form):
             self.fields[spec.name] = forms.Field(
                 label=spec.title, help_text=description, widget=widget, required=spec.required
             )
-
-    def usual_and_more(self) -> tuple[list[forms.BoundField], list[forms.BoundField], bool]:
-        """The usual fields; those that few need; and whether one of those is at fault."""
-        advanced = {spec.name for spec in self.specs if spec.hints.get("advanced")}
-        more = [field for field in self.visible_fields() if field.name in advanced]
-        usual = [field for field in self.visible_fields() if field.name not in advanced]
-        return usual, more, any(field.errors for field in more)
+        self.advanced_names = {spec.name for spec in self.specs if spec.hints.get("advanced")}
 
     def full_clean(self) -> None:
         self._errors = forms.utils.ErrorDict()
