@@ -78,8 +78,7 @@ def starting(name: str) -> Action:
         reply=schemas.AnalysisReply,
         choices=partial(_choices, name),
         initial=lambda round, by: services.usual_settings(name, round),
-        # The portal's own table has these columns under their usual names.
-        hide=lambda round, by: ["outcome", "participant", "site", *cutoffs.from_assay(name, round)],
+        hide=lambda round, by: [*services.OWN_COLUMNS, *cutoffs.from_assay(name, round)],
         ready=partial(services.require_offered, name),
         context=lambda round, by: {
             "by_marker": rules.declared(round) if name == "accuracy" else {}

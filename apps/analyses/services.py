@@ -25,6 +25,9 @@ from biomarker_science.refusal import Refusal
 
 PLANNED = ("marker", "direction", "threshold", "case", "control")
 PLANNED_MODEL = ("frozen", "case", "control")
+# The portal's own table has these under their usual names. Another participant column would hide
+# from a frozen model whom it was trained on.
+OWN_COLUMNS = ("outcome", "participant", "site")
 EXPLORATORY = (
     "Exploratory: only a registered primary analysis gives a verdict, and this is not one."
 )
@@ -142,6 +145,9 @@ def settled(
 ) -> tuple[dict[str, Any], Lab | None]:
     """A request's settings, completed from the round, and whose results it is about."""
     require_offered(name, round, by)
+    for setting, field in type(data).model_fields.items():
+        if setting in OWN_COLUMNS and getattr(data, setting) != field.default:
+            raise Refusal("The portal sets this. Leave it out.", field=setting)
     own = cutoffs.from_assay(name, round)
     if stated := data.model_fields_set & set(own):
         raise Refusal("This comes from the round's assay. Leave it out.", field=min(stated))

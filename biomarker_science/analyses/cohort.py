@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from biomarker_science.analyses import columns
+from biomarker_science.analyses import columns, handling
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.filters import filtered
 from biomarker_science.analyses.settings import OutcomeSettings
@@ -34,6 +34,12 @@ class Cohort:
     @property
     def repeated(self) -> bool:
         return self.participants < len(self.participant)
+
+    @property
+    def by_sample(self) -> bool:
+        """Whether only a sample's ID, or nothing, says whose a row is."""
+        names = [None, *columns.present(self.data, columns.SAMPLE_COLUMNS)]
+        return self.participant_column in names and not self.repeated
 
     def group_names(self, *, case: bool) -> list[str]:
         return sorted(set(self.group[self.case == case]))
@@ -77,11 +83,7 @@ def select(data: Dataset, settings: OutcomeSettings) -> Cohort:
 
     data = replace(data, table=passed.table[chosen], excluded=excluded)
     person = columns.participant_column(data, settings.participant)
-    site = (
-        columns.column(data, settings.site, "site")
-        if settings.site
-        else columns.first_column(data, "site")
-    )
+    site = handling.site_column(data, settings.site)
     return Cohort(
         data,
         case=keys[chosen].isin(cases).to_numpy(),

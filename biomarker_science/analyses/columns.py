@@ -16,10 +16,16 @@ from biomarker_science.refusal import Problem, Refusal
 from biomarker_science.report import display
 from biomarker_science.report.measures import listed
 
-PARTICIPANT_COLUMNS = [
-    *(name + end for name in ("participant", "patient", "subject") for end in ("", " id")),
-    *("id", "sample", "sample id"),
+PERSON_COLUMNS = [
+    *(
+        name + end
+        for name in ("participant", "patient", "subject", "donor", "person", "individual")
+        for end in ("", " id", " no", " number", " code")
+    ),
+    *("case id", "case no", "case number", "usubjid", "subjid", "pid", "mrn"),
 ]
+SAMPLE_COLUMNS = ["sample", "sample id"]
+PARTICIPANT_COLUMNS = [*PERSON_COLUMNS, "id", *SAMPLE_COLUMNS]
 
 
 def first_column(data: Dataset, *names: str) -> str | None:
@@ -117,11 +123,8 @@ def participant_column(data: Dataset, setting: str | None) -> str | None:
     """Found by its name unless set, since counting one person twice overstates the evidence."""
     if setting:
         return column(data, setting, "participant")
-    filled = [
-        name
-        for name in filter(None, (first_column(data, name) for name in PARTICIPANT_COLUMNS))
-        if texts(data.table[name]).ne("").any()
-    ]
+    found = present(data, PARTICIPANT_COLUMNS)
+    filled = [name for name in found if texts(data.table[name]).ne("").any()]
     return filled[0] if filled else None
 
 
@@ -131,5 +134,13 @@ def required(data: Dataset, name: str, text: pd.Series) -> pd.Series:
 
 
 def identities(data: Dataset, name: str) -> np.ndarray:
-    """An ID column as whole numbers from 0, which do not depend on the order of the rows."""
-    return pd.factorize(required(data, name, texts(data.table[name])), sort=True)[0]
+    """An ID column as whole numbers from 0, whatever the order of the rows. P1 and p1 are one."""
+    text = required(data, name, texts(data.table[name]))
+    spelling: dict[str, str] = {}
+    same = {one: spelling.setdefault(key(one), one) for one in sorted(text.unique())}
+    return pd.factorize(text.map(same), sort=True)[0]
+
+
+def id_key(text: str) -> str:
+    """What an ID has in common between two files, since a spreadsheet makes 1 of 001."""
+    return re.sub(r"^0+(?=\d+$)", "", key(text))

@@ -1,8 +1,9 @@
 """The measured columns that an analysis's `features` setting picks, as one matrix."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 
 import numpy as np
 import pandas as pd
@@ -24,13 +25,20 @@ LABELS = (
 )
 HANDLING = (*chain(*handling.MEASURED.values()), *handling.FROZEN, *handling.ASSAYED)
 LISTED = 200
+# Time to diagnosis or of follow-up is known only afterwards, and differs by outcome by design.
+_UNIT = "(time|day|week|month|year|yr)"
+TIME = re.compile(
+    rf"t|fu|futime|{_UNIT}s?( ?(to|since|from|before|after|until|point).*| [dmy])?"
+    rf"|(?!age |pack ).* (time|{_UNIT}s)|(.* )?(follow ?up|survival)( .*)?"
+)
 
 
 @dataclass(frozen=True)
 class Features:
     """`values` has the cohort's rows and a column for each name; NaN where blank.
 
-    `passed_over` are unrequested columns that hold text among their numbers.
+    `passed_over` are unrequested columns that hold text among their numbers, and `times`
+    those named like a time.
     """
 
     names: list[str]
@@ -38,6 +46,7 @@ class Features:
     values: np.ndarray
     requested: bool = True
     passed_over: Sequence[str] = ()
+    times: Sequence[str] = ()
 
     def notes(self) -> list[str]:
         said = []
@@ -46,7 +55,16 @@ class Features:
             said.append(f"No features were named, so it used the {many}: {listed(self.labels)}.")
         if self.passed_over:
             said.append(f"Not used, for text among the numbers: {listed(self.passed_over)}.")
+        if self.times:
+            said.append(
+                f"Not used, for being named like a time, which can give the outcome away: "
+                f"{listed(self.times)}. To use one, name the features."
+            )
         return said
+
+    def only(self, kept: np.ndarray) -> "Features":
+        names, labels = (list(compress(texts, kept)) for texts in (self.names, self.labels))
+        return replace(self, names=names, labels=labels, values=self.values[:, kept])
 
     def table(self, section: str = "") -> Table:
         """For reading. A report should also keep `labels`, all of them, among its artifacts."""
@@ -83,6 +101,8 @@ def select(
     others = filter(None, [outcome, cohort.participant_column, settings.site, *LABELS, *HANDLING])
     taken.update(columns.present(data, others))
     names, mixed = _numeric(data.table.drop(columns=list(taken)))
+    times = [name for name in names if _is_time(data.label(name))]
+    names = [name for name in names if name not in times]
     values = matrix(data, names)
     filled = ~np.isnan(values).all(axis=0)
     names, values = [n for n, kept in zip(names, filled, strict=True) if kept], values[:, filled]
@@ -96,9 +116,12 @@ def select(
             "the outcome.",
             field="features",
         )
-    return Features(
-        names, list(map(data.label, names)), values, False, list(map(data.label, mixed))
-    )
+    labels, mixed, times = (list(map(data.label, some)) for some in (names, mixed, times))
+    return Features(names, labels, values, False, mixed, times)
+
+
+def _is_time(header: str) -> bool:
+    return bool(TIME.fullmatch(" ".join(re.findall(r"[^\W_]+", header.casefold()))))
 
 
 def _numeric(table: pd.DataFrame) -> tuple[list[str], list[str]]:

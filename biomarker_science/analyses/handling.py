@@ -26,7 +26,14 @@ MEASURED = {
     "Freeze-thaw count": ("freeze_thaws", "freeze_thaw", "freeze_thaw_cycles", "thaws"),
 }
 NAMED = {
-    "Site": ("site", "centre", "center", "sample_origin"),
+    "Site": (
+        *(
+            name + end
+            for name in ("site", "centre", "center", "hospital", "clinic", "institution")
+            for end in ("", "_id", "_name")
+        ),
+        *("sample_origin", "study_site", "collection_site"),
+    ),
     "Cohort": ("cohort", "patient_cohort"),
     "Batch": ("batch", "plate", "chip"),
     "Sex": ("sex", "gender"),
@@ -41,6 +48,10 @@ def fullest(data: Dataset, names: tuple[str, ...]) -> str | None:
         return next(iter(present), None)
     filled = {name: columns.texts(data.table[name]).ne("").sum() for name in present}
     return max(present, key=filled.__getitem__)
+
+
+def site_column(data: Dataset, setting: str | None) -> str | None:
+    return columns.column(data, setting, "site") if setting else fullest(data, NAMED["Site"])
 
 
 def moments(values: pd.Series) -> pd.Series:

@@ -32,6 +32,9 @@ def test_msa_uses_its_calls_and_the_time_is_estimated_first(world, monkeypatch):
     assert b"This will take" in me.submit("new-classifier", round, **QUICK, **body).content
     for wrong, message in (
         ({"features": ["D99"]}, "no column"),
+        ({"participant": "visit"}, "The portal sets this"),
+        ({"site": "lab"}, "The portal sets this"),
+        ({"outcome": "outcome_kind"}, "The portal sets this"),
         ({"case": ["flu"]}, "No row has the outcome"),
         ({"model": ["four_stage"], "splits": 1000, "permutations": 999}, "MAX_ANALYSIS_HOURS"),
     ):

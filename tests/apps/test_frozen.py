@@ -167,7 +167,7 @@ def test_a_model_is_scored_blind_then_gives_the_verdict(trained, tmp_path):
 
 
 def test_what_a_blind_round_refuses(trained):
-    by, models = trained.statistician, [freeze(trained) for _ in range(4)]
+    by, models = trained.statistician, [freeze(trained) for _ in range(5)]
     clinical = freeze(trained, classify(trained, covariates=["age"]), parent=models[0]["hash"])
     assert (clinical["covariates"], clinical["parent"]) == (["age"], models[0]["hash"])
     world = second_cohort(trained)
@@ -176,14 +176,27 @@ def test_what_a_blind_round_refuses(trained):
         return by.refusal(route, world.round, body={"frozen": model["hash"], **more})
 
     assert "only at unblinding" in refusal("model-agreement", clinical)
+    assert not score(world, models[3], by)["report"]  # so it takes no place
+    report_results(world, "Main", world.lab)
+    report_results(world, "Check", world.other_lab)
     for model in [*models[:3], models[0]]:
-        score(world, model, by)
+        assert score(world, model, by)["report"]
     assert "no more may" in refusal("model-agreement", models[3])
     assert "this study's frozen models" in refusal("plan", {"hash": "0" * 64}, **AIMS)
     assert "brings its own" in refusal("plan", models[0], **AIMS, threshold=0.1)
-    by.post("plan", world.round, body={"frozen": clinical["hash"], **AIMS})
+
+    def plan(model):
+        by.post("plan", world.round, body={"frozen": model["hash"], "reason": "Better", **AIMS})
+
+    plan(models[3])
+    assert score(world, models[3], by)["report"]
+    plan(models[4])
+    assert "once the round is locked" in refusal("model-agreement", models[4])
+    plan(clinical)
     locking = world.coordinator.refusal("lock", world.round, body={"accept_gaps": True})
     assert "needs age, which no visit" in locking
+    plan(models[4])
+    assert score(world.lock(), models[4], by)["report"]
 
 
 def test_nobody_from_training_and_no_other_assay_validates_a_model(trained):

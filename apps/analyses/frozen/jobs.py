@@ -13,6 +13,7 @@ from apps.core import audit, files
 from apps.core.inputs.schema import validate
 from apps.core.jobs import Attempt
 from apps.randomization.services.rounds import hold_round
+from biomarker_science.analyses import columns
 from biomarker_science.analyses.agreement.blind import run_blind
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.frozen import freezing, scoring
@@ -50,7 +51,8 @@ def freeze(attempt: Attempt, stored: FrozenModel) -> None:
     text = frozen_file.dump(model)
     frozen_file.load(text)  # What could not be read back is never stored.
     visits = dataset.visits_of(round, analysis.revision)
-    inclusions = round.inclusions.filter(pk__in=list(visits.index[visits["participant"].isin(ids)]))
+    seen = visits["participant"].map(columns.key).isin(set(map(columns.key, ids)))
+    inclusions = round.inclusions.filter(pk__in=list(visits.index[seen]))
     with attempt.commit():
         stored.file = files.store(text.encode())
         stored.card = model.card.model_dump(mode="json")

@@ -1,6 +1,6 @@
 from uuid import uuid4
 
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from apps.analyses import selectors as analyses
 from apps.analyses import services as running
@@ -8,6 +8,7 @@ from apps.analyses.frozen import checks, selectors
 from apps.analyses.frozen.schemas import Freezing, NewScoring, NewValidation
 from apps.analyses.models import Analysis, FrozenModel, Scoring
 from apps.core import audit, jobs
+from apps.core.models import Job
 from apps.randomization.models import Round
 from apps.randomization.selectors import labs_in
 from apps.randomization.services.rounds import hold_round
@@ -20,8 +21,8 @@ from biomarker_science.report.measures import listed
 
 # Labs disagree about samples near a threshold, so many thresholds would map a blind round's values.
 MOST_WHILE_BLIND = 3
-# The portal's table has these columns under their usual names, and nothing is resampled.
-FIXED = {"outcome", "participant", "site", "seed"}
+# Nothing is resampled, so there is no seed.
+FIXED = {*running.OWN_COLUMNS, "seed"}
 
 
 def require_freezable(analysis: Analysis, by: Member) -> None:
@@ -72,6 +73,26 @@ def require_scorable(round: Round, by: Member) -> None:
         raise Refusal("Agreement takes two labs, and this round's samples have gone to fewer.")
 
 
+def _require_place(round: Round, model: FrozenModel) -> None:
+    """A scoring that ended with nothing to show takes no place. The plan's model has its own."""
+    shown = round.scorings.filter(Q(report__isnull=False) | Q(job__state__in=Job.PENDING))
+    placed = set(shown.values_list("model", flat=True))
+    if model.pk in placed or len(placed) < MOST_WHILE_BLIND:
+        return
+    plan = round.plans.order_by("number").last()
+    is_planned = plan is not None and plan.settings.get("frozen") == model.file_id
+    # Until the lock a plan can be changed, and could name each model in turn.
+    if is_planned and (round.is_frozen or len(placed) == MOST_WHILE_BLIND):
+        return
+    raise Refusal(
+        f"{len(placed)} models have scored this round, and no more may while it is blind: "
+        "together, many would give its results away."
+        + " As the plan's model, this one may once the round is locked."
+        * is_planned,
+        field="frozen",
+    )
+
+
 @service(Permission.ANALYSE)
 def score(round: Round, data: NewScoring, *, by: Member) -> None:
     """Score each lab's results, to see how often the labs' calls agree."""
@@ -87,12 +108,8 @@ def score(round: Round, data: NewScoring, *, by: Member) -> None:
             "at unblinding. A plan can register it all the same.",
             field="frozen",
         )
-    elif round.scorings.exclude(model=model).values("model").distinct().count() >= MOST_WHILE_BLIND:
-        raise Refusal(
-            f"{MOST_WHILE_BLIND} models have scored this round, and no more may while it is blind: "
-            "together, many would give its results away.",
-            field="frozen",
-        )
+    else:
+        _require_place(round, model)
     queue_scoring(round, model, by)
 
 

@@ -153,7 +153,7 @@ def methods(found: Findings) -> str:
     else:
         said.append("Its interval is DeLong's.")
     said += _further_methods(found)
-    if not cohort.participant_column:
+    if cohort.by_sample:
         said.append("With no participant column, each row was taken to be a different person.")
     return " ".join(said)
 

@@ -29,6 +29,8 @@ class Audit:
     sign: int
     confidence: float
     executor: Executor
+    # Each row's site, if the analysis holds sites out: a repeat must then keep two.
+    held_out_sites: np.ndarray | None = None
 
     @property
     def note(self) -> str | None:
@@ -42,7 +44,8 @@ class Audit:
 
     @cached_property
     def offers(self) -> list[strata.Offer]:
-        return list(strata.offers(self.found))
+        sites, offers = self.held_out_sites, strata.offers(self.found)
+        return [offer for offer in offers if sites is None or len(set(sites[offer.kept])) > 1]
 
     @property
     def repeats(self) -> list[Repeat]:
@@ -116,7 +119,8 @@ def audit(
     results = Results(labels, np.hstack(parts).astype(float), has_score=score is not None)
     sign = -1 if getattr(settings, "direction", "higher") == "lower" else 1
     found = find(cohort, chosen, results, settings.seed)
-    return Audit(found, settings.seed, sign, getattr(settings, "confidence", 0.95), executor)
+    sites = cohort.site if getattr(settings, "design", "") == "by_site" else None
+    return Audit(found, settings.seed, sign, getattr(settings, "confidence", 0.95), executor, sites)
 
 
 def with_warning(

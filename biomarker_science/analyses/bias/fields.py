@@ -34,8 +34,7 @@ def read(
     """A usual field among `besides` is left out: age, say, when it is the marker."""
     outcome = columns.column(data, settings.outcome, "outcome")
     usual = {label: handling.fullest(data, names) for label, names in USUAL.items()}
-    if settings.site:
-        usual["Site"] = columns.column(data, settings.site, "site")
+    usual["Site"] = handling.site_column(data, settings.site)
     labels = {name: label for label, name in usual.items() if name}
     forced = columns.each(data, categories, "categories")
     asked = [*columns.each(data, named, "fields"), *forced]

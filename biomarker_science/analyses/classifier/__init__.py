@@ -25,7 +25,7 @@ def run(data: Dataset, settings: ClassifierSettings, executor: Executor) -> Repo
         notes=words.notes(found),
         summary=found.summary(),
         figures=[
-            plot.curves(found),
+            plot.site_curves(found) if found.design.by_site else plot.curves(found),
             *(
                 plot.permutations(found, model, "" if model is first else OTHERS)
                 for model in found.models

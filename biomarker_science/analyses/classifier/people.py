@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from biomarker_science.analyses import columns, features
+from biomarker_science.analyses.classifier import evenness, hidden_repeats
 from biomarker_science.analyses.cohort import Cohort, select
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.settings import ClassifierSettings
@@ -16,6 +18,8 @@ from biomarker_science.report.measures import listed
 
 NO_SITE = "No site recorded"
 NO_VALUE = "no feature has a value"
+SURPLUS = "a later sample, so that everyone has equally many"
+KEEP = "If the disease itself causes the blanks, set keep_uneven_blanks."
 LARGEST = 1e30  # trees work in single precision
 
 
@@ -24,13 +28,15 @@ class Gathered:
     """`cohort` and `features` run along the samples; `people` and `ids` along the participants.
 
     `cohort.participant` gives each sample's place among those. `people.features` are for display,
-    and `features.names` are the table's columns.
+    and `features.names` are the table's columns. `notes` say what was done to make the classes
+    comparable.
     """
 
     people: People
     ids: list[str]
     cohort: Cohort
     features: features.Features
+    notes: tuple[str, ...] = ()
 
 
 def gather(data: Dataset, settings: ClassifierSettings) -> Gathered:
@@ -55,6 +61,9 @@ def gather(data: Dataset, settings: ClassifierSettings) -> Gathered:
         message = f"This is beyond {LARGEST:g}, which no model can take."
         columns.refuse_cells(data, measured.names[place], cells.astype(str), message)
     cohort, measured = _without(cohort, why), replace(measured, values=measured.values[why == ""])
+    names_people = cohort.participant_column in columns.present(data, columns.PERSON_COLUMNS)
+    if not (settings.participant or names_people or cohort.repeated):
+        hidden_repeats.refuse(cohort, measured)
 
     first = np.unique(cohort.participant, return_index=True)[1]
     table, column = cohort.data.table, cohort.participant_column
@@ -74,16 +83,79 @@ def gather(data: Dataset, settings: ClassifierSettings) -> Gathered:
             verb = "is" if len(mixed) == 1 else "are each"
             raise Refusal(f"{listed(ids[place] for place in mixed)} {verb} {message}")
 
+    y = cohort.case[first]
+    cohort, measured, values, on_rows = _equally_many(cohort, measured)
+    x = averaged(values, cohort.participant)
+    kept, on_blanks = _fairly_blank(x, y, measured.labels, settings)
+    if settings.blanks == "zero":
+        of_assay = x[:, : x.shape[1] - len(settings.covariates)]
+        of_assay[np.isnan(of_assay)] = 0
+    measured = measured.only(kept)
     people = People(
-        x=averaged(measured.values, cohort.participant, settings),
-        y=cohort.case[first],
+        x=np.ascontiguousarray(x[:, kept]),
+        y=y,
         site=site[first],
         features=measured.labels,
         sites=[name or NO_SITE for name in site_names.tolist()],
     )
     if not varies(people.x).any():
         raise Refusal("Every feature is the same for everyone, or blank.", field="features")
-    return Gathered(people, ids, cohort, measured)
+    return Gathered(people, ids, cohort, measured, (*on_blanks, *on_rows))
+
+
+def _equally_many(
+    cohort: Cohort, measured: features.Features
+) -> tuple[Cohort, features.Features, np.ndarray, list[str]]:
+    """The samples that stay, those of their values that are to be averaged, and what to say."""
+    said = []
+    if (extra := evenness.surplus(cohort)).any():
+        cohort = _without(cohort, np.where(extra, SURPLUS, ""))
+        measured = replace(measured, values=measured.values[~extra])
+        each = len(cohort.case) // cohort.participants
+        said.append(
+            "Cases and controls differ in their number of samples, which a model could tell from "
+            f"the averages. So everyone gives only their first {each if each > 1 else 'sample'}, "
+            "by date, visit and replicate, or else in the table's order."
+        )
+    values = measured.values
+    if (uneven := evenness.unevenly_filled(values, cohort)).any():
+        values = evenness.first_only(values, cohort, uneven)
+        said.append(
+            "Blanks leave cases and controls with unequal numbers of values to average, so each "
+            f"participant gives only their first of {listed(compress(measured.labels, uneven))}."
+        )
+    return cohort, measured, values, said
+
+
+def _fairly_blank(
+    x: np.ndarray, y: np.ndarray, labels: list[str], settings: ClassifierSettings
+) -> tuple[np.ndarray, list[str]]:
+    """Which features stay, and what to say. Trees recognise whatever a blank is filled with."""
+    blank = np.isnan(x)
+    is_covariate = np.arange(x.shape[1])[::-1] < len(settings.covariates)
+    if settings.blanks == "zero":
+        # Among calls, a blank is just one more negative, as it is when the test is in use.
+        blank &= is_covariate | ~_are_calls(x)
+    telling = evenness.telling(blank, y)
+    rest = blank & ~telling
+    overall = evenness.differs(rest.sum(axis=1), y, evenness.ALPHA_TO_REFUSE)
+    kept = np.ones(len(labels), dtype=bool)
+    if not (overall or telling.any()):
+        return kept, []
+    names = listed(compress(labels, telling | (overall & rest.any(axis=0))))
+    found = f"One class has more blanks than the other in {names}"
+    if settings.keep_uneven_blanks:
+        return kept, [f"{found}. They were kept as asked, so the model may be reading blanks."]
+    found += ", and a model could tell the outcome from that alone."
+    if overall or telling[is_covariate].any() or telling[~is_covariate].all() & telling.any():
+        raise Refusal(f"{found} Do without them, or fill them in. {KEEP}", field="features")
+    return ~telling, [f"{found} They were left out. {KEEP}"]
+
+
+def _are_calls(x: np.ndarray) -> np.ndarray:
+    """Features of 0 and 1. A few participants' replicates may disagree, and average in between."""
+    exact, filled = np.isin(x, (0, 1)).sum(axis=0), (~np.isnan(x)).sum(axis=0)
+    return ~((x < 0) | (x > 1)).any(axis=0) & (2 * exact >= filled)
 
 
 def _covariates(data: Dataset, settings: ClassifierSettings) -> list[str]:
@@ -120,13 +192,9 @@ def _without(cohort: Cohort, why: np.ndarray) -> Cohort:
     )
 
 
-def averaged(values: np.ndarray, group: np.ndarray, settings: ClassifierSettings) -> np.ndarray:
+def averaged(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """Each group's mean of the values that it has. `group` holds every whole number from 0."""
-    means = np.array(pd.DataFrame(values).groupby(group).mean(), dtype=float, order="C")
-    if settings.blanks == "zero":
-        measured = means[:, : means.shape[1] - len(settings.covariates)]
-        measured[np.isnan(measured)] = 0
-    return means
+    return np.array(pd.DataFrame(values).groupby(group).mean(), dtype=float, order="C")
 
 
 def varies(x: np.ndarray) -> np.ndarray:

@@ -1,13 +1,58 @@
+from itertools import compress
+
 import numpy as np
 
-from biomarker_science.analyses.accuracy.plot import Point, Scene, key, ss_pv_roc
+from biomarker_science.analyses.accuracy.plot import (
+    LEGEND_ROW,
+    Point,
+    Scene,
+    key,
+    short,
+    square,
+    ss_pv_roc,
+)
 from biomarker_science.analyses.classifier.findings import Findings, Judged
 from biomarker_science.report import Figure, display, look
+from biomarker_science.report.measures import listed
 from biomarker_science.stats import roc
 from biomarker_science.stats.estimate import Estimate
 from biomarker_science.stats.predictive import Performance, posterior
 
 BIN = 0.02
+COLOURS = (look.BLUE, look.BROWN, look.INK)
+DASHES = ("solid", "dash", "dot", "dashdot")
+
+
+def site_curves(found: Findings) -> Figure:
+    """Each site has its own model and its own level of scores, so a pooled curve would mislead."""
+    model, people, traces = found.first, found.people, []
+    areas = model.splits["auc"]
+    for n, site in enumerate(np.flatnonzero(~np.isnan(areas))):
+        person = np.flatnonzero(people.site == site)
+        curve = roc.curve(model.evaluation.scores[site, person], people.y[person], person, "higher")
+        name = f"{short(people.sites[site])}: AUC {display.decimal(areas[site])}"
+        traces.append(
+            {
+                "x": curve.fp / curve.controls,
+                "y": curve.tp / curve.cases,
+                "mode": "lines",
+                "name": look.literal(name),
+                "line": {"color": COLOURS[n % len(COLOURS)], "dash": DASHES[n % len(DASHES)]},
+                "showlegend": True,
+            }
+        )
+    caption = (
+        f"{model.title}: each site is scored by a model trained on the others. The mean AUC is "
+        f"{display.decimal(model.evaluation.mean_auc)}."
+    )
+    if none := list(compress(people.sites, np.isnan(areas))):
+        caption += f" No curve, for having only cases or only controls: {listed(none)}."
+    more = LEGEND_ROW * max((len(traces) + 1) // 2 - 3, 0)
+    return Figure(
+        title="ROC curve of each held-out site",
+        caption=caption,
+        plotly=square(traces, "1 − specificity", "Sensitivity", more=more),
+    )
 
 
 def curves(found: Findings) -> Figure:

@@ -76,13 +76,13 @@ def _bounded(gathered: Gathered) -> int:
 
 def _on_data(found: Findings) -> list[str]:
     gathered, people = found.gathered, found.people
-    said = gathered.features.notes()
+    said = [*gathered.notes, *gathered.features.notes()]
     if gathered.cohort.repeated:
         said.append(
             f"The {len(gathered.cohort.case):,} samples were averaged to one row for each of "
             f"{len(people.y):,} participants."
         )
-    if not gathered.cohort.participant_column:
+    if gathered.cohort.by_sample:
         said.append(
             "No column names the participant, so each row counts as a person. If some rows are "
             "one person's, these numbers are too good: set the participant column."
@@ -131,8 +131,9 @@ def methods(found: Findings) -> str:
         if design.by_site
         else f"In each of {display.counted(design.splits, 'random split')} (seed {design.seed}), "
         f"{display.stated_percent(design.test_share)} of each class was held out.",
-        "Imputation, scaling, tuning and every step that looks at outcomes used the training part "
-        "alone, and no held-out participant was dropped.",
+        *found.gathered.notes,
+        "Imputation, scaling, tuning and every step that sets values against outcomes used the "
+        "training part alone, and no held-out participant was dropped.",
     ]
     for model in found.models:
         said.append(model.learner.method(options))

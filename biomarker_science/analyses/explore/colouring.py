@@ -56,9 +56,7 @@ def read(data: Dataset, settings: ExploreSettings) -> list[Colouring]:
         "Outcome": outcome,
         "Lab": columns.first_column(data, "lab"),
         "Batch": handling.fullest(data, handling.NAMED["Batch"]),
-        "Site": columns.column(data, settings.site, "site")
-        if settings.site
-        else handling.fullest(data, handling.NAMED["Site"]),
+        "Site": handling.site_column(data, settings.site),
     }
     labels = {name: label for label, name in usual.items() if name}
     known = {

@@ -111,7 +111,7 @@ def _freeze(
         threshold=learner.threshold,
         risk=None if learner.is_probability else platt(score, case),
         salt=salt,
-        trained_on=sorted(frozen.pseudonyms(map(columns.key, gathered.ids), salt)),
+        trained_on=sorted(frozen.pseudonyms(map(columns.id_key, gathered.ids), salt)),
         holds_rows=order.learner in frozen.KEEP_ROWS,
         check_rows=fit["rows"],
         check_scores=checks,

@@ -89,7 +89,7 @@ def of_strangers(data: Dataset, settings: Settings, sha256: str) -> tuple[Frozen
     passed = filtered(data, settings.where)
     column = require_ids(passed, settings.participant)
     ids = pd.Series(sorted(set(columns.texts(passed.table[column]))))
-    refuse_trainees(model.name, ids[model.has_seen(ids.map(columns.key))].tolist())
+    refuse_trainees(model.name, ids[model.has_seen(ids.map(columns.id_key))].tolist())
     rule = blank_rule(model)
     assay = f" It is for results of {model.assay}." * bool(model.assay)
     note = f"Scored by {model.name} (SHA-256 {sha256}), with nothing refitted.{assay} {rule}"

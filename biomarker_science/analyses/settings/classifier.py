@@ -37,6 +37,13 @@ class ClassifierSettings(OutcomeSettings):
             "labels": {"median": "The training part's median", "zero": "0"},
         },
     )
+    keep_uneven_blanks: bool = Field(
+        default=False,
+        title="Keep features that are blank more often in one class",
+        description="A model can tell the outcome from such blanks alone. Keep them only if the "
+        "disease causes the blanks, and not the way that samples were chosen or run.",
+        json_schema_extra={"advanced": True},
+    )
     exclude_unusable: int | None = Field(
         default=None,
         ge=1,

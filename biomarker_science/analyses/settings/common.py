@@ -49,7 +49,7 @@ class Settings(BaseModel):
         default=None,
         title="Participant column",
         description="Says which rows are one person's. By default, a column named participant, "
-        "patient, subject, id or sample.",
+        "patient, subject, donor, person or the like; else id or sample.",
         json_schema_extra={"choose": "column"},
     )
     where: list[str] = Field(
@@ -93,6 +93,7 @@ class OutcomeSettings(Settings):
     site: str | None = Field(
         default=None,
         title="Site column",
-        description="Where each sample was collected. By default, a column named site.",
+        description="Where each sample was collected. By default, a column named site, "
+        "centre, hospital, clinic or the like.",
         json_schema_extra={"choose": "column"},
     )

@@ -175,3 +175,10 @@ def test_from_a_table_to_a_file_to_its_validation(tmp_path):
 
     file.unlink()
     assert "is the same as in the bundle" in analyze("validation", zip, "--json").stdout
+
+
+def test_a_trainee_is_known_without_their_leading_zeros():
+    text = frozen_file.dump(frozen(people("")))
+    data = Dataset(people("").assign(participant=range(60)), model=text)
+    with pytest.raises(Refusal, match="trained on 60 participants"):
+        scoring.of_strangers(data, ClassifierSettings(case=["cancer"]), frozen_file.sha256(text))

@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from biomarker_science.analyses import columns
+from biomarker_science.analyses import columns, handling
 from biomarker_science.analyses.accuracy.findings import Findings
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import display
 from biomarker_science.stats.strata import Side, Split, Stratum
 
-USUAL = ("site", "lab", "stage", "grade", "sex")
+USUAL = ("lab", "stage", "grade", "sex")
 OF_A_TUMOUR = ("stage", "grade")
 MOST_LEVELS = 40
 MOST_NUMBERS = 12
@@ -34,7 +34,7 @@ def splits(found: Findings, read: np.ndarray) -> tuple[list[tuple[Split, np.ndar
     if settings.by:
         names = [columns.column(data, name, "by") for name in settings.by]
     else:
-        usual = (columns.first_column(data, name) for name in (settings.site or "site", *USUAL[1:]))
+        usual = [handling.site_column(data, settings.site), *columns.matches(data, USUAL)]
         names = [*filter(None, usual), outcome]
     marker = columns.column(data, settings.marker, "marker")
     if settings.by and marker in names:

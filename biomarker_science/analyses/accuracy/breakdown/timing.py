@@ -45,7 +45,7 @@ def timing(data: Dataset, found: Findings) -> Timing | None:
     index = data.table.index
     person = pd.Series(np.arange(len(index)), index)
     if cohort.participant_column:
-        ids = columns.texts(data.table[cohort.participant_column])
+        ids = columns.groups(data.table[cohort.participant_column])
         person = person.where(ids == "", pd.factorize(ids, sort=True)[0] + len(index))
     outcome = columns.groups(data.table[columns.column(data, settings.outcome)])
     named = set(map(columns.key, settings.case))
