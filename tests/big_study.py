@@ -198,7 +198,7 @@ def lists(world):
     person, position = _deep_person(known), 2 * number
     own_codes = Aliquot.objects.filter(round=known["round"], lab__kind="testing").order_by("code")
     barcode, code = f"{person}-bu", own_codes[position].code
-    failed = list(own_codes.filter(results__status="failed").values_list("code", flat=True))
+    failed = sorted(own_codes.filter(results__status="failed").values_list("pk", flat=True))
     trail = AuditEntry.objects.filter(study_id=known["study"], action="participant.added")
     tubes = Specimen.objects.filter(study=known["study"]).order_by("updated_at")
     people = {"deep page": _after(person), "search": {"search": person[-6:]}}

@@ -152,7 +152,7 @@ REPEATS = Listing(
         ALIQUOT,
     ],
     more_columns=_requests,
-    ordering=["aliquot__code", "analyte"],
+    ordering=["aliquot", "analyte"],
     options=_repeat_options,
     empty="Failed samples, mismatches and the samples of rejected runs are listed here.",
     buttons=[Button("Upload repeats", "add-upload", Permission.UPLOAD, takes_uploads)],

@@ -670,7 +670,7 @@ class Migration(migrations.Migration):
             model_name="result",
             index=models.Index(
                 condition=models.Q(("flags", ""), _negated=True),
-                fields=["assay_version"],
+                fields=["assay_version", "aliquot", "analyte"],
                 name="results_flagged",
             ),
         ),
@@ -678,7 +678,7 @@ class Migration(migrations.Migration):
             model_name="result",
             index=models.Index(
                 condition=models.Q(("status__in", ["incomplete", "failed", "qns", "mismatch"])),
-                fields=["assay_version"],
+                fields=["assay_version", "aliquot", "analyte"],
                 name="results_unfit",
             ),
         ),

@@ -7,6 +7,7 @@ from apps.core.models import Job, Record, StoredFile, append_only
 from apps.randomization.models import Aliquot, Round
 from apps.studies.models import AssayVersion, Lab, Member
 
+IN_LIST_ORDER = ["assay_version", "aliquot", "analyte"]
 FLAGGED = ~Q(flags="")
 # A number needs no threshold, and so no call, to be a result.
 HAS_RESULT = Q(value__isnull=False) | Q(positive__isnull=False)
@@ -180,6 +181,6 @@ class Result(models.Model):
     class Meta:
         # Only the few rows that need a person are indexed, so storing calls stays quick.
         indexes = [
-            models.Index(fields=["assay_version"], condition=FLAGGED, name="results_flagged"),
-            models.Index(fields=["assay_version"], condition=UNFIT, name="results_unfit"),
+            models.Index(fields=IN_LIST_ORDER, condition=FLAGGED, name="results_flagged"),
+            models.Index(fields=IN_LIST_ORDER, condition=UNFIT, name="results_unfit"),
         ]

@@ -51,7 +51,7 @@ QUEUE = Listing(
         Column("decisive", "Could change it", type="boolean", labels=YES_NO, filter=True),
         ALIQUOT,
     ],
-    ordering=["aliquot__code", "analyte"],
+    ordering=["aliquot", "analyte"],
     options=call_options,
     intro="Borderline and flagged calls that nobody has settled. Reviewing starts with those "
     "that could change a sample's call. Until it is settled, the automatic call counts.",

@@ -21,6 +21,7 @@ from apps.assays.models import Decision, Result, Settlement
 from apps.assays.models.runs import FLAGGED
 from apps.assays.selectors import current_results, with_review
 from apps.assays.services.uploads import works_on
+from apps.core.bulk import text
 from apps.randomization.models import Round
 from apps.randomization.selectors import of_round
 from apps.studies.models import Member
@@ -96,7 +97,7 @@ def queue(round: Round, by: Member) -> QuerySet[Any]:
         decisive=decisive,
         place=Concat(
             Case(When(decisive=True, then=Value("1")), default=Value("2")),
-            "aliquot__code",
+            text("aliquot"),
             "analyte",
             output_field=CharField(),
         ),
