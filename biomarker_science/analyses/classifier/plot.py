@@ -27,7 +27,7 @@ def site_curves(found: Findings) -> Figure:
     """Each site has its own model and its own level of scores, so a pooled curve would mislead."""
     model, people, traces = found.first, found.people, []
     areas = model.splits["auc"]
-    for n, site in enumerate(np.flatnonzero(~np.isnan(areas))):
+    for n, site in enumerate(np.flatnonzero(~np.isnan(areas)).tolist()):
         person = np.flatnonzero(people.site == site)
         curve = roc.curve(model.evaluation.scores[site, person], people.y[person], person, "higher")
         name = f"{short(people.sites[site])}: AUC {display.decimal(areas[site])}"
