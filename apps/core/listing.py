@@ -9,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 import django_filters
+from django.core.exceptions import ValidationError as DjangoValidationError
 from django.db.models import CharField, Field, Func, Q, QuerySet, TextField, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact, GreaterThan
@@ -174,6 +175,12 @@ class Pages(CursorPagination):
     def __init__(self, ordering: Sequence[str], size: int) -> None:
         self.ordering = tuple(ordering)
         self.page_size = size
+
+    def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> Any:
+        try:
+            return super().paginate_queryset(queryset, request, view)
+        except (DjangoValidationError, ValueError):  # a position that no row could have
+            raise NotFound(self.invalid_cursor_message) from None
 
 
 class Changes(Pages):

@@ -1,3 +1,5 @@
+from base64 import b64encode
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -77,3 +79,10 @@ def test_a_participant_who_moves_takes_their_visits_and_specimens_to_the_new_sit
     for route, count in [("visits", 2), ("specimens", 4)]:
         assert world.site.rows(route) == []
         assert len(world.other_site.rows(route)) == count
+
+
+def test_a_cursor_that_no_row_could_have_is_refused(randomized):
+    for route in ("review-queue", "manifest", "uploads"):
+        cursor = b64encode(b"p=abc").decode()
+        randomized.lab.get(route, randomized.round, status=404, cursor=cursor)
+        assert randomized.lab.page(route, randomized.round, cursor=cursor).status_code == 400
