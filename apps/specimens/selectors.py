@@ -10,10 +10,11 @@ C = TypeVar("C", bound=ClinicalRecord)
 
 
 def _of_own_sites(model: type[C], by: Member) -> QuerySet[C]:
-    rows = model._default_manager.filter(study=by.study)
+    rows = model._default_manager
     if by.at_center:
-        return rows
-    return rows.filter(**{"site": by.site_id}) if by.has(Role.SITE) else rows.none()
+        return rows.filter(study=by.study)
+    # A site is of one study. Naming that too would tempt Postgres to walk the whole study's index.
+    return rows.filter(**{"site": by.site_id}) if by.has(Role.SITE) and by.site_id else rows.none()
 
 
 def participants(by: Member) -> QuerySet[Participant]:
