@@ -1,12 +1,15 @@
 """`biomarker-portal inspect`: read a file as an upload would, with no server."""
 
 import json
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
 TABLE = "table"
+# Files that can be inspected, though the portal takes no uploads of them.
+READERS = {"seldi": "biomarker_science.seldi.reader"}
 
 
 @click.command()
@@ -16,8 +19,8 @@ TABLE = "table"
 def inspect(kind: str, file: Path, as_json: bool) -> None:
     """Read FILE as an upload would, and say what it holds.
 
-    KIND is a kind of assay, such as msa or general, or table for any CSV file or workbook. Of a
-    table with a column called "code", the results are counted too.
+    KIND is a kind of assay, such as msa, seldi or general, or table for any CSV file or workbook.
+    Of a table with a column called "code", the results are counted too.
     """
     summary = _summary(kind, file)
     if as_json:
@@ -26,7 +29,7 @@ def inspect(kind: str, file: Path, as_json: bool) -> None:
     for key, value in summary.items():
         # As JSON, a header cannot send control codes to the terminal.
         shown = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
-        click.echo(f"{key.replace('_', ' '):<12}{shown}")
+        click.echo(f"{key.replace('_', ' '):<11} {shown}")
 
 
 def _summary(kind: str, file: Path) -> dict[str, Any]:
@@ -38,6 +41,9 @@ def _summary(kind: str, file: Path) -> dict[str, Any]:
         table = read_table(file.read_bytes(), file.name, expected=["code"])
         shape = {"rows": len(table), "columns": len(table.headers), "headers": table.headers}
         return shape | (from_table(table).summary if holds_results(table) else {})
+    if kind in READERS:
+        return import_module(READERS[kind]).read(file.read_bytes(), file.name).summary
     if kind not in KINDS:
-        raise click.BadParameter(f"choose from {', '.join([*KINDS, TABLE])}.", param_hint="KIND")
+        known = ", ".join([*KINDS, *READERS, TABLE])
+        raise click.BadParameter(f"choose from {known}.", param_hint="KIND")
     return KINDS[kind].read(file.read_bytes(), file.name).summary

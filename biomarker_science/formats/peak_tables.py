@@ -1,0 +1,106 @@
+"""Peaks that other software picked: a row per peak (long), or a row per spectrum (wide)."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from biomarker_science.formats.cells import Cells
+from biomarker_science.formats.numbers import parse_numbers
+from biomarker_science.formats.spectra import Spectra, Spectrum
+from biomarker_science.formats.spectrum_columns import complete_numbers, first_of
+from biomarker_science.formats.table import Table
+from biomarker_science.refusal import Problem, Refusal
+
+SAMPLE = ("Code", "Sample Name", "Sample Tag", "Sample ID", "Sample")
+SPECTRUM = ("Spectrum", "Spectrum Name", "Spectrum Tag")
+# R puts an X before a header that is a number. X1 and M2 are too small to be masses.
+_MASS_HEADER = re.compile(r"(?:(?:x|m|m[/.]?z)[ _]?(?=\d{3}))?(\d[\d.,' ]*?)(?: ?da)?", re.I)
+
+
+def naming_columns(table: Table) -> list[str]:
+    """Those that together tell one spectrum from another, the best name for its sample first."""
+    return [table.header(name) for name in (*SAMPLE, *reversed(SPECTRUM)) if name in table]
+
+
+def mass_headers(table: Table) -> dict[str, str]:
+    """The headers that are masses, each with its number's text."""
+    return {h: match[1] for h in table.headers if (match := _MASS_HEADER.fullmatch(h))}
+
+
+def read_long_peaks(table: Table, mass: str, intensity: str) -> Spectra:
+    names, source = naming_columns(table), first_of(table, SPECTRUM)
+    table.text_columns |= {table.columns[table.headers.index(name)] for name in names}
+    mz, height = complete_numbers(table, mass), complete_numbers(table, intensity)
+    peak_header = first_of(table, ("Peak", "Cluster"))
+    peak = complete_numbers(table, peak_header) if peak_header else None
+    keys = pd.DataFrame({name: table.text(name).to_pandas() for name in names})
+    _refuse_rows(table, keys.eq("").all(axis=1).to_numpy(), names[0], "Name this row's spectrum.")
+    which = keys.groupby(names, sort=False).ngroup().to_numpy()
+    _refuse_rows(
+        table,
+        pd.MultiIndex.from_arrays([which, mz if peak is None else peak]).duplicated(),
+        peak_header or mass,
+        "Its spectrum already has this peak. Delete the row, or number replicates in a column "
+        'called "Spectrum".',
+    )
+    order = np.argsort(which, kind="stable")
+    text = {name: keys[name].to_numpy() for name in names}
+    spectra = [
+        Spectrum(
+            mz[rows],
+            height[rows],
+            int(table.lines[rows[0]]),
+            name=text[names[0]][rows[0]],
+            source=text[source][rows[0]] if source else "",
+            peaks_only=True,
+            peak=None if peak is None else peak[rows],
+        )
+        for rows in np.split(order, np.flatnonzero(np.diff(which[order])) + 1)
+    ]
+    used = {mass, intensity, peak_header, *names}
+    ignored = [header for header in table.headers if header not in used]
+    return Spectra("long peak table", spectra, ignored_columns=ignored)
+
+
+def read_wide_peaks(table: Table, masses: dict[str, str]) -> Spectra:
+    """An empty cell is a peak that was not measured, and is left out. A 0 is kept."""
+    others = [header for header in table.headers if header not in masses]
+    name = (naming_columns(table) or others)[0]
+    names = table.text(name).to_pylist()
+    _refuse_rows(table, np.array(names) == "", name, "Name this row's spectrum.")
+    mz = _masses(table, masses)
+    cells = table.values(*masses)
+    heights = np.full((len(table), len(mz)), np.nan)
+    heights[cells.row, cells.column] = parse_numbers(cells, lambda: table.marks_for(cells))
+    measured = ~np.isnan(heights)
+    _refuse_rows(table, ~measured.any(axis=1), name, "This row has no intensities. Delete it.")
+    spectra = [
+        Spectrum(mz[kept], row[kept], line, name=text, peaks_only=True)
+        for text, line, row, kept in zip(
+            names, table.lines.tolist(), heights, measured, strict=True
+        )
+    ]
+    return Spectra("wide peak table", spectra, len(mz), [h for h in others if h != name])
+
+
+def _masses(table: Table, masses: dict[str, str]) -> np.ndarray:
+    zeros = np.zeros(len(masses), dtype=np.intp)
+    cells = Cells(
+        pa.array(list(masses.values())),
+        row=zeros,
+        column=np.arange(len(masses)),
+        typed=zeros.astype(bool),
+        lines=np.array([table.header_line]),
+        headers=list(masses),
+    )
+    mz = parse_numbers(cells, lambda: table.marks_for(cells))
+    if problems := cells.problems(pd.Index(mz).duplicated(), "Two columns have this mass."):
+        raise Refusal(problems)
+    return mz
+
+
+def _refuse_rows(table: Table, bad: np.ndarray, column: str, message: str) -> None:
+    if bad.any():
+        raise Refusal(Problem(message, line, column) for line in table.lines[bad].tolist())

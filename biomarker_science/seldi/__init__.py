@@ -1,0 +1,1 @@
+"""SELDI-TOF and MALDI-TOF spectra."""
