@@ -16,6 +16,7 @@ NAMES = [
     "forest",
     "boosting",
     "genemapper",
+    "spectrum",
     "balance",
     "importance",
     "workers",
