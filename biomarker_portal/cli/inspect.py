@@ -9,7 +9,7 @@ import click
 
 TABLE = "table"
 # Files that can be inspected, though the portal takes no uploads of them.
-READERS = {"seldi": "biomarker_science.seldi.reader"}
+READERS = {"seldi": "biomarker_science.seldi.reader", "gcms": "biomarker_science.formats.andi"}
 
 
 @click.command()
@@ -19,7 +19,7 @@ READERS = {"seldi": "biomarker_science.seldi.reader"}
 def inspect(kind: str, file: Path, as_json: bool) -> None:
     """Read FILE as an upload would, and say what it holds.
 
-    KIND is a kind of assay, such as msa, seldi or general, or table for any CSV file or workbook.
+    KIND is a kind of assay, such as msa, seldi or gcms, or table for any CSV file or workbook.
     Of a table with a column called "code", the results are counted too.
     """
     summary = _summary(kind, file)
