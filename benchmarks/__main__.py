@@ -17,6 +17,7 @@ NAMES = [
     "boosting",
     "genemapper",
     "spectrum",
+    "warping",
     "balance",
     "importance",
     "workers",
