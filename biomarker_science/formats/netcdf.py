@@ -155,7 +155,9 @@ def _check_expansion(name: str, unpacked: int, packed: int) -> None:
     if unpacked > limit:
         cause = f"more than {limit:,} (the limit MAX_FILE_BYTES)"
     elif unpacked > max(MAX_RATIO * packed, SMALL_BYTES):
-        cause = f"over {MAX_RATIO} times the file's size. If it is a real run, export it uncompressed"
+        cause = (
+            f"over {MAX_RATIO} times the file's size. If it is a real run, export it uncompressed"
+        )
     else:
         return
     raise Refusal(f"{name} would unpack to {unpacked:,} bytes, {cause}.")
