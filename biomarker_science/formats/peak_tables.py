@@ -16,7 +16,10 @@ from biomarker_science.refusal import Problem, Refusal
 SAMPLE = ("Code", "Sample Name", "Sample Tag", "Sample ID", "Sample")
 SPECTRUM = ("Spectrum", "Spectrum Name", "Spectrum Tag")
 # R puts an X before a header that is a number. X1 and M2 are too small to be masses.
-_MASS_HEADER = re.compile(r"(?:(?:x|m|m[/.]?z)[ _]?(?=\d{3}))?(\d[\d.,' ]*?)(?: ?da)?", re.I)
+_MASS_HEADER = re.compile(
+    r"(?:(?:x|m|m[/.]?z)[ _]?(?=\d{3}))?(\d[\d\W]*?(?:e[-+]?\d+)?)(?: ?da)?", re.IGNORECASE
+)
+_SUMMARY_ROWS = ["total", "sum", "mean", "average", "median"]
 
 
 def naming_columns(table: Table) -> list[str]:
@@ -36,7 +39,7 @@ def read_long_peaks(table: Table, mass: str, intensity: str) -> Spectra:
     peak_header = first_of(table, ("Peak", "Cluster"))
     peak = complete_numbers(table, peak_header) if peak_header else None
     keys = pd.DataFrame({name: table.text(name).to_pandas() for name in names})
-    _refuse_rows(table, keys.eq("").all(axis=1).to_numpy(), names[0], "Name this row's spectrum.")
+    _check_names(table, names)
     which = keys.groupby(names, sort=False).ngroup().to_numpy()
     _refuse_rows(
         table,
@@ -69,7 +72,15 @@ def read_wide_peaks(table: Table, masses: dict[str, str]) -> Spectra:
     others = [header for header in table.headers if header not in masses]
     name = (naming_columns(table) or others)[0]
     names = table.text(name).to_pylist()
-    _refuse_rows(table, np.array(names) == "", name, "Name this row's spectrum.")
+    _check_names(table, [name])
+    if not naming_columns(table):
+        message = 'If this column names the samples, call it "Sample". Else add one that does.'
+        _refuse_rows(table, pd.Index(names).duplicated(), name, f"This name recurs. {message}")
+    first, *_, last = masses
+    among = table.headers[table.headers.index(first) : table.headers.index(last)]
+    if strays := [header for header in among if header not in masses]:
+        message = "This stands among the masses and is not one. Correct it, or move its column."
+        raise Refusal(Problem(message, table.header_line, header) for header in strays)
     mz = _masses(table, masses)
     cells = table.values(*masses)
     heights = np.full((len(table), len(mz)), np.nan)
@@ -99,6 +110,13 @@ def _masses(table: Table, masses: dict[str, str]) -> np.ndarray:
     if problems := cells.problems(pd.Index(mz).duplicated(), "Two columns have this mass."):
         raise Refusal(problems)
     return mz
+
+
+def _check_names(table: Table, columns: list[str]) -> None:
+    names = pd.DataFrame({column: table.text(column).to_pandas().str.lower() for column in columns})
+    _refuse_rows(table, names.eq("").all(axis=1).to_numpy(), columns[0], "Name this spectrum.")
+    totals = names.isin(_SUMMARY_ROWS).any(axis=1).to_numpy()
+    _refuse_rows(table, totals, columns[0], "This row sums up others. Delete it.")
 
 
 def _refuse_rows(table: Table, bad: np.ndarray, column: str, message: str) -> None:

@@ -103,6 +103,8 @@ def _from_table(data: bytes, name: str) -> Spectra:
     if not is_workbook(data):
         _check_ending(table, data)
     mass, intensity = first_of(table, MASS), first_of(table, INTENSITY)
+    if len(table.headers) == 2 and table.columns[1].startswith("intensity"):
+        intensity = table.headers[1]  # with its unit, which is no sample's name
     if mass and intensity:
         if peak_tables.naming_columns(table):
             return peak_tables.read_long_peaks(table, mass, intensity)
@@ -115,8 +117,8 @@ def _from_table(data: bytes, name: str) -> Spectra:
         return peak_tables.read_wide_peaks(table, masses)
     message = (
         'These are not the headers of spectra or peaks. A spectrum needs "M/Z" and "Intensity" '
-        'above its two columns. A peak table needs "Spectrum" too, or else a column of names and '
-        "masses as its other headers."
+        'above its two columns; several spectra need "M/Z" first. A peak table needs "Spectrum" '
+        "too, or else a column of names and masses as its other headers."
     )
     raise Refusal([Problem(message, table.header_line, None, ", ".join(table.headers)[:80])])
 

@@ -74,7 +74,7 @@ def test_flight_times_become_masses_and_keep_their_sign():
 
 
 def test_a_spectrum_without_a_name_takes_its_files():
-    run = read(b"M.Z,Intensity\n1.5,2\n2.5,3", "K7M2.1.CSV")
+    run = read(b"M.Z,Intensity (a.u.)\n1.5,2\n2.5,3", "K7M2.1.CSV")
     assert run.readings.name.tolist() == ["K7M2.1"]
 
 
@@ -92,6 +92,7 @@ def test_a_long_table_keeps_replicates_apart_and_leaves_outcomes_out():
     "data",
     [
         b"Sample,X5910.25,X7773.5,X9297.75\na,0,,2.5\n",
+        b"Sample,5.91025E+03,7773.5 Da,9 297.75\na,0,,2.5\n",
         b"id;5910,25;7773,5;9297,75\na;0;NA;2,5\n",
     ],
 )
@@ -146,6 +147,10 @@ REFUSED = {
     "row 3: The file seems cut short": b"M/Z,Intensity\n1.5,2.125\n2.5,3.",
     "Intensity, row 3: This has no value": b"M/Z,Intensity\n1.5,2.25\n2.5\n",
     "row 3: The m/z falls": b"M/Z,Intensity\n2.5,2\n1.5,3\n",
+    "row 3: This row sums up": b"Sample,5910.25,7773.5\na,1,2\nTotal,1,2\n",
+    "row 3: This name recurs": b"Group,5910.25,7773.5\ncase,1,2\ncase,3,4\n",
+    "row 1: This stands among the masses": b"Sample,5910.25,77x3,9297.5\na,1,2,3\n",
+    "row 2: This row sums up": b"Sample,Spectrum,Mass,Intensity\nTotal,9,5910.25,2\n",
     "no rows below": b"M/Z,Intensity\n",
     "not the headers": b"1500.5,2.5\n1501.5,3.5\n",
     "row 3: Its spectrum already has this peak": (
