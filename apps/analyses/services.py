@@ -160,8 +160,7 @@ def settled(
     if ANALYSES[name].shape == "samples":
         labs, named = labs_in(round, by), given.pop("lab")
         if named not in pooled_labs(name, round, by):
-            among = labs if named else labs.filter(kind=Lab.Kind.TESTING)
-            lab = design.by_name(among, named, "lab")
+            lab = design.primary_lab(labs, named)
     settings = validate(ANALYSES[name].settings, given).model_dump(mode="json")
     method, marker = round.method, settings.get("marker")
     if marker in method.measured:
@@ -198,10 +197,11 @@ def queue_report(round: Round, by: Member) -> None:
     if round.state == Round.State.OPEN:
         claim_kits(round, by=by)
     labs = list(labs_in(round, by))
+    at_each = {name: usual_settings(name, round) for name in ("accuracy", "bias")}
     for lab in labs:
         if lab.kind == Lab.Kind.TESTING:
-            for name in ("accuracy", "bias"):
-                queue(round, name, usual_settings(name, round), lab, by, standard=True)
+            for name, settings in at_each.items():
+                queue(round, name, settings, lab, by, standard=True)
     if (verdict := selectors.verdict(round)) and verdict.settings.get("frozen"):
         planned = {key: verdict.settings[key] for key in (*PLANNED_MODEL, "visit", "where")}
         planned["primary_lab"] = str(verdict.lab)

@@ -66,6 +66,11 @@ def names(rows: QuerySet[Any]) -> dict[str, str]:
     return named(rows.order_by("name").values_list("name", flat=True))
 
 
+def primary_lab(among: QuerySet[Lab], name: str) -> Lab:
+    """The lab called `name`; with no name, the only testing lab."""
+    return by_name(among if name else among.filter(kind=Lab.Kind.TESTING), name, "lab")
+
+
 def by_name(rows: QuerySet[N], name: str, field: str) -> N:
     """The row called `name`; with no name, the only one that there is."""
     found = list(rows.filter(name__iexact=name) if name else rows[:2])

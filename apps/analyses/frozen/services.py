@@ -1,6 +1,7 @@
 from uuid import uuid4
 
 from django.db.models import Max, Q
+from pydantic import BaseModel
 
 from apps.analyses import selectors as analyses
 from apps.analyses import services as running
@@ -113,6 +114,11 @@ def score(round: Round, data: NewScoring, *, by: Member) -> None:
     queue_scoring(round, model, by)
 
 
+def refuse_fixed(data: BaseModel) -> None:
+    if stated := data.model_fields_set & FIXED:
+        raise Refusal("The portal sets this. Leave it out.", field=min(stated))
+
+
 def rescore(round: Round, by: Member) -> None:
     """At unblinding and after an amendment, so that the center gets the full tables."""
     for model in FrozenModel.objects.filter(pk__in=round.scorings.values("model")):
@@ -122,8 +128,7 @@ def rescore(round: Round, by: Member) -> None:
 @service(Permission.ANALYSE)
 def validate(round: Round, data: NewValidation, *, by: Member) -> Analysis:
     analyses.require_revealed(round, by)
-    if stated := data.model_fields_set & FIXED:
-        raise Refusal("The portal sets this. Leave it out.", field=min(stated))
+    refuse_fixed(data)
     model = selectors.by_hash(by.study_id, data.frozen)
     checks.require_same_assay(model, round)
     checks.require_no_trainee(model, round, data.where)

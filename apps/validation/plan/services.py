@@ -4,7 +4,7 @@ from typing import Any
 from apps.analyses import dataset, rules
 from apps.analyses.frozen import checks as suits
 from apps.analyses.frozen import selectors as frozen
-from apps.analyses.frozen.services import FIXED, rescore
+from apps.analyses.frozen.services import FIXED, refuse_fixed
 from apps.analyses.services import queue_verdict
 from apps.core import audit
 from apps.randomization.models import Round
@@ -87,13 +87,11 @@ def _on_trial(round: Round, data: NewPlan, by: Member) -> dict[str, Any]:
 
 @service(Permission.REGISTER_PLAN)
 def register(round: Round, data: NewPlan, *, by: Member) -> Plan:
-    if stated := data.model_fields_set & FIXED:
-        raise Refusal("The portal sets this. Leave it out.", field=min(stated))
+    refuse_fixed(data)
     for text in data.where:
         filters.parse(text)
     on_trial = _on_trial(round, data, by)
-    labs = design.labs(by)
-    lab = design.by_name(labs if data.lab else labs.filter(kind=Lab.Kind.TESTING), data.lab, "lab")
+    lab = design.primary_lab(design.labs(by), data.lab)
     names = set(VerdictSettings.model_fields) - FIXED - {"frozen"}
     settings = data.model_dump(mode="json", include=names) | on_trial
     if not data.frozen:
@@ -129,7 +127,6 @@ def settle_at_lock(round: Round, as_discovery: bool, by: Member) -> None:
 
 def run(round: Round, by: Member) -> None:
     plan, revision = selectors.plan(round), round.revisions.latest()
-    rescore(round, by)
     if plan is None or plan.is_discovery:
         return
     notes = [

@@ -3,6 +3,7 @@
 from django.utils import timezone
 
 from apps.analyses import clinical
+from apps.analyses.frozen.services import rescore
 from apps.analyses.models import Revision
 from apps.analyses.selectors import require_current
 from apps.analyses.services import queue_report
@@ -31,6 +32,7 @@ def _move(round: Round, state: Round.State) -> None:
 
 def open_results(round: Round, by: Member) -> None:
     """What follows from each revision of an unblinded round."""
+    rescore(round, by)
     plans.run(round, by)
     queue_report(round, by)
     score_labs(round, round.revisions.latest(), by)
