@@ -33,14 +33,14 @@ class Answer:
     text: str
 
 
-def _readable(content):
+def readable(content):
     """A zip or a workbook is all its parts, so that hidden sheets and lists of choices count."""
     if not content.startswith(b"PK"):
         # A standalone report carries all of plotly.js, which is long and says nothing of a study.
         text = content.decode().replace(_PLOTLY, "")
-        return _EMBEDDED.sub(lambda found: _readable(base64.b64decode(found[1])), text)
+        return _EMBEDDED.sub(lambda found: readable(base64.b64decode(found[1])), text)
     with zipfile.ZipFile(io.BytesIO(content)) as parts:
-        return "\n".join(f"{name}\n{_readable(parts.read(name))}" for name in parts.namelist())
+        return "\n".join(f"{name}\n{readable(parts.read(name))}" for name in parts.namelist())
 
 
 def ask(person, method, url):
@@ -52,7 +52,7 @@ def ask(person, method, url):
         content = response.getvalue()
         transaction.set_rollback(True)
     client.cookies = cookies
-    text = f"{response.get('Content-Disposition', '')}\n{_readable(content)}"
+    text = f"{response.get('Content-Disposition', '')}\n{readable(content)}"
     kind = response.get("Content-Type", "").partition(";")[0]
     return Answer(response.status_code, response.get("Location", ""), kind, text)
 

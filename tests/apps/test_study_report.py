@@ -5,6 +5,7 @@ import re
 import pytest
 
 from apps.core.models import AuditEntry
+from tests.access.crawl import readable
 from tests.apps.test_withdrawal_in_analyses import withdraw
 from tests.core.drain import drain
 from tests.world import CASE, CONTROL, PASSWORD
@@ -100,7 +101,9 @@ def test_the_verdict_comes_first_and_everyone_enrolled_is_accounted_for(eventful
         "coordinator",
     ]
     assert "threshold: 3" in table(page, "Every exploratory analysis")[-1][2]
-    assert not re.search(r"zzP\d|zzS[bu]\d|(src|href)=\"(?!#|data:)", page)
+    assert not re.search(r"(src|href)=\"(?!#|data:)", page)
+    # Embedded files are searched as what they hold; their base64 spells short words by chance.
+    assert not re.search(r"zzP\d|zzS[bu]\d", readable(page.encode()))
     assert AuditEntry.objects.filter(action="downloaded", subject="First - study report.html")
 
 
