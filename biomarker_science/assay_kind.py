@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from biomarker_science.checked import Checked
+from biomarker_science.traces import FeatureStep
 
 POSITIVE_CONTROL, NEGATIVE_CONTROL = "positive_control", "negative_control"
 STANDARD = "standard"
@@ -137,6 +138,9 @@ class AssayKind:
     remarks(summary): what a person should know of a file before confirming it.
     table_guide(settings): where labs fill in a table of their codes, what goes in each column.
     analyses: those of the analyses that suit this kind alone.
+    features: for a kind whose result is a spectrum or a chromatogram. `call` then has the column
+        `trace`, with a Trace on the score's row of each usable sample and else None. The score
+        says only whether the sample is usable, and is no marker of disease.
     """
 
     name: str
@@ -173,6 +177,7 @@ class AssayKind:
     remarks: Callable[[dict[str, Any]], list[str]] = lambda summary: []
     table_guide: Callable[[Any], list[tuple[str, str]]] | None = None
     analyses: Sequence[str] = ()
+    features: FeatureStep | None = None
     words: Words = field(default_factory=Words)
 
     def using(self, rules: BaseModel) -> "Method":

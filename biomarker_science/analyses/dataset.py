@@ -1,9 +1,25 @@
 """What an analysis is given."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
+
+from biomarker_science.traces import State, Trace
+
+TRACE = "trace_number"
+
+
+@dataclass(frozen=True)
+class Traced:
+    """The spectra or chromatograms behind a table, and the fitted step that gave its features.
+
+    kind: the assay kind's name. traces: by the table's column `TRACE`, which is blank for none.
+    """
+
+    kind: str
+    state: State
+    traces: Sequence[Trace]
 
 
 @dataclass(frozen=True)
@@ -17,6 +33,7 @@ class Dataset:
     case_control: whether people were enrolled by outcome; None when that is not known.
     labels: display names of columns.
     model: the file of the frozen model that is to score it, if any.
+    traced: where the features came from, for a kind with a feature step.
     """
 
     table: pd.DataFrame
@@ -25,6 +42,7 @@ class Dataset:
     case_control: bool | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     model: str = ""
+    traced: Traced | None = None
 
     def __post_init__(self) -> None:
         if not self.table.index.is_unique:
