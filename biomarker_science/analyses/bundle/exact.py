@@ -26,7 +26,7 @@ _TAGS: dict[str, Callable[[str], Any]] = {
 _ABOUT: dict[str, TypeAdapter[Any]] = {
     field.name: TypeAdapter(get_type_hints(Dataset)[field.name])
     for field in fields(Dataset)
-    if field.name != "table"
+    if field.name not in ("table", "traced")
 }
 
 
