@@ -132,6 +132,8 @@ class AssayKind:
         sample, analyte and value.
     fixed_while_blind: settings that could make bench totals depend on which way results went.
         A blinded round that has results is never recalled under other values.
+    reread_for: the settings that shape the arrays which `read` gives. A recall under other values
+        reads the stored files again, and must find the same readings in them.
     signal(arrays): how strong each reading is, by `reading`; shown when reruns are compared.
     values_recur: a true rerun can give the very same reading, as "negative" does.
     figure(arrays, uses, analyte, result, settings, lab_settings): a Plotly figure of one call.
@@ -140,7 +142,8 @@ class AssayKind:
     analyses: those of the analyses that suit this kind alone.
     features: for a kind whose result is a spectrum or a chromatogram. `call` then has the column
         `trace`, with a Trace on the score's row of each usable sample and else None. The score
-        says only whether the sample is usable, and is no marker of disease.
+        says only whether the sample is usable, and is no marker of disease. Codes are called a
+        few at a time, so no call may depend on which others are in `uses`.
     """
 
     name: str
@@ -169,6 +172,7 @@ class AssayKind:
         entered.assign(status="measured", reason="", sample_flag="")
     )
     fixed_while_blind: Sequence[str] = ()
+    reread_for: Sequence[str] = ()
     signal: Callable[[pd.DataFrame], "pd.Series[float]"] = lambda arrays: (
         arrays.groupby("reading").size().astype(float)
     )

@@ -13,6 +13,8 @@ from apps.core.bulk import among, text
 from apps.core.models import StoredFile
 from biomarker_science.assay_kind import AssayKind, RunFile
 
+PORTION_BYTES = 32 * 2**20
+
 
 class Seen(NamedTuple):
     """A reading. `signal` lets a person judge a rerun without seeing the call that it gives."""
@@ -44,15 +46,12 @@ class Use(NamedTuple):
 
 
 def _keep(table: pd.DataFrame) -> StoredFile:
-    arrow, sink = pa.Table.from_pandas(table, preserve_index=False), pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, arrow.schema) as writer:
-        writer.write_table(arrow)
-    return files.store(sink.getvalue().to_pybytes())
+    return files.store_table(pa.Table.from_pandas(table, preserve_index=False))
 
 
 def _open(file: StoredFile | None) -> pd.DataFrame:
     assert file
-    return pa.ipc.open_stream(files.read(file)).read_pandas()
+    return files.read_table(file).to_pandas()
 
 
 def _fingerprints(run: Run, read: RunFile, signal: "pd.Series[float]") -> Any:
@@ -120,6 +119,24 @@ def uses_of(aliquots: Collection[Any], *states: Run.State) -> list[Use]:
 def in_force(uses: list[Use]) -> dict[tuple[str, str, str], Use]:
     """The last match that supplies each sample, tube and analyte."""
     return {(use.sample, use.tube, analyte): use for use in uses for analyte in use.analytes}
+
+
+def in_portions(aliquots: Collection[str]) -> Iterator[set[str]]:
+    """These codes, in groups whose runs' arrays fit in memory together. A run is rarely split."""
+    rows = Assignment.objects.filter(run__state=Run.State.ACTIVE, aliquot__in=among(aliquots))
+    sizes: dict[str, dict[str, int]] = {}
+    fields = text("aliquot"), text("run"), "run__arrays__size"
+    for aliquot, run, size in rows.order_by("pk").values_list(*fields):
+        sizes.setdefault(aliquot, {})[run] = size
+    portion, runs, total = set(aliquots) - set(sizes), set[str](), 0
+    for aliquot, own in sizes.items():
+        if runs and not runs >= own.keys() and total + sum(own.values()) > PORTION_BYTES:
+            yield portion
+            portion, runs, total = set(), set(), 0
+        total += sum(size for run, size in own.items() if run not in runs)
+        portion.add(aliquot)
+        runs.update(own)
+    yield portion
 
 
 def for_calling(aliquots: Collection[Any]) -> tuple[pd.DataFrame, pd.DataFrame] | None:

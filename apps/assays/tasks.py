@@ -1,7 +1,6 @@
-from apps.assays import measurements
+from apps.assays import reading
 from apps.assays.models import Run, Upload
 from apps.assays.services import calls
-from apps.core import files
 from apps.core.jobs import Attempt, register
 from apps.randomization.models import Round
 from apps.randomization.services.rounds import hold_round
@@ -17,15 +16,12 @@ def read_upload(attempt: Attempt, upload: str) -> None:
         attempt.progress(done / len(runs))
         try:
             # Stored files are addressed by content, so a lost attempt leaves nothing wrong behind.
-            read = method.read(files.read(run.file), run.name, method.rules)
-            measurements.attach(run, read, method)
+            reading.read(run, method)
         except Refusal as refusal:
             run.state, run.reason = Run.State.UNREADABLE, str(refusal)
     with attempt.commit():
         hold_round(found.round)
-        Run.objects.bulk_update(
-            runs, ["state", "reason", "layout", "summary", "readings", "arrays"], 200
-        )
+        Run.objects.bulk_update(runs, ["state", "reason", *reading.FIELDS], 200)
         readable = any(run.state == Run.State.PENDING for run in runs)
         found.state = Upload.State.REVIEW if readable else Upload.State.UNREADABLE
         found.save(update_fields=["state"])

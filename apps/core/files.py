@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import transaction
@@ -11,6 +12,9 @@ from django.db import transaction
 from apps.core.models import FileChunk, StoredFile
 from apps.core.models.files import Chunk
 from biomarker_science.refusal import Refusal
+
+if TYPE_CHECKING:
+    from pyarrow import Table
 
 CHUNK_BYTES = 2 * 2**20
 
@@ -65,6 +69,21 @@ def stream(file: StoredFile) -> Iterator[bytes]:
 
 def read(file: StoredFile) -> bytes:
     return b"".join(stream(file))
+
+
+def store_table(table: "Table") -> StoredFile:
+    import pyarrow
+
+    sink = pyarrow.BufferOutputStream()
+    with pyarrow.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return store(iter(partial(pyarrow.BufferReader(sink.getvalue()).read, CHUNK_BYTES), b""))
+
+
+def read_table(file: StoredFile) -> "Table":
+    import pyarrow
+
+    return pyarrow.ipc.open_stream(read(file)).read_all()
 
 
 def write_chunks(source: IO[bytes], model: type[Chunk], **owner: Any) -> None:

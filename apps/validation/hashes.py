@@ -3,10 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from apps.analyses.models import Revision
 from apps.analyses.selectors import latest_revision
+from apps.assays import traces
 from apps.assays.selectors import current_results
 from apps.core.models import StoredFile
 from apps.randomization import key
@@ -30,9 +32,13 @@ def of_plan(plan: Plan, previous: Plan | None) -> str:
 
 def parts(round: Round, clinical: StoredFile, withdrawn_codes: list[str]) -> dict[str, str]:
     results = current_results(round).exclude(aliquot__code__in=withdrawn_codes)
+    rows: Iterable[Any] = results.values_list(*RESULT_FIELDS).iterator(10_000)
+    if round.method.features:
+        kept = traces.current(round).exclude(aliquot__code__in=withdrawn_codes)
+        rows = chain(rows, kept.values_list("aliquot__code", "file"))
     return {
         "outcomes": clinical.sha256,
-        "results": _digest(results.values_list(*RESULT_FIELDS).iterator(10_000)),
+        "results": _digest(rows),
         "key": key.digest(round),
         "assay": _digest([round.assay_version.settings]),
         "plan": round.plans.latest("number").hash,

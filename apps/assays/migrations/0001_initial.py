@@ -345,6 +345,7 @@ class Migration(migrations.Migration):
                 ("faults", models.JSONField(default=list)),
                 ("checks", models.JSONField(default=list)),
                 ("controls_reason", models.TextField(blank=True)),
+                ("read_with", models.JSONField(default=dict)),
                 (
                     "arrays",
                     models.ForeignKey(
@@ -483,6 +484,42 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="StoredTrace",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "aliquot",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="traces",
+                        to="randomization.aliquot",
+                    ),
+                ),
+                (
+                    "assay_version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.assayversion",
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="core.storedfile",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Upload",
             fields=[
                 (
@@ -508,6 +545,7 @@ class Migration(migrations.Migration):
                 ),
                 ("sheet", models.JSONField(default=list)),
                 ("repeated", models.JSONField(default=list)),
+                ("passed_over", models.JSONField(default=list)),
                 ("confirmed", models.JSONField(null=True)),
                 ("confirmed_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -715,6 +753,12 @@ class Migration(migrations.Migration):
             model_name="settlement",
             constraint=models.UniqueConstraint(
                 models.F("aliquot"), models.F("analyte"), name="settled_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="storedtrace",
+            constraint=models.UniqueConstraint(
+                models.F("aliquot"), models.F("assay_version"), name="trace_once"
             ),
         ),
         migrations.AddConstraint(

@@ -10,6 +10,7 @@ from apps.assays.models.runs import (
     Run,
     Upload,
 )
+from apps.assays.models.traces import StoredTrace
 
 __all__ = [
     "Assignment",
@@ -23,5 +24,6 @@ __all__ = [
     "Result",
     "Run",
     "Settlement",
+    "StoredTrace",
     "Upload",
 ]

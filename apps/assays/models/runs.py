@@ -11,7 +11,8 @@ IN_LIST_ORDER = ["assay_version", "aliquot", "analyte"]
 FLAGGED = ~Q(flags="")
 # A number needs no threshold, and so no call, to be a result.
 HAS_RESULT = Q(value__isnull=False) | Q(positive__isnull=False)
-UNFIT = Q(status__in=["incomplete", "failed", "qns", "mismatch"])
+UNFIT_STATUSES = ["incomplete", "failed", "qns", "mismatch"]
+UNFIT = Q(status__in=UNFIT_STATUSES)
 
 
 class LabSetup(models.Model):
@@ -46,6 +47,8 @@ class Upload(Record):
     sheet = models.JSONField(default=list)
     # Names of files that were passed over, because the lab had sent the same bytes before.
     repeated = models.JSONField(default=list)
+    # Files that made no run, each with its `name` and the `cause`.
+    passed_over = models.JSONField(default=list)
     # The review's counts as they stood when it was confirmed.
     confirmed = models.JSONField(null=True)
     confirmed_at = models.DateTimeField(null=True)
@@ -92,6 +95,8 @@ class Run(Record):
     # Arrow tables, as in RunFile: a row per injection, well or spot, and their measurements.
     readings = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     arrays = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    # The settings of the kind's `reread_for`, as they stood when the tables were made.
+    read_with = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["number"]

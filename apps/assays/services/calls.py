@@ -8,7 +8,7 @@ from uuid import UUID
 import pandas as pd
 from django.db.models import Exists
 
-from apps.assays import measurements, selectors
+from apps.assays import measurements, reading, selectors, traces
 from apps.assays.models import LabSetup, PendingCalls, Recall, Result
 from apps.assays.overrides import applying
 from apps.assays.recall import changes, versions
@@ -17,8 +17,9 @@ from apps.core import audit, jobs
 from apps.core.bulk import among, as_arrays, copy_rows, text
 from apps.core.models import Job
 from apps.randomization.models import Round
-from apps.studies.models import Lab
+from apps.studies.models import AssayVersion, Lab
 from biomarker_science.refusal import Refusal
+from biomarker_science.traces import Trace
 
 RESULT_COLUMNS = ["analyte", "value", "qualifier", "status", "positive", "reason", "flags"]
 
@@ -50,6 +51,11 @@ def store(round: Round, called: pd.DataFrame) -> None:
 
 def call_again(round: Round, lab: Lab, aliquots: set[str], *, reviewed: bool = True) -> None:
     """Replace these codes' results. `reviewed` is False where no call has a decision to honour."""
+    for portion in measurements.in_portions(aliquots) if round.method.features else [aliquots]:
+        _call(round, lab, portion, reviewed)
+
+
+def _call(round: Round, lab: Lab, aliquots: set[str], reviewed: bool) -> None:
     of_version = Result.objects.filter(assay_version=round.assay_version_id)
     of_version.filter(aliquot__in=among(aliquots)).delete()
     called = pd.DataFrame()
@@ -60,10 +66,24 @@ def call_again(round: Round, lab: Lab, aliquots: set[str], *, reviewed: bool = T
             round=round, lab=lab, defaults={"settings": stated.model_dump(mode="json")}
         )
         called = round.method.call(*measured, round.assay_version.rules, stated)
+    made = {}
+    if "trace" in called:
+        pairs = zip(called["sample"], called.pop("trace"), strict=True)
+        made = {sample: trace for sample, trace in pairs if isinstance(trace, Trace)}
     if reviewed:
         called = applying.apply(round, called, aliquots)
     if len(called := finishing.finish(round, lab, called, aliquots)):
         store(round, called)
+    if round.method.features:
+        traces.replace(round, aliquots, called, made)
+
+
+def _read_again(round: Round, version: AssayVersion) -> None:
+    try:
+        reading.bring_up_to_date(round, version.method)
+    except Refusal:
+        # A blind coordinator reads this, and the reader's own words name a file.
+        raise Refusal(f"Some of the round's files cannot be read under {version}.") from None
 
 
 def change_version(round: Round) -> None:
@@ -72,6 +92,7 @@ def change_version(round: Round) -> None:
     try:
         # Runs may have been confirmed since it was asked for.
         versions.require_fit(round, recall.new_version)
+        _read_again(round, recall.new_version)
     except Refusal as refusal:
         recall.state, recall.refusal = Recall.State.REFUSED, str(refusal)
         audit.record("recall.refused", recall, by=recall.by, reason=recall.refusal)
