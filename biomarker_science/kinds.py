@@ -3,5 +3,6 @@
 from biomarker_science.assay_kind import AssayKind
 from biomarker_science.general.kind import GENERAL
 from biomarker_science.msa.kind import MSA
+from biomarker_science.seldi.kind import SELDI
 
-KINDS: dict[str, AssayKind] = {kind.name: kind for kind in [MSA, GENERAL]}
+KINDS: dict[str, AssayKind] = {kind.name: kind for kind in [MSA, SELDI, GENERAL]}

@@ -6,8 +6,7 @@ import numpy as np
 
 from biomarker_science.formats.spectra import Spectrum
 from biomarker_science.refusal import Refusal
-from biomarker_science.seldi.baseline import snip
-from biomarker_science.seldi.quality import Quality, quality
+from biomarker_science.seldi.quality import Quality, quality, require_signal
 from biomarker_science.seldi.settings import Processing
 
 # An instrument set to stop at 20,000 stops a few points before it.
@@ -18,9 +17,10 @@ NO_SIGNAL = 1e-12
 
 @dataclass(frozen=True)
 class Processed:
-    """`raw` and `baseline` are on the instrument's scale, and `quality` is that of `raw`.
+    """`raw` and `baseline` are on the instrument's scale.
 
     ion_current: the mean of raw - baseline. intensity: raw - baseline over that; its mean is 1.
+    quality: that of `intensity`, so that it depends on neither the file's scale nor the gain.
     """
 
     mz: np.ndarray
@@ -32,15 +32,22 @@ class Processed:
 
 
 def process(spectrum: Spectrum, settings: Processing) -> Processed:
+    # Not at the top, as a web process imports this module and must not load numba.
+    from biomarker_science.seldi.baseline import snip
+
     mz, raw = trim(spectrum, settings)
-    measures = quality(raw)
-    baseline = snip(raw, settings.baseline_points)
+    return normalize(mz, raw, snip(raw, settings.baseline_points))
+
+
+def normalize(mz: np.ndarray, raw: np.ndarray, baseline: np.ndarray) -> Processed:
+    require_signal(raw)
     signal = raw - baseline
     # The total per point, so that the digitizer's rate does not set the scale.
     current = float(signal.mean())
     if current <= NO_SIGNAL * np.abs(raw).max():
         raise Refusal("The spectrum has no signal above its baseline. Run the spot again.")
-    return Processed(mz, raw, baseline, signal / current, current, measures)
+    intensity = signal / current
+    return Processed(mz, raw, baseline, intensity, current, quality(intensity))
 
 
 def trim(spectrum: Spectrum, settings: Processing) -> tuple[np.ndarray, np.ndarray]:

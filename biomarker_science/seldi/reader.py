@@ -21,6 +21,7 @@ from biomarker_science.formats.spectrum_columns import INTENSITY, MASS, first_of
 from biomarker_science.formats.spreadsheet import is_workbook
 from biomarker_science.formats.table import Table, naming, read_table
 from biomarker_science.refusal import Problem, Refusal
+from biomarker_science.seldi.stored import prepared
 
 _XML_READERS = {
     "spectrum": read_ciphergen_xml,
@@ -46,6 +47,7 @@ def read(data: bytes, name: str, settings: Any = None) -> RunFile:
     """A reading for each spectrum, with `spot`, `scale` and `peaks_only`; `plate` is its chip.
 
     The arrays are `reading`, `mz`, `intensity` and, where a table numbers its peaks, `peak`.
+    With `settings` they are those of `stored.prepared` instead.
     """
     found = read_spectra(data, name)
     spectra = found.spectra
@@ -86,7 +88,9 @@ def read(data: bytes, name: str, settings: Any = None) -> RunFile:
         "ignored_columns": found.ignored_columns,
     }
     summary |= {key: values for key, values in where_present.items() if values}
-    return RunFile(found.layout, readings, pd.DataFrame(columns, copy=False), summary)
+    with naming(name):
+        arrays = prepared(spectra, settings) if settings else pd.DataFrame(columns, copy=False)
+    return RunFile(found.layout, readings, arrays, summary)
 
 
 def _from_xml(data: bytes) -> Spectra:

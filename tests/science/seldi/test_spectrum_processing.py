@@ -46,7 +46,7 @@ def test_planted_peaks_come_back_whatever_the_gain(scale):
     peaks = PEAKS[(MZ >= 1500) & (MZ <= 20_000)]
     assert done.intensity == pytest.approx(peaks / peaks.mean(), abs=1e-6)
     assert done.baseline == pytest.approx(7 * scale)
-    assert done.quality.maximum == pytest.approx(37 * scale)
+    assert done.quality.maximum == pytest.approx(30 / peaks.mean())
 
 
 def test_quality_matches_a_worked_example():
