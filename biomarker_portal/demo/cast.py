@@ -1,5 +1,6 @@
 """The demo's accounts: one for each role, named after it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.contrib.auth.hashers import make_password
@@ -91,12 +92,22 @@ def found_study(name: str, description: str) -> Member:
     return setup.create_study(data, by=user("coordinator"), simulated=True)
 
 
-def invite_everyone(founder: Member) -> None:
+def parts_in(study: Study) -> list[Part]:
+    present = set(Member.objects.filter(study=study).exclude(roles=[]).values_list("user__email"))
+    return [part for part in CAST if (part.email,) in present]
+
+
+def join(founder: Member, person: User, **post: object) -> None:
+    data = schemas.NewInvitation.model_validate({**post, "email": person.email})
+    invited = people.invite(founder.study, data, by=founder)
+    people.accept_invitation(Invitation.objects.get(pk=invited.id), by=person)
+
+
+def invite_everyone(founder: Member, labs: Collection[str]) -> None:
+    """Everyone whose lab, if they have one, is among the study's `labs`."""
     for part in CAST:
         post = {"roles": [part.role.value], "site": part.site, "lab": part.lab}
         if part.email == founder.user.email:
             people.change_roles(founder, schemas.Roles.model_validate(post), by=founder)
-            continue
-        data = schemas.NewInvitation.model_validate({**post, "email": part.email})
-        invited = people.invite(founder.study, data, by=founder)
-        people.accept_invitation(Invitation.objects.get(pk=invited.id), by=user(part.key))
+        elif not part.lab or part.lab in labs:
+            join(founder, user(part.key), **post)

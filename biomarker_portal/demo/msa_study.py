@@ -47,7 +47,6 @@ def find() -> Study | None:
 
 @transaction.atomic
 def _set_up() -> Study:
-    cast.create_accounts()
     by = cast.found_study(
         NAME,
         "Does loss of heterozygosity in urine, against blood, detect bladder cancer? 15 "

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.core.files.base import ContentFile
+from django.db import transaction
 
 from apps.assays.models import Upload
 from apps.assays.schemas import Confirmation, NewUpload
@@ -53,7 +54,7 @@ def set_up(by: Member, sites: Mapping[str, float], groups: Mapping[str, int]) ->
     ]
     _add(design.GROUPS, outcomes, by)
     _add(design.COHORTS, [{"name": COHORT}], by)
-    cast.invite_everyone(by)
+    cast.invite_everyone(by, ACCOUNT_OF)
 
 
 def enrol(study: Study, cohort: Any) -> None:
@@ -102,6 +103,7 @@ def lock(round: Round, plan: NewPlan) -> None:
     locking.lock(round, Lock(accept_gaps=True), by=cast.member(round.study, "coordinator"))
 
 
+@transaction.atomic
 def unblind(round: Round) -> None:
     asking = {"reason": "Every sample has been run.", "password": cast.PASSWORD}
     statistician, coordinator = (

@@ -7,46 +7,53 @@ from django.shortcuts import redirect, render
 
 from apps.core.accounts.views import sign_in
 from apps.core.downloads import Attachment
-from apps.studies.access import memberships
-from apps.studies.models import Study
-from biomarker_portal.demo import cast, msa_study, point_of_care_study, wisconsin
+from biomarker_portal.demo import cast, loading, msa_study
+from biomarker_portal.demo.catalogue import EXHIBITS
+from biomarker_portal.demo.models import Load
 
 
 def _files_to_upload() -> dict[str, tuple[str, Callable[[], bytes]]]:
-    study = msa_study.find()
-    if study is None:
+    load = loading.loads().get("msa")
+    if not (load and load.is_ready and (study := msa_study.find())):
         return {}
     return dict(list(msa_study.exports(study.rounds.get(name=msa_study.RUNNING)).items())[1:])
 
 
-def _studies() -> list[tuple[Study, str]]:
-    """Only the demo's own: this page needs no sign-in, and a visitor's study may hold real data."""
-    real = Study.objects.filter(rounds__uploads__name=wisconsin.FILE, name=wisconsin.NAME).first()
-    known = [
-        (msa_study.find(), "Peaks from a sequencer. One round is finished and one under way."),
-        (point_of_care_study.find(), "A reader's value beside a visual reading, with a verdict."),
-        (real, "A finished table in an open round. Clinic roles only, not the site."),
-    ]
-    return [(study, hint) for study, hint in known if study]
+def _chosen(loads: dict[str, Load], wanted: str) -> Load:
+    """By its key, or by the ID of the study that the visitor comes from; else the first."""
+    for key, load in loads.items():
+        if wanted == key or ((study := EXHIBITS[key].find()) and wanted == str(study.pk)):
+            return load
+    return next(iter(loads.values()))
 
 
 @login_not_required
 def choose_role(request: HttpRequest) -> HttpResponse:
-    chosen, studies = request.POST.get("role"), _studies()
-    if chosen in {part.key for part in cast.CAST} and studies:
-        user = cast.user(chosen)
-        sign_in(request, user)
-        wanted = request.POST.get("study") or str(studies[0][0].pk)
-        is_member = wanted in {str(member.study_id) for member in memberships(user)}
-        return redirect("study", wanted) if is_member else redirect("studies")
+    """Only the demo's own studies: this needs no sign-in, and a visitor's may hold real data."""
+    loads = loading.loads()
+    load = _chosen(loads, request.GET.get("study", ""))
+    exhibit = EXHIBITS[load.key]
+    study = exhibit.find() if load.is_ready else None
+    parts, tour = (cast.parts_in(study), exhibit.tour(study)) if study else ([], [])
+    if study and request.method == "POST":
+        stop = {stop.button: stop for stop in tour}.get(request.POST.get("stop", ""))
+        role = stop.role if stop else request.POST.get("role", "")
+        if role in {part.key for part in parts}:
+            sign_in(request, cast.user(role))
+            return redirect(stop.path) if stop else redirect("study", study.pk)
     context = {
         "title": "Try Biomarker Portal",
-        "cast": cast.CAST,
-        "demo_studies": studies,
+        "exhibits": [(EXHIBITS[key], one) for key, one in loads.items()],
+        "exhibit": exhibit,
+        "chosen": load,
+        "pending": sum(one.is_pending for one in loads.values()),
+        "cast": parts,
+        "tour": tour,
         "password": cast.PASSWORD,
-        "files": [(name, lab) for name, (lab, _) in _files_to_upload().items()],
         "running": msa_study.RUNNING,
     }
+    if load.key == "msa":
+        context["files"] = [(name, lab) for name, (lab, _) in _files_to_upload().items()]
     return render(request, "demo/roles.html", context)
 
 

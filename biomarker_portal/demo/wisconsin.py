@@ -6,10 +6,9 @@ from django.db import transaction
 from apps.analyses.quick.examining import examine
 from apps.analyses.quick.schemas import NewTable
 from apps.analyses.quick.services import take_in
-from apps.studies.models import Invitation, Study
+from apps.assays.models import Upload
+from apps.studies.models import Study
 from apps.studies.roles import Role
-from apps.studies.schemas import NewInvitation
-from apps.studies.services import people
 from biomarker_portal.demo import cast
 
 NAME = "Wisconsin breast cancer (real data)"
@@ -37,16 +36,19 @@ def table() -> NewTable:
     )
 
 
+def find() -> Study | None:
+    """By its file, since a visitor may rename the study."""
+    uploads = Upload.objects.filter(name=FILE, round__study__source=SOURCE).order_by("created_at")
+    return uploads[0].round.study if uploads else None
+
+
 @transaction.atomic
 def load() -> None:
     coordinator = cast.user("coordinator")
-    # By its file, since a visitor may rename the study.
-    if Study.objects.filter(rounds__uploads__name=FILE).exists():
+    if find():
         return
     study = take_in(examine(table()), by=coordinator).study
     founder = cast.member(study, "coordinator")
     for part in cast.CAST:
         if part.role in (Role.STATISTICIAN, Role.DATA_MANAGER, Role.MONITOR):
-            asked = NewInvitation(email=part.email, roles=[part.role.value])
-            invitation = Invitation.objects.get(pk=people.invite(study, asked, by=founder).id)
-            people.accept_invitation(invitation, by=cast.user(part.key))
+            cast.join(founder, cast.user(part.key), roles=[part.role.value])

@@ -60,5 +60,9 @@ def workers() -> list[Program]:
     ]
 
 
+def demo_loader() -> Program:
+    return Program("The demo's loader", django_command("load_demo").command, ends=True)
+
+
 def sweeper() -> Program:
     return Program("The sweeper", django_command("sweep").command)

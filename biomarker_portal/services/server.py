@@ -61,8 +61,8 @@ def _run_portal(data: DataDirectory, host: str, port: int, *, whole: bool) -> No
             lines.append(f"Create the first administrator (the link works once): {address}{path}")
         supervisor.wait_until(lambda: _health(listener) in ([200] if whole else [200, 503]))
         if data.kind == "demo":
-            say("Loading the simulated study ...")
-            supervisor.run(programs.django_command("load_demo"))
+            supervisor.start(programs.demo_loader())
+            lines.append("Its first page shows which studies are still loading.")
         print("", *lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
         supervisor.watch()
 

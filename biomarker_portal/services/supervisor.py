@@ -31,6 +31,8 @@ class Program:
     grace_seconds: float = 10
     # Takes the program's output; otherwise that goes to our standard error.
     log: Path | None = None
+    # It has one job to do, and is started again only if it dies at it.
+    ends: bool = False
 
 
 @dataclass
@@ -122,9 +124,12 @@ class Supervisor:
         if self._beside:
             self._beside._revive()
         now = time.monotonic()
-        for child in self._children:
+        for child in list(self._children):
             if child.restart_at is None and (status := child.process.poll()) is not None:
                 self._stop([child])
+                if child.program.ends and status == 0:
+                    self._children.remove(child)
+                    continue
                 steady = now - child.started > LONGEST_RESTART_DELAY
                 child.delay = 0.5 if steady else min(child.delay * 2 or 0.5, LONGEST_RESTART_DELAY)
                 child.restart_at = now + child.delay

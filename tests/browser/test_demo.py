@@ -17,7 +17,7 @@ def credits_its_source(page):
 
 def test_the_demo_shows_a_report_and_takes_one_of_its_own_files(visitors):
     visitors.on_every_page = says_simulated
-    with running_portal("demo") as portal:
+    with running_portal("demo", DEMO_STUDIES="msa,point-of-care,wisconsin") as portal:
         visitor = visitors.arrive("visitor", portal.address)
         visitor.click("Statistician", "Read the report")
         assert visitor.table("2×2 table")[-1] == ["Total", "300", "200", "500"]
@@ -30,13 +30,11 @@ def test_the_demo_shows_a_report_and_takes_one_of_its_own_files(visitors):
         visitor.click("See the calls").sees("Codes 1 to 40 of 40")
         visitor.click("Uploads").sees(name, "simulated_month_6_testing_lab_01.txt")
 
-        visitor.click("Switch role")
-        visitor.main.get_by_text("point-of-care test").click()
+        visitor.click("Switch role", visitor.main.get_by_role("link", name="point-of-care test"))
         visitor.click("Statistician", "Read the report").sees("reader (µg/L)")
         assert visitor.table("2×2 table")[-1] == ["Total", "111", "178", "289"]
 
-        visitor.click("Switch role")
-        visitor.main.get_by_text("Wisconsin").click()
+        visitor.click("Switch role", visitor.main.get_by_role("link", name="Wisconsin"))
         visitors.on_every_page = credits_its_source
         visitor.click("Statistician", "Read the report")
         # The set's own description gives these sizes.

@@ -1,0 +1,41 @@
+"""The demo's studies, in the order in which they load."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from apps.studies.models import Study
+from biomarker_portal.demo import msa_study, point_of_care_study, wisconsin
+from biomarker_portal.demo.tour import Stop
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """`load` goes on from wherever it last stopped. `find` gives the study, finished or not."""
+
+    name: str
+    hint: str
+    find: Callable[[], Study | None]
+    load: Callable[[], None]
+    tour: Callable[[Study], list[Stop]] = lambda study: []
+
+
+EXHIBITS = {
+    "msa": Exhibit(
+        msa_study.NAME,
+        "Peaks from a sequencer. One round is finished and one under way.",
+        msa_study.find,
+        msa_study.load,
+    ),
+    "point-of-care": Exhibit(
+        point_of_care_study.NAME,
+        "A reader's value beside a visual reading, with a verdict.",
+        point_of_care_study.find,
+        point_of_care_study.load,
+    ),
+    "wisconsin": Exhibit(
+        wisconsin.NAME,
+        "A finished table in an open round.",
+        wisconsin.find,
+        wisconsin.load,
+    ),
+}
