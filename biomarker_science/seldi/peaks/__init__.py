@@ -1,0 +1,1 @@
+"""Peaks of spectra: finding them, aligning them across spectra, and measuring them."""
