@@ -12,7 +12,7 @@ import zipfile
 
 import numpy as np
 
-from biomarker_science.simulate import seldi
+from biomarker_science.simulate import gcms, seldi
 from tests.core.drain import drain
 from tests.world import CASE, CONTROL, World, file
 
@@ -122,3 +122,19 @@ class SeldiWorld(TraceWorld):
             else:
                 files[f"{name}_chip{batch}.csv"] = seldi.two_columns(spot)
         return files
+
+
+class GcmsWorld(TraceWorld):
+    kind, specimen = "gcms", "urine"
+
+    def __init__(self, name="one", **settings):
+        super().__init__(name, **gcms.SETTINGS | settings)
+
+    def draw(self, rng, effect):
+        """Any `effect` but 0 gives the simulated cancer, at about six SDs."""
+        return gcms.levels(gcms.CANCER if effect else "healthy", rng, spread=0.12)
+
+    def files(self, lab="Main", seed=0, **options):
+        """A file an injection, with blanks. `options` are those of the simulator's `batch`."""
+        samples = [(tube["code"], self.truth[tube["barcode"]]) for tube in self.sheet(lab)]
+        return dict(gcms.batch(samples, np.random.default_rng([seed, len(self.truth)]), **options))
