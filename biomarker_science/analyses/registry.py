@@ -19,6 +19,10 @@ from biomarker_science.analyses.settings import (
     ValidationSettings,
     VerdictSettings,
 )
+from biomarker_science.analyses.settings.peak_diagnostics import (
+    HeatMapsSettings,
+    PeakErrorsSettings,
+)
 
 if TYPE_CHECKING:
     from biomarker_science.analyses.dataset import Dataset
@@ -35,6 +39,7 @@ class Analysis:
     shape "results": a row per result, with sample, lab, marker, result, and optionally
         participant and result_reason.
     by_plan_only: the portal runs it from a round's plan or a page of its own, never the usual form.
+    module: where it is, if not under its name.
     """
 
     name: str
@@ -44,10 +49,11 @@ class Analysis:
     shape: Literal["samples", "results"]
     needs_outcomes: bool
     by_plan_only: bool = False
+    module: str = ""
 
     def run(self, data: Dataset, settings: Settings, executor: Executor) -> Report:
         """`executor` must have been seeded with `settings.seed`."""
-        module = import_module(f"{__package__}.{self.name}")
+        module = import_module(f"{__package__}.{self.module or self.name}")
         # What threads share out can differ in its last bit, and a bundle must give the same one.
         with threadpool_limits(1):
             return module.run(data, settings, executor)
@@ -120,6 +126,28 @@ ANALYSES: dict[str, Analysis] = {
             settings=ExploreSettings,
             shape="samples",
             needs_outcomes=True,
+        ),
+        Analysis(
+            name="heat_maps",
+            title="Heat maps around peaks",
+            description="The spectra near a model's peaks, in order of collection within each "
+            "group, where a bias from storage shows. It needs the spectra, and so the portal.",
+            settings=HeatMapsSettings,
+            shape="samples",
+            needs_outcomes=True,
+            by_plan_only=True,
+            module="peak_diagnostics.maps",
+        ),
+        Analysis(
+            name="peak_errors",
+            title="Peaks in training and validation",
+            description="Each of the training round's best peaks as a classifier by itself: its "
+            "error there, its error at each validating lab, and whether its direction held.",
+            settings=PeakErrorsSettings,
+            shape="samples",
+            needs_outcomes=True,
+            by_plan_only=True,
+            module="peak_diagnostics.errors",
         ),
         Analysis(
             name="cutoffs",

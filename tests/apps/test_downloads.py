@@ -37,8 +37,8 @@ def test_every_analysis_runs_again_from_its_bundle_to_the_same_numbers(world, tm
     world.enrol(cases=6, controls=14, pending=5).open_round().randomize(replicates=2).run_labs()
     withdraw(world)
     stored = parts(world.plan().lock().unblind())
-    # A validation takes a second cohort, so test_frozen.py runs its bundle.
-    for name in ANALYSES.keys() - stored.keys() - {"validation"}:
+    # These take a frozen model, so test_frozen.py and test_diagnostics.py run their bundles.
+    for name in ANALYSES.keys() - stored.keys() - {"validation", "heat_maps", "peak_errors"}:
         started = world.statistician.post(f"new-{name}", world.round, body=ON_REQUEST[name])
         drain()
         stored[name] = world.monitor.get("analysis", started["id"])["analysis"]

@@ -64,7 +64,7 @@ def _earliest(data: Dataset, person: pd.Series, visit: pd.Series) -> pd.Series:
     return ~several | first
 
 
-def _at_index_visit(data: Dataset, person: pd.Series, name: str | None) -> pd.Series:
+def at_index_visit(data: Dataset, person: pd.Series, name: str | None) -> pd.Series:
     """Chosen before outcomes are looked at, so that a later diagnosis cannot move it."""
     if name:
         visit = columns.groups(data.table[columns.column(data, "visit", "visit")])
@@ -131,7 +131,7 @@ def index_results(data: Dataset, settings: CallSettings) -> People:
     named = columns.participant_column(data, settings.participant)
     index = data.table.index
     person = pd.Series(columns.identities(data, named) if named else range(len(index)), index)
-    table = data.table[_at_index_visit(data, person, settings.visit)]
+    table = data.table[at_index_visit(data, person, settings.visit)]
     if replicate := columns.first_column(data, "replicate"):
         table = table.loc[
             pd.to_numeric(table[replicate], "coerce").sort_values(kind="stable").index
