@@ -65,7 +65,9 @@ class TraceWorld(World):
 
     def sheet(self, lab="Main"):
         """A lab's rows of the labelling sheet, by barcode, so that noise is not down to chance."""
-        rows = self.repository.rows("labels", self.round, lab=lab)
+        rows = [
+            r | {"code": r["label"]} for r in self.repository.rows("labels", self.round, lab=lab)
+        ]
         return sorted(rows, key=lambda row: (row["barcode"], row["position"]))
 
     def tubes(self, lab="Main"):
