@@ -134,12 +134,15 @@ class AssayKind:
         A blinded round that has results is never recalled under other values.
     reread_for: the settings that shape the arrays which `read` gives. A recall under other values
         reads the stored files again, and must find the same readings in them.
+    unready(settings): what must be set before a round can use them, where no default is safe.
     signal(arrays): how strong each reading is, by `reading`; shown when reruns are compared.
     values_recur: a true rerun can give the very same reading, as "negative" does.
     figure(arrays, uses, analyte, result, settings, lab_settings): a Plotly figure of one call.
     remarks(summary): what a person should know of a file before confirming it.
     table_guide(settings): where labs fill in a table of their codes, what goes in each column.
     analyses: those of the analyses that suit this kind alone.
+    judging_only: with `features`, its settings that leave every trace as it is. A frozen model is
+        refused a round whose assay version differs in any other.
     features: for a kind whose result is a spectrum or a chromatogram. `call` then has the column
         `trace`, with a Trace on the score's row of each usable sample and else None. The score
         says only whether the sample is usable, and is no marker of disease. Codes are called a
@@ -173,6 +176,7 @@ class AssayKind:
     )
     fixed_while_blind: Sequence[str] = ()
     reread_for: Sequence[str] = ()
+    unready: Callable[[Any], str] = lambda settings: ""
     signal: Callable[[pd.DataFrame], "pd.Series[float]"] = lambda arrays: (
         arrays.groupby("reading").size().astype(float)
     )
@@ -182,6 +186,7 @@ class AssayKind:
     table_guide: Callable[[Any], list[tuple[str, str]]] | None = None
     analyses: Sequence[str] = ()
     features: FeatureStep | None = None
+    judging_only: Sequence[str] = ()
     words: Words = field(default_factory=Words)
 
     def using(self, rules: BaseModel) -> "Method":

@@ -4,6 +4,8 @@ The run's `arrays` have a row per stored point: reading, scan, time (seconds), m
 A scan without masses (an empty one, or any of a bare chromatogram) has one row, whose mz is NaN.
 """
 
+import re
+from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Any
 
@@ -28,6 +30,11 @@ SECONDS_IN = {
     **dict.fromkeys(["min", "mins", "minute", "minutes"], 60.0),
     **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], 0.001),
 }
+BLANK = "blank"
+# "Blank", "blk03" and "FibreBlank", but not a code that happens to hold those letters.
+_NAMES_A_BLANK = re.compile(
+    r"(?<![a-z])(fib(re|er)|sample|water|solvent)?(blanks?|blk)(?![a-z])", re.I
+)
 _AGAIN = "Export the run again."
 
 
@@ -72,7 +79,10 @@ def _read(file: Contents, name: str) -> RunFile:
         "intensity_sum": float(intensity.sum()),
         "first_second": float(times[0]),
         "last_second": float(times[-1]),
+        "minutes": round(float(times[-1]) / 60, 2),
         **more,
+        "role": _role(file, name),
+        "injected_at": _injected_at(file),
         "remarks": remarks,
     }
     # A title is often the method's or the batch's, so the file's name stands for the sample.
@@ -80,10 +90,29 @@ def _read(file: Contents, name: str) -> RunFile:
     arrays = {"scan": scan, "time": times[scan], "mz": mz, "intensity": intensity}
     return RunFile(
         layout,
-        pd.DataFrame([reading | {"role": "sample", "line": 1}]),
+        pd.DataFrame([reading | {"role": summary["role"], "line": 1}]),
         pd.DataFrame({"reading": np.zeros(len(scan), np.int32), **arrays}, copy=False),
         summary,
     )
+
+
+def _role(file: Contents, name: str) -> str:
+    said = [
+        text(file.attributes, key) for key in ("sample_type", "sample_name", "experiment_title")
+    ]
+    return BLANK if any(map(_NAMES_A_BLANK.search, [PurePath(name).stem, *said])) else "sample"
+
+
+def _injected_at(file: Contents) -> str | None:
+    """In UTC. A stamp without a readable offset is taken as UTC, which keeps one lab's order."""
+    for key in ("injection_date_time_stamp", "experiment_date_time_stamp"):
+        stamp = text(file.attributes, key)
+        for candidate in (stamp, f"{stamp[:14]}+0000") if re.match(r"\d{14}", stamp) else ():
+            try:
+                return datetime.strptime(candidate, "%Y%m%d%H%M%S%z").astimezone(UTC).isoformat()
+            except (ValueError, OverflowError):
+                continue
+    return None
 
 
 def _layout(file: Contents) -> str:

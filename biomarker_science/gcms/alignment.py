@@ -1,4 +1,4 @@
-"""The feature step: one time grid, then warping to a reference, all chosen on the training runs.
+"""One time grid, then warping to a reference, all chosen on the training runs.
 
 The reference, segment and slack are chosen as by Skov and others (2006). No outcome is used.
 """
@@ -6,33 +6,20 @@ The reference, segment and slack are chosen as by Skov and others (2006). No out
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import count, product
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from biomarker_science.executor import Executor, run_units
 from biomarker_science.gcms.settings import Alignment
-from biomarker_science.gcms.traces import Grid, Trace, common_grid, on_grid
-from biomarker_science.gcms.warping import can_warp, warp
+from biomarker_science.gcms.traces import common_grid, grid_times, on_grid
+from biomarker_science.gcms.warping import can_warp, cuts, warp
 from biomarker_science.refusal import Refusal
+from biomarker_science.traces import State, Trace
 
-USES_OUTCOMES = False
 COARSE_VALUES, STARTS = 5, 3
 
 Pair = tuple[int, int]
-
-
-class State(TypedDict):
-    """Plain data. `tried` has each segment and slack that was searched, with its warping effect."""
-
-    grid: Grid
-    reference: list[float]
-    reference_run: int
-    segment: int
-    slack: int
-    band: float
-    unwarped_effect: float
-    tried: list[list[float]]
 
 
 def simplicity(rows: np.ndarray) -> float:
@@ -57,42 +44,64 @@ def most_typical(rows: np.ndarray) -> int:
 def fit(
     train: Sequence[Trace], settings: Alignment | None = None, executor: Executor | None = None
 ) -> State:
-    settings = settings or Alignment()
-    if len(train) < 2:
-        raise Refusal("Alignment is learned from two runs or more.")
+    """Plain data. `tried` has each segment and slack that was searched, with its warping effect."""
+    settings, train = settings or Alignment(), list(train)
     grid = common_grid(train)
-    rows = on_grid(grid, train)
-    typical = most_typical(rows)
-    judged = rows[_spread(0, len(rows) - 1, settings.search_runs)]
-    effects = _search(rows[typical], judged, settings, executor)
+    rows, faults = on_grid(grid, train)
+    rows = rows[[not fault for fault in faults]]
+    if len(rows) < 2:
+        raise Refusal(f"Alignment is learned from two runs or more, and {len(rows)} can be used.")
+    typical = rows[most_typical(rows)]
+    judged = rows[spread(0, len(rows) - 1, settings.search_runs)]
+    effects = _search(typical, judged, settings, executor)
     segment, slack = _best_first(effects, effects)[0]
-    return State(
-        grid=grid,
-        reference=rows[typical].tolist(),
-        reference_run=typical,
-        segment=segment,
-        slack=slack,
-        band=settings.band,
-        unwarped_effect=simplicity(judged) + 1,
-        tried=[[*pair, effect] for pair, effect in sorted(effects.items())],
-    )
+    # A frozen model can be downloaded, so its reference must not be one participant's run.
+    total = sum(warp(typical, row, segment, slack, settings.warping_band) for row in rows)
+    return {
+        "grid": grid,
+        "reference": np.divide(total, len(rows)).tolist(),
+        "runs": len(rows),
+        "segment": segment,
+        "slack": slack,
+        "band": settings.warping_band,
+        "unwarped_effect": simplicity(judged) + 1,
+        "tried": [[*pair, effect] for pair, effect in sorted(effects.items())],
+    }
+
+
+def warped(state: State, rows: np.ndarray) -> np.ndarray:
+    """Rows on the grid, warped to the reference. A blank row stays blank."""
+    reference, result = np.array(state["reference"]), rows.copy()
+    for row in result:
+        if not np.isnan(row[0]):
+            row[:] = warp(reference, row, state["segment"], state["slack"], state["band"])
+    return result
 
 
 def apply(state: State, data: Sequence[Trace]) -> np.ndarray:
-    """A row per run, on the reference's times. No run's row depends on another run."""
-    rows, reference = on_grid(state["grid"], data), np.array(state["reference"])
-    for row in rows:
-        row[:] = warp(reference, row, state["segment"], state["slack"], state["band"])
-    return rows
+    """A row per run, on the reference's times; all NaN for a run that is short or flat.
+
+    No run's row depends on another run.
+    """
+    return warped(state, on_grid(state["grid"], data)[0])
+
+
+def own_time(state: State, trace: Trace, seconds: float | np.ndarray) -> np.ndarray:
+    (row,), (fault,) = on_grid(state["grid"], [trace])
+    if fault:
+        return np.full(np.shape(seconds), np.nan)
+    times = grid_times(state["grid"])
+    fixed, moved = cuts(state["reference"], row, state["segment"], state["slack"], state["band"])
+    return np.asarray(np.interp(seconds, times[fixed], times[moved]))
 
 
 def warping_effect(shared: dict[str, Any], pair: Sequence[int], rng: np.random.Generator) -> float:
     rows, (segment, slack) = shared["rows"], pair
-    warped = np.array([warp(shared["reference"], r, segment, slack, shared["band"]) for r in rows])
-    return simplicity(warped) + peak_factor(rows, warped)
+    moved = np.array([warp(shared["reference"], r, segment, slack, shared["band"]) for r in rows])
+    return simplicity(moved) + peak_factor(rows, moved)
 
 
-def _spread(low: int, high: int, most: int) -> list[int]:
+def spread(low: int, high: int, most: int) -> list[int]:
     return np.unique(np.linspace(low, high, min(most, high - low + 1)).round()).astype(int).tolist()
 
 
@@ -105,10 +114,13 @@ def _search(
     reference: np.ndarray, rows: np.ndarray, settings: Alignment, executor: Executor | None
 ) -> dict[Pair, float]:
     """A coarse grid, then a climb from its best few in steps that halve down to one point."""
-    shared = {"reference": reference, "rows": rows, "band": settings.band}
+    shared = {"reference": reference, "rows": rows, "band": settings.warping_band}
     run = executor.map if executor else partial(run_units, 0)
-    shortest, longest = settings.segment[0], min(settings.segment[1], (len(reference) + 1) // 2)
-    least, most = settings.slack
+    shortest, longest = (
+        settings.shortest_segment,
+        min(settings.longest_segment, (len(reference) + 1) // 2),
+    )
+    least, most = settings.least_slack, settings.most_slack
     effects: dict[Pair, float] = {}
     rounds = count()
 
@@ -121,8 +133,8 @@ def _search(
             found = run(f"warping {next(rounds)}", warping_effect, shared, new)
             effects.update(zip(new, found, strict=True))
 
-    segments = _spread(min(shortest, longest), longest, COARSE_VALUES)
-    measure(allowed(product(segments, _spread(least, most, COARSE_VALUES))))
+    segments = spread(min(shortest, longest), longest, COARSE_VALUES)
+    measure(allowed(product(segments, spread(least, most, COARSE_VALUES))))
     if not effects:
         raise Refusal(
             f"Runs of {len(reference):,} scans are too short for any segment and slack in the "

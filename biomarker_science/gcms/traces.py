@@ -1,27 +1,19 @@
-"""From a run's points to its normalized total ion chromatogram, and onto a common time grid."""
+"""From a run's points to its chromatograms, and onto a common time grid."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
 from biomarker_science.formats.andi import LIGHTEST_MZ
-from biomarker_science.gcms.settings import InternalStandard
-from biomarker_science.refusal import Problem, Refusal
+from biomarker_science.refusal import Refusal
+from biomarker_science.traces import Trace
 
-# The usual limit of quantification, in standard deviations of the background.
-LEAST_SIGNAL_TO_NOISE = 10
-MAD_TO_SD = 1.4826
 # The share of the grid that a run may lack at either end.
 MOST_UNCOVERED = 0.01
-
-
-class Trace(NamedTuple):
-    """A value for each scan, with its time in seconds."""
-
-    times: np.ndarray
-    values: np.ndarray
+SHORT = "The run does not cover the time that the training runs do"
+FLAT, GAPS = "The chromatogram is flat", "The chromatogram has missing values"
 
 
 class Grid(TypedDict):
@@ -50,50 +42,20 @@ def _summed(arrays: pd.DataFrame, chosen: np.ndarray) -> Trace:
     return Trace(times, np.bincount(scan, np.where(chosen, arrays["intensity"], 0)))
 
 
-def standard_area(arrays: pd.DataFrame, standard: InternalStandard) -> float:
-    """The area under the standard's ion, in counts x seconds, so that scan rates cancel."""
-    lacking = f"The run has no internal standard at m/z {standard.mz:g}"
-    advice = "Check that it was added, and run the sample again."
-    if arrays["mz"].isna().all():
-        raise Refusal(f"{lacking}: the file has no masses. Export it with its mass spectra.")
-    times, ion = single_ion(arrays, standard.mz, standard.tolerance)
-    inside = np.ones(len(times), dtype=bool)
-    if standard.from_second is not None:
-        inside &= times >= standard.from_second
-    if standard.to_second is not None:
-        inside &= times <= standard.to_second
-    area = float(np.trapezoid(ion[inside], times[inside]))
-    if area <= 0:
-        where = "" if inside.all() else " in the standard's time window"
-        raise Refusal(f"{lacking}: that ion has no signal{where}. {advice}")
-    background = np.median(ion)
-    noise = MAD_TO_SD * np.median(np.abs(ion - background))
-    if ion[inside].max() - background <= LEAST_SIGNAL_TO_NOISE * noise:
-        raise Refusal(f"{lacking}: that ion has no peak above its background. {advice}")
-    if area < standard.least_area:
-        raise Refusal(
-            f"{lacking}: its area is {area:,.6g}, below the least allowed, "
-            f"{standard.least_area:,.6g}. {advice}"
-        )
-    return area
-
-
-def normalized(arrays: pd.DataFrame, standard: InternalStandard | None = None) -> Trace:
-    """The total ion chromatogram over the internal standard's area."""
-    area = standard_area(arrays, standard or InternalStandard())
-    times, totals = total_ions(arrays)
-    return Trace(times, totals / area)
+def by_scan(arrays: pd.DataFrame, mz: float, tolerance: float) -> pd.DataFrame:
+    """A row per scan: its time, the total of its ions, and one ion (NaN if there are no masses)."""
+    total = total_ions(arrays)
+    ion = np.nan if arrays["mz"].isna().all() else single_ion(arrays, mz, tolerance).y
+    return pd.DataFrame({"reading": np.int32(0), "time": total.x, "total": total.y, "ion": ion})
 
 
 def common_grid(traces: Sequence[Trace]) -> Grid:
     """The median run's start, end and scan rate: one aborted run does not crop the others."""
-    if not traces:
+    spans = [(x[0], x[-1], (x[-1] - x[0]) / (len(x) - 1)) for x, *_ in traces if len(x) > 1]
+    if not spans:
         raise Refusal("There are no runs to make a time grid from.")
-    _refuse_runs([len(t.times) < 2 for t in traces], "The run has a single scan.")
-    start, end, step = np.median(
-        [(times[0], times[-1], (times[-1] - times[0]) / (len(times) - 1)) for times, _ in traces],
-        axis=0,
-    )
+    # Of two middle runs the lower, since no run might reach a time halfway between their ends.
+    start, end, step = np.quantile(spans, 0.5, axis=0, method="lower")
     return Grid(start=float(start), end=float(end), points=round(float((end - start) / step)) + 1)
 
 
@@ -101,21 +63,22 @@ def grid_times(grid: Grid) -> np.ndarray:
     return np.linspace(grid["start"], grid["end"], grid["points"])
 
 
-def on_grid(grid: Grid, traces: Sequence[Trace]) -> np.ndarray:
-    """A row per run, interpolated linearly. A run a little short keeps its first or last value."""
+def on_grid(grid: Grid, traces: Sequence[Trace]) -> tuple[np.ndarray, list[str]]:
+    """A row per run, interpolated linearly, and for each why it is all NaN, or "".
+
+    A run a little short keeps its first or last value.
+    """
     times = grid_times(grid)
     allowed = max(MOST_UNCOVERED * (times[-1] - times[0]), times[1] - times[0])
-    _refuse_runs(
-        [max(t.times[0] - times[0], times[-1] - t.times[-1]) > allowed for t in traces],
-        f"The run does not cover {times[0]:,.1f} to {times[-1]:,.1f} seconds, as the others do. "
-        "Leave it out, or run the sample again with the same method.",
-    )
-    _refuse_runs([not np.isfinite(t.values).all() for t in traces], "The run has missing values.")
-    rows = np.array([np.interp(times, *trace) for trace in traces]).reshape(-1, len(times))
-    _refuse_runs(list(np.ptp(rows, axis=1) == 0), "The run's chromatogram is flat. Leave it out.")
-    return rows
-
-
-def _refuse_runs(faulty: Sequence[bool], message: str) -> None:
-    if any(faulty):
-        raise Refusal(Problem(message, row=row) for row, bad in enumerate(faulty, 1) if bad)
+    rows, faults = np.full((len(traces), len(times)), np.nan), []
+    for row, (x, y, *_) in zip(rows, traces, strict=True):
+        if len(x) < 2 or max(x[0] - times[0], times[-1] - x[-1]) > allowed:
+            faults.append(SHORT)
+        elif not np.isfinite(y).all():
+            faults.append(GAPS)
+        elif np.ptp(values := np.interp(times, x, y)) == 0:
+            faults.append(FLAT)
+        else:
+            row[:] = values
+            faults.append("")
+    return rows, faults

@@ -19,6 +19,8 @@ def require_fit(round: Round, version: AssayVersion) -> None:
     A blind coordinator reads these refusals, so they name no code or file.
     """
     method, old, new = round.method, round.assay_version.rules, version.rules
+    if lack := method.unready(new):
+        raise Refusal(f"{version} is not ready for a round. {lack}")
     if method.tubes(new) != method.tubes(old):
         raise Refusal(f"{version} needs other tubes than this round's. {ANOTHER_ROUND}")
     is_sealed = not round.is_revealed and round.runs.filter(state__in=Run.CONFIRMED).exists()

@@ -1,0 +1,38 @@
+"""GC-MS, as the portal sees it."""
+
+from biomarker_science.assay_kind import AssayKind, Measure, Words
+from biomarker_science.gcms.calls import CHROMATOGRAM, DETAILS, STATUSES, call
+from biomarker_science.gcms.features import STEP
+from biomarker_science.gcms.figures import run_figure
+from biomarker_science.gcms.reader import read
+from biomarker_science.gcms.settings import NO_WINDOW, GcmsSettings, InternalStandard
+
+GCMS = AssayKind(
+    name="gcms",
+    title="GC-MS (gas chromatography with mass spectrometry)",
+    settings=GcmsSettings,
+    statuses=STATUSES,
+    tubes=lambda settings: {"": settings.specimen},
+    analytes=lambda settings: [CHROMATOGRAM],
+    measures=lambda settings: {CHROMATOGRAM: Measure("Internal standard's area")},
+    read=read,
+    reread_for=list(InternalStandard.model_fields),
+    unready=lambda settings: "" if settings.window else NO_WINDOW,
+    judging_only=["least_minutes", "max_carry_over", "max_area_drift", "max_time_drift"],
+    call=call,
+    details=DETAILS,
+    signal=lambda arrays: arrays.groupby("reading")["ion"].max(),
+    figure=run_figure,
+    remarks=lambda summary: summary.get("remarks", []),
+    features=STEP,
+    words=Words(
+        analyte="result",
+        value="Standard's area",
+        evidence="chromatogram",
+        signal="Standard's ion (highest count)",
+        set_aside="blanks",
+        counts={"scans": "Scans", "minutes": "Length (minutes)"},
+        upload="Drop each injection's ANDI (AIA) NetCDF file, named with its code, or a zip of "
+        'them. Add the blanks, with "blank" in their names.',
+    ),
+)
