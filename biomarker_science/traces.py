@@ -37,6 +37,9 @@ class FeatureStep:
     explain(state, traces): figures and tables of what was learned.
     method(state): its sentences in a report's methods.
     combine: how a participant's replicates become one row.
+    model: the learner that a classifier starts with.
+    forecast(settings, traces): about how many features, and core seconds to fit and apply.
+    keeps_a_trace: the state holds one participant's trace, so a model's file stays in the portal.
     """
 
     settings: type[BaseModel]
@@ -47,3 +50,6 @@ class FeatureStep:
     method: Callable[[State], str]
     x_label: str
     combine: Literal["mean", "median"] = "mean"
+    model: str = "elastic_net"
+    forecast: Callable[[Any, int], tuple[int, float]] = lambda settings, traces: (1000, traces / 20)
+    keeps_a_trace: bool = False

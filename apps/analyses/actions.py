@@ -1,18 +1,16 @@
-from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial, update_wrapper
 from typing import Any
 
-from apps.analyses import clinical, cutoffs, dataset, downloads, rules, schemas, selectors, services
+from apps.analyses import dataset, downloads, schemas, selectors, services, setups
 from apps.analyses.frozen import selectors as frozen
 from apps.analyses.models import Analysis
-from apps.core.downloads import Attachment, spreadsheet
 from apps.core.inputs.forms import Choices, named
 from apps.core.inputs.schema import describe
 from apps.core.listing import ID, Column
 from apps.core.models import Job
 from apps.randomization.models import Round
 from apps.randomization.selectors import labs_in
-from apps.specimens import facts
 from apps.studies import selectors as design
 from apps.studies.endpoints import Action, Button, Detail, Download, Listing
 from apps.studies.models import Member
@@ -20,7 +18,6 @@ from apps.studies.roles import Permission
 from apps.studies.schemas import AssayReply, Nothing
 from biomarker_science.analyses.registry import ANALYSES, ON_REQUEST
 
-NOT_TESTS = {*facts.COLUMNS, clinical.DIAGNOSED} - {"cytology"}
 STANDING = {True: "primary", False: "exploratory"}
 
 
@@ -38,23 +35,17 @@ def _choices(name: str, round: Round, by: Member) -> Choices:
     analytes = method.analytes(round.assay_version.rules)
     numeric = list(visits.dropna(axis=1, how="all").select_dtypes("number").columns)
     more = numeric if ANALYSES[name].shape == "samples" else []
-    markers = dataset.markers(round) if name == "accuracy" else named(analytes)
     offered = {
-        "marker": {method.score: method.score_label, **markers, **named(more)},
+        "marker": {method.score: method.score_label, **named([*analytes, *more])},
         "column": named([*visits.dropna(axis=1, how="all").columns, "lab", "batch"]),
         "group": named(sorted(visits["outcome"].dropna().unique())),
     }
+    if method.features:
+        del offered["marker"]  # Features are typed: there are thousands, and found only later.
     specs = describe(ANALYSES[name].settings)
     chosen = {s.name: offered[s.hints["choose"]] for s in specs if s.hints.get("choose") in offered}
-    if "test" in chosen:
-        calls = [n for n in markers if n not in method.measured or method.measured[n].qualitative]
-        words = visits.dropna(axis=1, how="all").select_dtypes(exclude="number")
-        readings = [n for n in words.columns if words[n].nunique() <= 6 and n not in NOT_TESTS]
-        chosen["test"] = named(readings) | {name: markers[name] for name in calls}
-    return {
-        **chosen,
-        "lab": design.names(labs_in(round, by)) | services.pooled_labs(name, round, by),
-    }
+    labs = design.names(labs_in(round, by)) | services.pooled_labs(name, round, by)
+    return setups.of(name).choices(round, by, {**chosen, "lab": labs})
 
 
 def _suits(name: str, round: Round, by: Member) -> bool:
@@ -66,8 +57,8 @@ def _has_models(round: Round, by: Member) -> bool:
 
 
 def starting(name: str) -> Action:
-    method = ANALYSES[name]
-    return Action(
+    method, setup = ANALYSES[name], setups.of(name)
+    usual = Action(
         method.title,
         update_wrapper(partial(services.start, name=name), services.start),
         schemas.new_analysis(name),
@@ -78,22 +69,13 @@ def starting(name: str) -> Action:
         reply=schemas.AnalysisReply,
         choices=partial(_choices, name),
         initial=lambda round, by: services.usual_settings(name, round),
-        hide=lambda round, by: [*services.OWN_COLUMNS, *cutoffs.from_assay(name, round)],
+        hide=lambda round, by: [*services.OWN_COLUMNS, *setup.dictated(round)],
         ready=partial(services.require_offered, name),
-        context=lambda round, by: {
-            "by_marker": rules.declared(round) if name == "accuracy" else {}
-        },
     )
-
-
-def _table(round: Round, by: Member, query: Mapping[str, str]) -> Attachment:
-    selectors.require_revealed(round, by)
-    selectors.require_current(round)
-    named_lab = query.get("lab", "").replace("\0", "")
-    lab = design.by_name(labs_in(round, by), named_lab, "lab") if named_lab else None
-    table = dataset.build(round, "samples", selectors.latest_revision(round), lab).table
-    cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
-    return spreadsheet(f"{round} - dataset", query.get("export", "csv"), list(table.columns), cells)
+    form = setup.form(usual)
+    return replace(
+        form, schema_for=lambda round, by: schemas.with_step(form.schema, round.method.name)
+    )
 
 
 ANALYSIS_LIST = Listing(
@@ -177,6 +159,6 @@ AGREEMENT = Detail(
 DATASET = Download(
     "Outcomes beside results, a row for each code",
     Permission.VIEW_ANALYSES,
-    _table,
+    downloads.table_of_round,
     ["export", "lab"],
 )

@@ -1,5 +1,6 @@
 """Starting a classifier: its features in the portal, and how long it will take."""
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,7 +10,8 @@ import pandas as pd
 from django.conf import settings as deployment
 from pydantic import Field
 
-from apps.analyses import dataset, schemas, selectors, services
+from apps.analyses import dataset, fitting, inputs, schemas, selectors, services
+from apps.analyses.setups import Setup, Values
 from apps.assays.schemas import JobReply
 from apps.core.inputs.forms import Choices, named
 from apps.core.inputs.schema import Reply, validate
@@ -39,6 +41,7 @@ class NewClassifier(schemas.new_analysis(NAME)):  # type: ignore[misc]
 class Estimate(Reply):
     participants: int = Field(description="At most: row filters and missing results lower it.")
     features: int
+    is_guess: bool = Field(description="The features have yet to be found, which the time covers.")
     splits: int
     permutations: int
     fits: int = Field(description="Tuned fits, of all the models together.")
@@ -59,8 +62,13 @@ class DryRun:
 
 
 def own_features(round: Round) -> list[str]:
-    """Where markers are parts of a score, as MSA's ratios are, their calls stand for them."""
+    """Where markers are parts of a score, as MSA's ratios are, their calls stand for them.
+
+    A feature step's are not known beforehand. With none named, an analysis takes them all.
+    """
     method = round.method
+    if method.features:
+        return []
     return [
         name + dataset.CALL * (not method.stands_alone) for name in method.analytes(method.rules)
     ]
@@ -71,28 +79,53 @@ def _measurements(round: Round) -> dict[str, str]:
     return {name: markers[name] for name in own_features(round)} | markers
 
 
-def _usual_blanks(round: Round) -> str:
-    return "median" if round.method.stands_alone else "zero"
+def defaults(round: Round) -> Values:
+    """The classifier's settings that follow from the kind of assay."""
+    blanks = {"blanks": "median" if round.method.stands_alone else "zero"}
+    return blanks | ({"model": [step.model]} if (step := round.method.features) else {})
 
 
-def estimate(round: Round, settings: ClassifierSettings) -> Estimate:
+def _settle(round: Round, settings: Values, stated: Set[str]) -> Values:
+    usual = {name: value for name, value in defaults(round).items() if name not in stated}
+    return settings | usual | {"features": settings["features"] or own_features(round)}
+
+
+def _step(round: Round, settings: Values) -> tuple[int, float]:
+    """How many features the step gives, and the seconds until it has given them."""
+    if not (step := round.method.features):
+        return 0, 0
+    hashes = dataset.traces_of(round, selectors.latest_revision(round))
+    if not hashes:
+        raise Refusal(f"No sample of {round} has a usable {round.method.score} yet.")
+    own = inputs.step_settings(round, settings)
+    if found := fitting.kept(round, hashes, own):
+        return found.features, 0
+    return step.forecast(own, len(hashes))
+
+
+def estimate(round: Round, given: Values) -> Estimate:
     """From the visits alone, so that it is quick however many results there are."""
+    settings = validate(ClassifierSettings, inputs.own_settings(round, given))
     visits = dataset.visits_of(round, selectors.latest_revision(round))
-    known = dict.fromkeys([*_measurements(round), *round.method.reported, *visits.columns])
-    headers = Dataset(pd.DataFrame(columns=list(known), dtype=float))
-    used = {
+    found, step_seconds = _step(round, given)
+    # The job checks the names of a step's features.
+    own = settings.features if found else [*_measurements(round), *round.method.reported]
+    headers = Dataset(
+        pd.DataFrame(columns=list(dict.fromkeys([*own, *visits.columns])), dtype=float)
+    )
+    named = {
         column
         for field in ("features", "covariates")
         for column in columns.each(headers, getattr(settings, field), field)
     }
+    used = len(named) + (0 if settings.features else found)
     site = columns.first_column(Dataset(visits), settings.site or "site")
     chosen = cohort.select(Dataset(visits), settings.model_copy(update={"where": [], "site": site}))
     sites = 1 if chosen.site is None else len(set(chosen.site))
     design, people = settings.resampling(), chosen.participants
     design.require_feasible(sites)
-    seconds = sum(
-        design.seconds(name, people, len(used), sites, settings.options())
-        for name in settings.model
+    seconds = step_seconds + sum(
+        design.seconds(name, people, used, sites, settings.options()) for name in settings.model
     )
     if seconds > 3600 * deployment.MAX_ANALYSIS_HOURS:
         raise Refusal(
@@ -102,7 +135,8 @@ def estimate(round: Round, settings: ClassifierSettings) -> Estimate:
         )
     return Estimate(
         participants=people,
-        features=len(used),
+        features=used,
+        is_guess=bool(step_seconds),
         splits=design.parts(sites),
         permutations=design.permutations,
         fits=design.fits(sites) * len(settings.model),
@@ -115,10 +149,7 @@ def estimate(round: Round, settings: ClassifierSettings) -> Estimate:
 @service(Permission.ANALYSE)
 def start(round: Round, data: NewClassifier, *, by: Member, dry_run: bool = False) -> Any:
     settings, lab = services.settled(round, data, NAME, by)
-    settings["features"] = settings["features"] or own_features(round)
-    if "blanks" not in data.model_fields_set:
-        settings["blanks"] = _usual_blanks(round)
-    expected = estimate(round, validate(ClassifierSettings, settings))
+    expected = estimate(round, settings)
     if dry_run:
         return DryRun(expected)
     analysis = services.queue(round, NAME, settings, lab, by, standard=False)
@@ -133,15 +164,13 @@ def ticked_features(round: Round) -> list[str]:
 def with_features(usual: Choices, round: Round) -> Choices:
     """Too many features for a box each are typed or pasted."""
     offered, measured = dict(usual), _measurements(round)
-    del offered["features"]
-    return offered | ({"features": measured} if len(measured) <= MOST_BOXES else {})
+    offered.pop("features", None)
+    return offered | ({"features": measured} if 0 < len(measured) <= MOST_BOXES else {})
 
 
 def _initial(round: Round, by: Member) -> dict[str, Any]:
-    return services.usual_settings(NAME, round) | {
-        "features": ticked_features(round),
-        "blanks": _usual_blanks(round),
-    }
+    ticked = {"features": ticked_features(round)}
+    return services.usual_settings(NAME, round) | defaults(round) | ticked
 
 
 def _choices(usual: Action, round: Round, by: Member) -> Choices:
@@ -150,7 +179,7 @@ def _choices(usual: Action, round: Round, by: Member) -> Choices:
     return {**with_features(usual.choices(round, by), round), "covariates": named(numeric)}
 
 
-def starting(usual: Action) -> Action:
+def _form(usual: Action) -> Action:
     """The usual form, with an estimate before the start."""
     return replace(
         usual,
@@ -163,3 +192,6 @@ def starting(usual: Action) -> Action:
         initial=_initial,
         first=["case", "control", "lab", "model", "features", "covariates"],
     )
+
+
+SETUP = Setup(settle=_settle, form=_form)

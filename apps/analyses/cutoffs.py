@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from apps.analyses.models import Analysis
+from apps.analyses.setups import Setup
 from apps.core.inputs.schema import validate
 from apps.randomization.models import Round
 from apps.studies.models import AssayVersion
@@ -14,15 +15,15 @@ NAME = "cutoffs"
 Limits = dict[str, dict[str, float]]
 
 
-def from_assay(name: str, round: Round) -> dict[str, Any]:
-    """The settings of the analysis `name` that the round's assay dictates."""
-    if name != NAME:
-        return {}
+def _from_assay(round: Round) -> dict[str, Any]:
     panel = round.assay_version.rules.markers
     return {
         "markers": [marker.name for marker in panel],
         "current": [f"{marker.name}:{marker.lower}:{marker.upper}" for marker in panel],
     }
+
+
+SETUP = Setup(dictated=_from_assay)
 
 
 def new_limits(analysis: Analysis) -> Limits:

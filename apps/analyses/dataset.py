@@ -1,6 +1,7 @@
 """The one place where outcomes meet results."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -12,6 +13,7 @@ from django.db.models import QuerySet
 
 from apps.analyses import bench, clinical
 from apps.analyses.models import Revision
+from apps.assays import traces
 from apps.assays.overrides.selectors import review_counts
 from apps.assays.selectors import current_results
 from apps.core.bulk import among, frame
@@ -19,7 +21,7 @@ from apps.randomization import key
 from apps.randomization.models import Aliquot, Round
 from apps.studies.models import Cohort, Lab
 from biomarker_science import discordance
-from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.dataset import TRACE, Dataset
 from biomarker_science.refusal import Refusal
 
 CALL = "_call"
@@ -28,6 +30,7 @@ NO_THRESHOLD = "The assay states no threshold"
 WITHDRAWN = "Result withdrawn by an amendment"
 # With more analytes, a column of calls, bounds or reasons is there only if it can say something.
 LARGE_PANEL = 100
+Hashes = Mapping[str, str]
 
 
 def _notes(round: Round) -> tuple[str, ...]:
@@ -46,6 +49,8 @@ def _notes(round: Round) -> tuple[str, ...]:
 def markers(round: Round) -> dict[str, str]:
     """The columns that can be judged against one threshold, with their labels."""
     method = round.method
+    if method.features:
+        return {}
     measured = method.measured
     called = [
         name
@@ -58,6 +63,26 @@ def markers(round: Round) -> dict[str, str]:
 
 def _issued(aliquots: QuerySet[Aliquot]) -> pd.DataFrame:
     return frame(aliquots.filter(is_retired=False), aliquot="pk", code="code", lab="lab__name")
+
+
+def traces_of(round: Round, revision: Revision | None) -> dict[str, str]:
+    """Each usable trace's hash by aliquot, in the order of the column `TRACE`.
+
+    They are sorted by hash, which tells nothing of whose they are.
+    """
+    aliquots = round.aliquots.filter(is_retired=False)
+    aliquots = aliquots.exclude(code__in=revision.withdrawn_codes if revision else [])
+    ids = frame(aliquots, aliquot="pk")
+    if round.is_revealed:
+        links = key.links(round).astype({"inclusion": str})
+        ids = ids.merge(links[links["inclusion"].isin(visits_of(round, revision).index)])
+    hashes, _ = traces.of(round, ids["aliquot"])
+    return dict(sorted(hashes.items(), key=lambda item: item[::-1]))
+
+
+def _trace_numbers(aliquots: pd.Series | pd.Index, hashes: Hashes) -> np.ndarray:
+    numbers = {aliquot: number for number, aliquot in enumerate(hashes)}
+    return np.array([numbers.get(str(aliquot), np.nan) for aliquot in aliquots], dtype=float)
 
 
 def _results(
@@ -91,7 +116,7 @@ def _results(
     return results.assign(analyte=pd.Series(analytes, dtype=object), value=np.array(values, float))
 
 
-def _long(round: Round, results: pd.DataFrame) -> pd.DataFrame:
+def _long(round: Round, results: pd.DataFrame, hashes: Hashes | None = None) -> pd.DataFrame:
     """A quantitative analyte has its number beside its call, if it has a threshold for one."""
     results = results[~results["analyte"].isin(list(round.method.extras))]
     calls = results["positive"].map({True: "positive", False: "negative"}).astype(object)
@@ -104,10 +129,14 @@ def _long(round: Round, results: pd.DataFrame) -> pd.DataFrame:
         numeric = results["analyte"].isin(quantities)
         table["result_value"] = results["value"].where(numeric)
         table["result_qualifier"] = results["qualifier"].where(numeric)
+    if hashes is not None:
+        table[TRACE] = _trace_numbers(results["aliquot"], hashes)
     return table.sort_values(list(table.columns), ignore_index=True)
 
 
-def _measurements(round: Round, results: pd.DataFrame) -> list[pd.DataFrame | pd.Series]:
+def _measurements(
+    round: Round, results: pd.DataFrame, hashes: Hashes | None
+) -> list[pd.DataFrame | pd.Series]:
     """A marker has a value (for MSA a ratio) and a call, which is 1 for positive and 0 for not."""
     method = round.method
     analytes = method.reported
@@ -146,15 +175,22 @@ def _measurements(round: Round, results: pd.DataFrame) -> list[pd.DataFrame | pd
         block(qualifiers, "_qualifier", bounded),
         block(np.where(np.isnan(values), reasons, np.nan), "_reason", explained),
         block(np.where(np.isnan(calls), uncalled, np.nan), f"{CALL}_reason", called),
+        *(
+            []
+            if hashes is None
+            else [pd.Series(_trace_numbers(places.index, hashes), places.index, name=TRACE)]
+        ),
     ]
 
 
-def _wide(round: Round, results: pd.DataFrame, visits: pd.DataFrame) -> pd.DataFrame:
+def _wide(
+    round: Round, results: pd.DataFrame, visits: pd.DataFrame, hashes: Hashes | None
+) -> pd.DataFrame:
     if clash := set(round.method.reported) & set(visits.columns):
         raise Refusal(f'"{min(clash)}" is both a field of the study and a marker of the assay.')
     places = results.drop_duplicates("place").set_index("aliquot")
     table = places[["inclusion", "lab", "replicate"]].join(visits, on="inclusion")
-    table = table[[*visits.columns, "lab", "replicate"]].join(_measurements(round, results))
+    table = table[[*visits.columns, "lab", "replicate"]].join(_measurements(round, results, hashes))
     # A study's own field of the same name, such as an imported table's batch, stands.
     table = table.join(bench.handling(round).drop(columns=table.columns, errors="ignore"))
     return table.sort_values(["participant", "visit", "lab", "replicate"], ignore_index=True)
@@ -195,7 +231,9 @@ def renumbered(data: Dataset) -> Dataset:
     return replace(data, table=table.loc[order.index].assign(**numbers))
 
 
-def _joined(round: Round, shape: str, revision: Revision | None, lab: Lab | None) -> Dataset:
+def _joined(
+    round: Round, shape: str, revision: Revision | None, lab: Lab | None, hashes: Hashes | None
+) -> Dataset:
     if revision is None and round.is_frozen:
         raise ValueError("A locked round is read through one of its revisions.")
     visits = visits_of(round, revision)
@@ -213,10 +251,12 @@ def _joined(round: Round, shape: str, revision: Revision | None, lab: Lab | None
     if results.empty:
         raise Refusal("The round has no sample of a consenting participant here.")
     if shape == "samples":
-        table = _wide(round, results.astype({"replicate": int}), visits)
+        table = _wide(round, results.astype({"replicate": int}), visits, hashes)
     else:
         named = results.join(visits[["participant", "visit"]], on="inclusion")
-        table = _long(round, named.assign(sample=named["participant"] + " / " + named["visit"]))
+        table = _long(
+            round, named.assign(sample=named["participant"] + " / " + named["visit"]), hashes
+        )
     counted = {why: rows["aliquot"].nunique() for why, rows in left_out.items() if len(rows)}
     return Dataset(table, excluded=counted)
 
@@ -228,15 +268,16 @@ def build(
     lab: Lab | None = None,
     *,
     score_only: bool = False,
+    hashes: Hashes | None = None,
 ) -> Dataset:
     """Until a round is unblinded this gives results only, in anonymous groups.
 
-    `score_only` then leaves the other markers out.
+    `score_only` then leaves the other markers out. `hashes`, from `traces_of`, add `TRACE`.
     """
     if not round.aliquots.exists():
         raise Refusal("The round has no samples yet.")
     if round.is_revealed:
-        data = _joined(round, shape, revision, lab)
+        data = _joined(round, shape, revision, lab, hashes)
     elif shape == "results":
         data = Dataset(_long(round, _anonymous(round, revision, score_only)))
     else:
@@ -249,13 +290,13 @@ def build(
     )
 
 
-def to_score(round: Round, revision: Revision | None) -> Dataset:
+def to_score(round: Round, revision: Revision | None, hashes: Hashes | None = None) -> Dataset:
     """A row for each code with its sample, participant, lab and results, for a frozen model.
 
     Until the round is unblinded these are anonymous groups, with nothing of the clinic's.
     """
     if round.is_revealed:
-        data = build(round, "samples", revision)
+        data = build(round, "samples", revision, hashes=hashes)
         sample = data.table["participant"] + " / " + data.table["visit"]
         return replace(data, table=data.table.assign(sample=sample))
     results = _anonymous(round, revision, score_only=False)
@@ -263,11 +304,11 @@ def to_score(round: Round, revision: Revision | None) -> Dataset:
         ["sample", "participant", "lab"]
     ]
     if len(table):
-        table = table.join(_measurements(round, results))
+        table = table.join(_measurements(round, results, hashes))
     return Dataset(table.reset_index(drop=True), notes=_notes(round))
 
 
-def digest(data: Dataset) -> str:
+def digest(data: Dataset, hashes: Hashes | None = None) -> str:
     """Numbers go in as their bytes, since writing a million of them out takes seconds."""
     table, is_number = data.table, (data.table.dtypes == "float64").to_numpy()
     facts = sorted(data.excluded.items()), data.case_control, [*table], is_number.tolist()
@@ -275,4 +316,5 @@ def digest(data: Dataset) -> str:
     written = table.loc[:, ~is_number].to_csv(index=False, chunksize=10_000)
     numbers = table.loc[:, is_number].to_numpy(float)
     exact = np.where(np.isnan(numbers), np.nan, numbers).astype("<f8").tobytes()
+    written += "".join(hashes.values() if hashes else ())
     return hashlib.sha256((repr(facts) + written).encode() + exact).hexdigest()

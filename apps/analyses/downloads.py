@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
-from apps.analyses import dataset, selectors
+from apps.analyses import dataset, fitting, inputs, measuring, selectors, setups, step_report
 from apps.analyses.frozen.attaching import with_model
-from apps.analyses.models import Analysis
-from apps.core.downloads import Attachment
+from apps.analyses.models import Analysis, FrozenModel
+from apps.core.downloads import Attachment, spreadsheet
 from apps.randomization.models import Round
+from apps.randomization.selectors import labs_in
+from apps.studies import selectors as design
 from apps.studies.models import Member
 from biomarker_science.analyses import bundle
 from biomarker_science.analyses.registry import ANALYSES
@@ -36,19 +38,23 @@ def _bundle(analysis: Analysis, report: Report, by: Member) -> Attachment:
     round = analysis.round
     selectors.require_revealed(round, by)
     selectors.require_current(round)
-    revision = selectors.latest_revision(round)
-    data = dataset.build(round, ANALYSES[analysis.name].shape, revision, analysis.lab)
-    if analysis.revision != revision or dataset.digest(data) != analysis.input_hash:
-        raise Refusal(
-            "The round's data have changed since this analysis ran. Run it again, and download "
-            "the bundle of the new one."
-        )
-    data = with_model(data, analysis, to_export=True)
+    changed = Refusal(
+        "The round's data have changed since this analysis ran. Run it again, and download "
+        "the bundle of the new one."
+    )
+    if selectors.is_stale(analysis):
+        raise changed
+    given = inputs.of(analysis, None)
+    if given.hash != analysis.input_hash:
+        raise changed
+    data = with_model(given.data, analysis, to_export=True)
+    data = setups.of(analysis.name).attach(data, analysis, None)
+    report = step_report.taken_from(report)
     source = f"{_source(analysis)} Input SHA-256 {analysis.input_hash}."
     manifest = bundle.Manifest(
         analysis=analysis.name,
         source=" ".join([source, *analysis.notes, *credit(round)]),
-        settings=analysis.settings,
+        settings=inputs.own_settings(round, analysis.settings),
         versions=analysis.versions,
     )
     content, fingerprint = bundle.pack(bundle.Bundle(manifest, data, bundle.Numbers.of(report)))
@@ -85,3 +91,27 @@ def export(analysis: Analysis, by: Member, query: Mapping[str, str]) -> Attachme
     raise Refusal(
         "This should be html, xlsx or bundle. For csv, give a table's number too.", field="export"
     )
+
+
+def _newest_features(round: Round) -> fitting.Source | None:
+    """Those of the round's newest analysis that found any in today's traces."""
+    hashes = dataset.traces_of(round, selectors.latest_revision(round))
+    done = round.analyses.exclude(input_hash="").defer("report").order_by("-created_at")
+    sources = map(inputs.source_of, done)
+    return next((source for source in sources if fitting.kept(round, hashes, source)), None)
+
+
+def table_of_round(round: Round, by: Member, query: Mapping[str, str]) -> Attachment:
+    selectors.require_revealed(round, by)
+    selectors.require_current(round)
+    named_lab = query.get("lab", "").replace("\0", "")
+    lab = design.by_name(labs_in(round, by), named_lab, "lab") if named_lab else None
+    name, revision = f"{round} - dataset", selectors.latest_revision(round)
+    if round.method.features and (source := _newest_features(round)):
+        table = measuring.table(round, revision, "samples", lab, source, None).table
+        name += f" with the features of {source.title}" if isinstance(source, FrozenModel) else ""
+    else:
+        table = dataset.build(round, "samples", revision, lab).table
+        name += " (no features until an analysis has run)" if round.method.features else ""
+    cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    return spreadsheet(name, query.get("export", "csv"), list(table.columns), cells)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from apps.analyses import classifier, schemas, services
 from apps.analyses.models import Analysis
+from apps.analyses.setups import Setup
 from apps.core.inputs.forms import Choices
 from apps.core.inputs.schema import Text
 from apps.randomization.models import Round
@@ -43,7 +44,7 @@ def _choices(usual: Action, round: Round, by: Member) -> Choices:
     return classifier.with_features(usual.choices(round, by), round)
 
 
-def starting(usual: Action) -> Action:
+def _form(usual: Action) -> Action:
     return replace(
         usual,
         run=start,
@@ -52,3 +53,6 @@ def starting(usual: Action) -> Action:
         initial=_initial,
         first=["colour", "lab", "features", "case", "control"],
     )
+
+
+SETUP = Setup(form=_form, pools_labs=True)

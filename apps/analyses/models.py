@@ -55,6 +55,25 @@ class Analysis(Record):
         return f"{self.round} - {self.name}" + (f" at {self.lab}" if self.lab else "")
 
 
+class FeatureTable(Record):
+    """What a feature step made of some traces, kept so that it is worked out only once.
+
+    `traces` is the hash of their hashes, and `source` that of the step's settings or of a model.
+    """
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="+")
+    traces = models.CharField(max_length=64)
+    source = models.CharField(max_length=64)
+    features = models.PositiveIntegerField()
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("round", "traces", "source", name="feature_table")]
+
+    def __str__(self) -> str:
+        return f"{self.round}, {self.features:,} features"
+
+
 class FrozenModel(Record):
     """A classifier, refitted on everyone in its analysis. Once it has its file it never changes.
 

@@ -8,6 +8,7 @@ from pydantic import AliasPath, BaseModel, Field, create_model
 from apps.assays.schemas import JobReply
 from apps.core.inputs.schema import Reply, Text
 from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.kinds import KINDS
 from biomarker_science.report import Report
 
 
@@ -21,6 +22,27 @@ def new_analysis(name: str) -> type[BaseModel]:
     )
     more: dict[str, Any] = {"lab": lab} if method.shape == "samples" else {}
     return create_model(f"New{name.title()}", __base__=method.settings, **more)
+
+
+@cache
+def with_step(schema: type[BaseModel], kind: str) -> type[BaseModel]:
+    """Followed by the settings of a kind's feature step, if it has one."""
+    if not (step := KINDS[kind].features):
+        return schema
+    typed: dict[str, Any] = {}
+    if "marker" in schema.model_fields:
+        field = schema.model_fields["marker"]
+        about = f"A feature's name from a report, or a position ({step.x_label}) for the nearest."
+        default = ... if field.is_required() else field.default
+        typed["marker"] = (field.annotation, Field(default, title="Feature", description=about))
+    if "features" in schema.model_fields:
+        about = "By name, from a report. With none, all that are found."
+        hints: Any = {"advanced": True}
+        typed["features"] = (
+            list[str],
+            Field([], title="Features", description=about, json_schema_extra=hints),
+        )
+    return create_model(schema.__name__, __base__=(step.settings, schema), **typed)
 
 
 class AnalysisReply(Reply):

@@ -1,14 +1,13 @@
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
-from apps.analyses import clinical, dataset
+from apps.analyses import clinical, dataset, inputs
 from apps.analyses.models import Analysis, Revision
 from apps.assays.selectors import current_results
-from apps.core.totals import remembered
 from apps.randomization.models import Round
 from apps.randomization.selectors import sees_bench
 from apps.studies.access import looks_up
-from apps.studies.models import Lab, Member
+from apps.studies.models import Member
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.analyses.settings import AgreementSettings
 from biomarker_science.local_executor import LocalExecutor
@@ -65,18 +64,13 @@ def is_stale(analysis: Analysis) -> bool:
         return analysis.revision != latest_revision(analysis.round)
     if not analysis.input_hash:
         return False
-    lab = [analysis.lab] if analysis.lab else []
-    return _digest_now(analysis.round, ANALYSES[analysis.name].shape, *lab) != analysis.input_hash
-
-
-@remembered
-def _digest_now(round: Round, shape: str, lab: Lab | None = None) -> str:
-    return dataset.digest(dataset.build(round, shape, lab=lab))
+    return inputs.hash_now(analysis) != analysis.input_hash
 
 
 def agreement_so_far(round: Round, by: Member) -> Report | None:
     """Pooled totals, which the center and the QC reviewer may read while the round is blind."""
-    if not current_results(round).exists():
+    # Whether labs agree on a trace's size says nothing. A frozen model's calls are compared.
+    if round.method.features or not current_results(round).exists():
         return None
     if round.is_revealed:
         require_current(round)

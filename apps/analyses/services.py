@@ -1,13 +1,12 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import uuid4
 
 import pandas as pd
 from pydantic import BaseModel
 
-from apps.analyses import clinical, cutoffs, dataset, rules, selectors
+from apps.analyses import cutoffs, dataset, inputs, selectors, setups
 from apps.analyses.models import Analysis
-from apps.assays.selectors import current_results
 from apps.core import audit, jobs
 from apps.core.inputs.schema import validate
 from apps.randomization.models import Round
@@ -39,27 +38,6 @@ def present_groups(settings: dict[str, Any], visits: pd.DataFrame) -> dict[str, 
     return settings | {side: sorted(known & set(settings[side])) for side in ("case", "control")}
 
 
-def _qualitative_tests(round: Round, marker: object) -> list[str]:
-    """The qualitative analytes that have results, to be drawn on the curves of `marker`."""
-    names = [n for n, measure in round.method.measured.items() if measure.qualitative]
-    if not (names := [name for name in names if marker not in (name, name + dataset.CALL)]):
-        return []
-    called = current_results(round).filter(analyte__in=names, positive__isnull=False)
-    return sorted(called.values_list("analyte", flat=True).distinct(), key=names.index)[:4]
-
-
-def _has_follow_up(visits: pd.DataFrame) -> bool:
-    """Whether some were sampled before their diagnosis, and some have never had one."""
-    if clinical.DIAGNOSED not in visits:
-        return False
-    taken, diagnosed = (
-        pd.to_datetime(visits[name], "coerce") for name in ("date", clinical.DIAGNOSED)
-    )
-    return bool(
-        (taken < diagnosed).any() and diagnosed[visits["outcome_kind"] == "control"].hasnans
-    )
-
-
 def usual_settings(name: str, round: Round) -> dict[str, Any]:
     """What the study declared before anyone saw a result: its groups, and the assay's own rule."""
     visits = dataset.visits_of(round, selectors.latest_revision(round))
@@ -67,8 +45,8 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
     def groups(kind: OutcomeGroup.Kind) -> list[str]:
         return sorted(visits.loc[visits["outcome_kind"] == kind.value, "outcome"].unique())
 
-    markers = dataset.markers(round)
-    usual = {
+    markers, setup = dataset.markers(round), setups.of(name)
+    rule = {
         "marker": round.method.score,
         "direction": round.method.direction,
         "threshold": round.method.positive_from,
@@ -78,21 +56,26 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
             for ending in ("", dataset.CALL)
             if not ending or analyte + ending in markers
         ],
-        "case": groups(OutcomeGroup.Kind.CASE),
-        "control": groups(OutcomeGroup.Kind.CONTROL),
     }
+    # The score of a trace is no marker, and its features are known only once they are found.
+    usual: dict[str, Any] = {} if round.method.features else rule
+    usual |= {"case": groups(OutcomeGroup.Kind.CASE), "control": groups(OutcomeGroup.Kind.CONTROL)}
     if verdict := selectors.verdict(round):
         # A model's score is no column of the round, so the other analyses keep the assay's rule.
         planned = PLANNED_MODEL if verdict.settings.get("frozen") else PLANNED
         usual |= {key: verdict.settings[key] for key in planned if ANALYSES[name].needs_outcomes}
-        if name in ("accuracy", "bias"):
+        if setup.follows_plan:
             visit = verdict.settings["visit"]
             usual["where"] = [*verdict.settings["where"], *([f"visit={visit}"] if visit else [])]
-    if name == "accuracy":
-        usual["test"] = _qualitative_tests(round, usual["marker"])
-        if usual["case"] == groups(OutcomeGroup.Kind.CASE) and _has_follow_up(visits):
-            usual["diagnosis_date"] = clinical.DIAGNOSED
+    usual |= setup.usual(round, visits, usual)
     return {key: v for key, v in usual.items() if key in ANALYSES[name].settings.model_fields}
+
+
+def _with_step(round: Round, settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """With every setting of the feature step, unless a frozen model brings its own."""
+    if not round.method.features or settings.get("frozen"):
+        return settings
+    return settings | inputs.step_settings(round, given).model_dump(mode="json")
 
 
 def queue(
@@ -105,7 +88,7 @@ def queue(
     notes: Sequence[str] = (EXPLORATORY,),
 ) -> Analysis:
     selectors.require_current(round)
-    pk = uuid4()
+    pk, settings = uuid4(), _with_step(round, settings, settings)
     analysis = Analysis.objects.create(
         id=pk,
         round=round,
@@ -125,7 +108,7 @@ def queue(
 def pooled_labs(name: str, round: Round, by: Member) -> dict[str, str]:
     """The choice of every lab's results at once, which lets accuracy compare the labs."""
     labs = design.names(labs_in(round, by))
-    offered = name in ("accuracy", "explore") and len(labs) > 1 and "All labs" not in labs
+    offered = setups.of(name).pools_labs and len(labs) > 1 and "All labs" not in labs
     return {"All labs": "All labs"} if offered else {}
 
 
@@ -148,36 +131,26 @@ def settled(
     for setting, field in type(data).model_fields.items():
         if setting in OWN_COLUMNS and getattr(data, setting) != field.default:
             raise Refusal("The portal sets this. Leave it out.", field=setting)
-    own = cutoffs.from_assay(name, round)
+    setup = setups.of(name)
+    own = setup.dictated(round)
     if stated := data.model_fields_set & set(own):
         raise Refusal("This comes from the round's assay. Leave it out.", field=min(stated))
     given = data.model_dump(mode="json") | own
-    if name == "bias" and not given["features"]:
-        given["features"] = list(
-            dict.fromkeys([round.method.score, *usual_settings(name, round)["features"]])
-        )
     lab = None
     if ANALYSES[name].shape == "samples":
         labs, named = labs_in(round, by), given.pop("lab")
         if named not in pooled_labs(name, round, by):
             lab = design.primary_lab(labs, named)
-    settings = validate(ANALYSES[name].settings, given).model_dump(mode="json")
-    method, marker = round.method, settings.get("marker")
-    if marker in method.measured:
+    checked = validate(ANALYSES[name].settings, inputs.own_settings(round, given))
+    settings, method = checked.model_dump(mode="json"), round.method
+    if (marker := settings.get("marker")) in method.measured:
+        if method.features:
+            message = f"The {marker}'s size is no marker of disease. Name one of its features."
+            raise Refusal(message, field="marker")
         if "direction" in set(settings) - data.model_fields_set:
             settings["direction"] = method.measured[marker].direction
-    elif name == "accuracy" and marker in method.analytes(method.rules):
-        message = (
-            f"A ratio can be positive on either side, so judge its call: {marker}{dataset.CALL}."
-        )
-        raise Refusal(message, field="marker")
-    if name == "accuracy":
-        rules.require_fit_for_calls(round, settings)
-        if ratios := set(settings["compare"]) & {*method.analytes(method.rules)} - {
-            *method.measured
-        }:
-            raise Refusal(f"Compare its call: {min(ratios)}{dataset.CALL}.", field="compare")
-    return settings, lab
+    settings = setup.settle(round, settings, data.model_fields_set)
+    return _with_step(round, settings, given), lab
 
 
 @service(Permission.ANALYSE)
@@ -192,22 +165,37 @@ def queue_verdict(
     queue(round, "verdict", settings, lab, by, standard=True, notes=notes)
 
 
-def queue_report(round: Round, by: Member) -> None:
-    """Accuracy and the bias audit at each testing lab and, with several labs, their agreement."""
-    if round.state == Round.State.OPEN:
-        claim_kits(round, by=by)
-    labs = list(labs_in(round, by))
-    at_each = {name: usual_settings(name, round) for name in ("accuracy", "bias")}
+def _standard_parts(
+    round: Round, labs: list[Lab]
+) -> Iterator[tuple[str, dict[str, Any], Lab | None]]:
+    verdict, has_traces = selectors.verdict(round), bool(round.method.features)
+    frozen = verdict.settings.get("frozen") if verdict else None
+    at_each = {
+        n: usual_settings(n, round) for n in (["bias"] if has_traces else ["accuracy", "bias"])
+    }
+    if has_traces and frozen:
+        at_each["bias"]["frozen"] = frozen
     for lab in labs:
         if lab.kind == Lab.Kind.TESTING:
-            for name, settings in at_each.items():
-                queue(round, name, settings, lab, by, standard=True)
-    if (verdict := selectors.verdict(round)) and verdict.settings.get("frozen"):
+            yield from ((name, settings, lab) for name, settings in at_each.items())
+    if verdict and frozen:
         planned = {key: verdict.settings[key] for key in (*PLANNED_MODEL, "visit", "where")}
-        planned["primary_lab"] = str(verdict.lab)
-        queue(round, "validation", planned, None, by, standard=True)
-    if len(labs) > 1:
-        queue(round, "agreement", usual_settings("agreement", round), None, by, standard=True)
+        yield "validation", planned | {"primary_lab": str(verdict.lab)}, None
+    if has_traces:
+        yield "explore", {}, None
+    elif len(labs) > 1:
+        yield "agreement", usual_settings("agreement", round), None
+
+
+def queue_report(round: Round, by: Member) -> None:
+    """Accuracy and the bias audit at each testing lab and, with several labs, their agreement.
+
+    Traces have no marker to judge or compare, and get their components instead.
+    """
+    if round.state == Round.State.OPEN:
+        claim_kits(round, by=by)
+    for name, settings, lab in _standard_parts(round, list(labs_in(round, by))):
+        queue(round, name, settings, lab, by, standard=True)
 
 
 @service(Permission.ANALYSE)

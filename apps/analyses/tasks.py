@@ -1,4 +1,4 @@
-from apps.analyses import cutoffs, dataset
+from apps.analyses import inputs, setups, step_report
 from apps.analyses.frozen import attaching
 from apps.analyses.models import Analysis, FrozenModel, Scoring
 from apps.core.inputs.schema import validate
@@ -16,17 +16,17 @@ def run_analysis(attempt: Attempt, analysis: str) -> None:
         # To an analysis no controls means all the others, who here may count as neither.
         if stored.is_standard and stored.settings.get(side) == []:
             raise Refusal(f"Nobody in this round has an outcome that counts as a {side}.")
-    settings = validate(
-        method.settings, stored.settings | cutoffs.from_assay(stored.name, stored.round)
-    )
-    data = dataset.build(stored.round, method.shape, stored.revision, stored.lab)
-    data = attaching.with_model(data, stored)
+    setup, given = setups.of(stored.name), inputs.of(stored, attempt)
+    data = setup.attach(attaching.with_model(given.data, stored), stored, attempt)
+    own = inputs.own_settings(stored.round, stored.settings) | setup.dictated(stored.round)
+    settings = validate(method.settings, own)
     report = method.run(data, settings, attempt.executor(settings.seed))
+    report = step_report.added_to(report, given, stored)
     report = report.model_copy(update={"notes": [*stored.notes, *report.notes]})
     with attempt.commit():
-        stored.settings = settings.model_dump(mode="json")
+        stored.settings |= settings.model_dump(mode="json")
         stored.report = report.model_dump(mode="json")
-        stored.input_hash = dataset.digest(data)
+        stored.input_hash = given.hash
         stored.versions = versions()
         stored.save(update_fields=["settings", "report", "input_hash", "versions"])
 

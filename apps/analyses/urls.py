@@ -1,4 +1,4 @@
-from apps.analyses import actions, classifier, explore, repeats
+from apps.analyses import actions, repeats
 from apps.analyses.discordance import actions as discordance
 from apps.analyses.frozen import actions as frozen
 from apps.randomization.urls import ROUND
@@ -16,10 +16,7 @@ routes.page(f"{ROUND}report/make/", "remake-report", actions.REMAKE_REPORT)
 routes.both(f"{ROUND}dataset/", "dataset", actions.DATASET)
 routes.both(f"{ROUND}analyses/", "analyses", actions.ANALYSIS_LIST)
 for name in ON_REQUEST:
-    form = actions.starting(name)
-    form = classifier.starting(form) if name == classifier.NAME else form
-    form = explore.starting(form) if name == explore.NAME else form
-    routes.both(f"{ROUND}analyses/{name}/", f"new-{name}", form)
+    routes.both(f"{ROUND}analyses/{name}/", f"new-{name}", actions.starting(name))
 routes.both(ANALYSIS, "analysis", actions.ANALYSIS)
 routes.both(f"{ANALYSIS}export/", "export-analysis", actions.EXPORT)
 routes.both(f"{ANALYSIS}adopt/", "adopt-cutoffs", actions.ADOPT_CUTOFFS)

@@ -5,21 +5,41 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from biomarker_science.traces import State, Trace
+from biomarker_science.traces import FeatureStep, State, Trace
 
 TRACE = "trace_number"
+# Why a row has no trace.
+NO_TRACE = f"{TRACE}_reason"
 
 
 @dataclass(frozen=True)
 class Traced:
     """The spectra or chromatograms behind a table, and the fitted step that gave its features.
 
-    kind: the assay kind's name. traces: by the table's column `TRACE`, which is blank for none.
+    kind: the assay kind's name.
+    traces: by the table's column `TRACE`, which is blank for none. A bundle has no traces.
     """
 
     kind: str
     state: State
-    traces: Sequence[Trace]
+    traces: Sequence[Trace] = ()
+
+    @property
+    def step(self) -> FeatureStep:
+        return step_of(self.kind)
+
+    @property
+    def positions(self) -> Mapping[str, float]:
+        """By the name of each feature's column."""
+        return self.step.positions(self.state)
+
+
+def step_of(kind: str) -> FeatureStep:
+    from biomarker_science.kinds import KINDS  # A kind may import an analysis's settings.
+
+    if kind not in KINDS or not (step := KINDS[kind].features):
+        raise ValueError(f"this release has no feature step for {kind}")
+    return step
 
 
 @dataclass(frozen=True)
@@ -47,6 +67,11 @@ class Dataset:
     def __post_init__(self) -> None:
         if not self.table.index.is_unique:
             object.__setattr__(self, "table", self.table.reset_index(drop=True))
+
+    @property
+    def combine(self) -> str:
+        """How replicates become one row."""
+        return self.traced.step.combine if self.traced else "mean"
 
     def label(self, column: str) -> str:
         return self.labels.get(column, column)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from biomarker_science.analyses import columns, handling
 from biomarker_science.analyses.cohort import Cohort
-from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.dataset import TRACE, Dataset
 from biomarker_science.analyses.settings import OutcomeSettings
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import Column, Table, display
@@ -87,15 +87,20 @@ def select(
 ) -> Features:
     """The `named` columns or else the other numeric ones, if none of those gives the outcome away.
 
+    Where a feature step made the table, its features stand in for the other numeric columns.
     `besides` are columns that the analysis uses for something else. They are left out either way.
     """
     data = cohort.data
     outcome = columns.column(data, settings.outcome, "outcome")
     taken = set(columns.present(data, besides))
+    if data.traced and not named:
+        named = list(data.traced.positions)
     if named:
         names = [name for name in columns.each(data, named, "features") if name not in taken]
         if outcome in names:
             raise Refusal("The outcome column cannot be a feature. Take it out.", field="features")
+        if data.traced and TRACE in names:
+            raise Refusal(f"{TRACE} is no measurement. Take it out.", field="features")
         return Features(names, list(map(data.label, names)), matrix(data, names))
 
     others = filter(None, [outcome, cohort.participant_column, settings.site, *LABELS, *HANDLING])

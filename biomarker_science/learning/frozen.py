@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy.special import expit
 
 from biomarker_science.learning import preparing
+from biomarker_science.learning.frozen_step import FrozenStep
 from biomarker_science.learning.learner import State
 from biomarker_science.learning.models import MODELS, learner
 from biomarker_science.report import Report
@@ -21,13 +22,15 @@ KEEP_ROWS = {"stacking"}
 class Frozen(BaseModel):
     """A score above `threshold` calls a case.
 
+    steps: what makes its features from the assay's results, if they are not those results.
     covariates: those of `features` that come from the clinic and not from the assay.
     most_blank: a sample with more blank features than this gets no score.
     blank_is_zero: whether training coded a blank of the assay as 0, and not as the median.
     needs: columns that are blank when a whole sample has failed, whatever its features say.
     risk: for a score that is no probability, the a and b of expit(a + b * score).
     trained_on: the `pseudonyms` of its training participants.
-    holds_rows: whether its state has training participants' measurements (support vectors).
+    holds_rows: whether its state has training participants' measurements: support vectors, or a
+        trace that a step aligns the others to.
     check_rows, check_scores: made-up rows, and what they scored at freezing.
     """
 
@@ -37,6 +40,7 @@ class Frozen(BaseModel):
     learner: str
     assay: str
     parent: str | None
+    steps: list[FrozenStep] = []
     features: list[str] = Field(min_length=1)
     covariates: list[str]
     most_blank: int = Field(ge=0)

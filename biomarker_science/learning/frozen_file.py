@@ -1,12 +1,12 @@
 """A frozen model as JSON and back. It is data: reading it can run no code."""
 
-import base64
 import hashlib
 import json
 from typing import Any
 
 import numpy as np
 
+from biomarker_science.learning import plain_state
 from biomarker_science.learning.frozen import Frozen
 from biomarker_science.refusal import Refusal
 
@@ -20,42 +20,12 @@ def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _written(item: Any) -> Any:
-    """JSON has no arrays and no infinity, so these become little-endian bytes, to the last bit."""
-    if isinstance(item, np.generic):
-        item = item.item()
-    if isinstance(item, float) and not np.isfinite(item):
-        item = np.array(item)
-    if isinstance(item, np.ndarray):
-        array = item.astype(_numeric(item.dtype).newbyteorder("<"))
-        content = base64.b64encode(array.tobytes()).decode()
-        return {"$array": array.dtype.str, "shape": array.shape, "base64": content}
-    if isinstance(item, dict):
-        return {name: _written(inner) for name, inner in item.items()}
-    return list(map(_written, item)) if isinstance(item, list | tuple) else item
-
-
-def _numeric(kind: np.dtype[Any]) -> np.dtype[Any]:
-    if kind.kind not in "biuf":
-        raise TypeError("a model's arrays hold numbers only")
-    return kind
-
-
-def _read(item: Any) -> Any:
-    if isinstance(item, dict) and "$array" in item:
-        flat = np.frombuffer(base64.b64decode(item["base64"]), _numeric(np.dtype(item["$array"])))
-        return flat.reshape(item["shape"]).copy()[()]
-    if isinstance(item, dict):
-        return {name: _read(inner) for name, inner in item.items()}
-    return list(map(_read, item)) if isinstance(item, list) else item
-
-
 def _checksum(body: Any) -> str:
     return sha256(json.dumps(body, sort_keys=True, allow_nan=False))
 
 
 def dump(model: Frozen) -> str:
-    body = _written(model.model_dump())
+    body = plain_state.written(model.model_dump())
     whole = {"kind": KIND, "format": FORMAT, "checksum": _checksum(body), "model": body}
     return json.dumps(whole, allow_nan=False) + "\n"
 
@@ -77,9 +47,10 @@ def load(text: str) -> Frozen:
     try:
         if whole["checksum"] != _checksum(whole["model"]):
             raise refusal("The file has been changed since it was frozen. Get it again.")
-        model = Frozen.model_validate(_read(whole["model"]))
+        model = Frozen.model_validate(plain_state.read(whole["model"]))
         scores = model.predict(model.check_rows)
         is_same = np.allclose(scores, model.check_scores, rtol=TOLERANCE, atol=TOLERANCE)
+        is_same = is_same and all(step.holds(TOLERANCE) for step in model.steps)
     except (KeyError, IndexError, TypeError, ValueError, RecursionError):
         raise refusal("This release cannot read the model. Use the one that froze it.") from None
     if not is_same:

@@ -35,6 +35,24 @@ def _measured(model: FrozenModel) -> list[str]:
     return [name for name in model.features if name not in model.covariates]
 
 
+def _require_same_traces(
+    model: FrozenModel, now: AssayVersion, names: list[str], differing: str
+) -> list[str]:
+    """A setting counts as shaping the traces unless the kind says that it only judges them."""
+    then = model.assay_version
+    if shaping := set(names) - set(now.method.judging_only):
+        raise Refusal(
+            f"{model} was trained under {then}. {now} processes each {now.method.score} otherwise "
+            f"({listed(sorted(name.replace('_', ' ') for name in shaping))}), so its scores would "
+            "not mean the same. Use a round and a model of one version.",
+            field="frozen",
+        )
+    return [
+        f"{model.title} was trained under {then}, and this round runs version {now.number}. Each "
+        f"{now.method.score} is processed alike, but these settings differ: {differing}."
+    ]
+
+
 def require_same_assay(model: FrozenModel, round: Round) -> list[str]:
     """Refuses an assay version under which a feature is absent or changed; notes any other."""
     then, now = model.assay_version, round.assay_version
@@ -43,6 +61,12 @@ def require_same_assay(model: FrozenModel, round: Round) -> list[str]:
     if then.assay != now.assay:
         message = f"{model} was trained on results of {then.assay}, and {round} runs {now.assay}."
         raise Refusal(f"{message} Choose a model of that assay.", field="frozen")
+    names = [
+        n for n in {*then.settings, *now.settings} if then.settings.get(n) != now.settings.get(n)
+    ]
+    differing = listed(sorted(name.replace("_", " ") for name in names)) or "none"
+    if now.method.features:
+        return _require_same_traces(model, now, names, differing)
     old, new = _meanings(then), _meanings(now)
     refuse_absent(str(model), [n for n in _measured(model) if n not in new], f"{now} does not give")
     if changed := [name for name in _measured(model) if old.get(name) != new[name]]:
@@ -52,13 +76,10 @@ def require_same_assay(model: FrozenModel, round: Round) -> list[str]:
             "model of one version.",
             field="frozen",
         )
-    names = [
-        n for n in {*then.settings, *now.settings} if then.settings.get(n) != now.settings.get(n)
-    ]
     return [
         f"{model.title} was trained under {then}, and this round runs version {now.number}. Its "
         "features keep their units and limits, but these settings differ: "
-        f"{listed(sorted(name.replace('_', ' ') for name in names)) or 'none'}."
+        f"{differing}."
     ]
 
 
@@ -78,6 +99,8 @@ def require_values(model: FrozenModel, round: Round, lab: Lab | None) -> None:
     recorded = visits.dropna(axis=1, how="all").columns
     absent = [name for name in model.covariates if name not in recorded]
     refuse_absent(str(model), absent, "no visit of this round records")
+    if round.method.features:
+        return
     # Whether a lab has run an analyte at all, never what came of it.
     results = current_results(round).filter(aliquot__lab=lab)
     if run := set(

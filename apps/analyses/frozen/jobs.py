@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from apps.analyses import dataset, selectors
+from apps.analyses import dataset, fitting, inputs, measuring, selectors
 from apps.analyses.frozen import checks
 from apps.analyses.frozen.attaching import text_of
 from apps.analyses.models import FrozenModel, Scoring
@@ -30,10 +30,12 @@ def freeze(attempt: Attempt, stored: FrozenModel) -> None:
     analysis = stored.analysis
     round, method = analysis.round, analysis.round.method
     selectors.require_current(round)
-    data = dataset.build(round, "samples", analysis.revision, analysis.lab)
-    if (dataset.digest(data), round.assay_version) != (analysis.input_hash, stored.assay_version):
+    given = inputs.of(analysis, attempt)
+    data = given.data
+    if (given.hash, round.assay_version) != (analysis.input_hash, stored.assay_version):
         raise Refusal("The round's data have changed since the analysis ran. Run it again first.")
     of_assay = {name + end for name in method.reported for end in ("", dataset.CALL)}
+    of_assay.update(data.traced.positions if data.traced else ())
     source = f"{round.study}: {round}" + (f", at {analysis.lab}" if analysis.lab else "")
     order = freezing.Order(
         name=str(stored),
@@ -45,7 +47,8 @@ def freeze(attempt: Attempt, stored: FrozenModel) -> None:
         needs=() if method.stands_alone else (method.score,),
         clinical=tuple(name for name in data.table.columns if name not in of_assay),
     )
-    settings, report = validate(ClassifierSettings, analysis.settings), analysis.report
+    settings = validate(ClassifierSettings, inputs.own_settings(round, analysis.settings))
+    report = analysis.report
     executor = attempt.executor(settings.seed)
     model, ids = freezing.freeze(data, settings, Report.model_validate(report), order, executor)
     text = frozen_file.dump(model)
@@ -64,9 +67,14 @@ def freeze(attempt: Attempt, stored: FrozenModel) -> None:
 
 
 def _calls(stored: FrozenModel, data: Dataset) -> Dataset:
-    """Each code's call, as a table of results. The scores go no further."""
+    """Each code's call, as a table of results. The scores go no further.
+
+    Replicates that are scored together give one call.
+    """
     model = frozen_file.load(text_of(stored))
     table = scoring.scored(model, data).table
+    if model.steps:
+        table = table.drop_duplicates(["sample", "lab"])
     score = table[SCORE]
     call = (score >= model.threshold + ABOVE).map({True: "positive", False: "negative"})
     calls = table[["sample", "participant", "lab"]].assign(
@@ -74,7 +82,8 @@ def _calls(stored: FrozenModel, data: Dataset) -> Dataset:
         result=call.where(score.notna()),
         result_reason=table[f"{SCORE}_reason"],
     )
-    return replace(data, table=calls.sort_values(list(calls.columns), ignore_index=True))
+    table = calls.sort_values(list(calls.columns), ignore_index=True)
+    return replace(data, table=table, traced=None)
 
 
 def _shared(table: pd.DataFrame) -> int:
@@ -102,8 +111,14 @@ def _reports(stored: Scoring, data: Dataset) -> dict[str, Any]:
 def score(attempt: Attempt, stored: Scoring) -> None:
     round = stored.round
     was_revealed, fewest = round.is_revealed, round.study.smallest_wave_group
-    data = dataset.to_score(round, selectors.latest_revision(round))
-    reports, shared = _reports(stored, data), _shared(data.table)
+    revision = selectors.latest_revision(round)
+    hashes = dataset.traces_of(round, revision) if round.method.features else None
+    data = dataset.to_score(round, revision, hashes)
+    shared = _shared(data.table)
+    if hashes is not None and shared >= fewest:
+        made = fitting.fitted(round, hashes, stored.model, attempt)
+        data = measuring.with_features(round, data, hashes, made)
+    reports = _reports(stored, data)
     with attempt.commit():
         hold_round(round)
         earlier = round.scorings.exclude(report=None).values_list("shared", flat=True)
@@ -112,5 +127,5 @@ def score(attempt: Attempt, stored: Scoring) -> None:
                 f"Fewer than {fewest} shared samples have come or gone since the round was scored, "
                 "and the difference could single them out. Wait for more, or for unblinding."
             )
-        made = {"shared": shared, "was_revealed": was_revealed, **reports}
-        Scoring.objects.filter(pk=stored.pk).update(**made)
+        found = {"shared": shared, "was_revealed": was_revealed, **reports}
+        Scoring.objects.filter(pk=stored.pk).update(**found)

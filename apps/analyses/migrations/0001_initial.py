@@ -248,6 +248,46 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.CreateModel(
+            name="FeatureTable",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("traces", models.CharField(max_length=64)),
+                ("source", models.CharField(max_length=64)),
+                ("features", models.PositiveIntegerField()),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="core.storedfile",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="randomization.round",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("round"),
+                        models.F("traces"),
+                        models.F("source"),
+                        name="feature_table",
+                    )
+                ],
+            },
+        ),
         migrations.AddConstraint(
             model_name="frozenmodel",
             constraint=models.UniqueConstraint(

@@ -24,6 +24,11 @@ from biomarker_science.analyses.settings.verdict import dictated
 from biomarker_science.refusal import Problem, Refusal
 from biomarker_science.report.measures import listed
 
+NEEDS_MODEL = (
+    "This assay has no marker of its own, so its plan puts a frozen model on trial. Train a "
+    "classifier on an earlier round and freeze it, or declare this round as discovery."
+)
+
 
 def require_plannable(round: Round, by: Member) -> None:
     if round.state == Round.State.OPEN:
@@ -63,6 +68,8 @@ def _groups(data: NewPlan, by: Member) -> dict[str, list[str]]:
 def _on_trial(round: Round, data: NewPlan, by: Member) -> dict[str, Any]:
     """A model's hash is among the plan's settings, so the plan's hash covers it."""
     if not data.frozen:
+        if round.method.features:
+            raise Refusal(NEEDS_MODEL, field="frozen")
         if "marker" not in data.model_fields_set:
             raise Refusal("Choose a marker or a frozen model to put on trial.")
         if data.marker not in (markers := dataset.markers(round)):

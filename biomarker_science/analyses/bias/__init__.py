@@ -7,7 +7,9 @@ from biomarker_science.analyses.bias import fields, plot, tables, words
 from biomarker_science.analyses.bias.auditing import Audit, audit, with_warning
 from biomarker_science.analyses.cohort import select
 from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.frozen import scoring
 from biomarker_science.analyses.settings import BiasSettings
+from biomarker_science.analyses.settings.verdict import SCORE
 from biomarker_science.executor import Executor
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report
@@ -19,6 +21,14 @@ PICTURES, TESTS = "What the findings look like", "Every test"
 
 
 def run(data: Dataset, settings: BiasSettings, executor: Executor) -> Report:
+    if settings.frozen:
+        model, data = scoring.of_strangers(data, settings, settings.frozen)
+        own = {
+            "marker": SCORE,
+            "direction": "higher",
+            "features": settings.features or model.features,
+        }
+        settings = settings.model_copy(update=own)
     marker = [columns.column(data, settings.marker, "marker")] if settings.marker else []
     if columns.column(data, settings.outcome, "outcome") in marker:
         raise Refusal("This is the outcome column. Name the test's result.", field="marker")

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
-from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.dataset import Dataset, Traced, step_of
 from biomarker_science.formats.grid import check_row_count
+from biomarker_science.learning import plain_state
 
 _TYPES = re.compile(r"(?i:u?int|float)\d+|bool(ean)?|object|str(ing)?|datetime64\[\w+(, \S+)?\]")
 # What JSON has no word for is written as {tag: text}.
@@ -77,6 +78,8 @@ def dump(data: Dataset) -> bytes:
     table = data.table
     columns = {name: _written(table[name]) for name in table.columns}
     whole = {**about, "index": _written(table.index), "columns": columns}
+    if data.traced:
+        whole["step"] = {"kind": data.traced.kind, "state": plain_state.written(data.traced.state)}
     return json.dumps(whole, allow_nan=False, separators=(",", ":")).encode()
 
 
@@ -87,4 +90,7 @@ def load(content: bytes) -> Dataset:
         {name: _read(column).set_axis(index) for name, column in whole["columns"].items()}
     )
     about = {name: t.validate_python(whole[name]) for name, t in _ABOUT.items() if name in whole}
+    if step := whole.get("step"):
+        about["traced"] = Traced(step["kind"], plain_state.read(step["state"]))
+        step_of(step["kind"]).positions(about["traced"].state)  # A damaged one fails here.
     return Dataset(table, **about)

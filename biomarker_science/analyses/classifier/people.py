@@ -85,7 +85,7 @@ def gather(data: Dataset, settings: ClassifierSettings) -> Gathered:
 
     y = cohort.case[first]
     cohort, measured, values, on_rows = _equally_many(cohort, measured)
-    x = averaged(values, cohort.participant)
+    x = averaged(values, cohort.participant, data.combine)
     kept, on_blanks = _fairly_blank(x, y, measured.labels, settings)
     if settings.blanks == "zero":
         of_assay = x[:, : x.shape[1] - len(settings.covariates)]
@@ -192,9 +192,9 @@ def _without(cohort: Cohort, why: np.ndarray) -> Cohort:
     )
 
 
-def averaged(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """Each group's mean of the values that it has. `group` holds every whole number from 0."""
-    return np.array(pd.DataFrame(values).groupby(group).mean(), dtype=float, order="C")
+def averaged(values: np.ndarray, group: np.ndarray, how: str = "mean") -> np.ndarray:
+    """Each group's mean or median of the values that it has. `group` holds every number from 0."""
+    return np.array(pd.DataFrame(values).groupby(group).agg(how), dtype=float, order="C")
 
 
 def varies(x: np.ndarray) -> np.ndarray:

@@ -78,8 +78,9 @@ def _on_data(found: Findings) -> list[str]:
     gathered, people = found.gathered, found.people
     said = [*gathered.notes, *gathered.features.notes()]
     if gathered.cohort.repeated:
+        how = "averaged" if gathered.cohort.data.combine == "mean" else "reduced by their median"
         said.append(
-            f"The {len(gathered.cohort.case):,} samples were averaged to one row for each of "
+            f"The {len(gathered.cohort.case):,} samples were {how} to one row for each of "
             f"{len(people.y):,} participants."
         )
     if gathered.cohort.by_sample:

@@ -7,6 +7,7 @@ import numpy as np
 from biomarker_science.analyses import columns, filters
 from biomarker_science.analyses.classifier import tables
 from biomarker_science.analyses.classifier.findings import Findings
+from biomarker_science.analyses.dataset import step_of
 from biomarker_science.analyses.frozen import scoring
 from biomarker_science.learning.frozen import Frozen
 from biomarker_science.report import Column, Report, Table, calibration, display
@@ -102,6 +103,14 @@ def _notes(model: Frozen, facts: Facts) -> list[str]:
     return [*notes, "Only new participants can validate it. These figures are from its training."]
 
 
+def _steps(model: Frozen) -> str:
+    return "".join(
+        f"{step_of(step.kind).method(step.state)} That step was fitted once, without outcomes, and "
+        f"is frozen with the model. Replicates are combined by their {step.combine}. "
+        for step in model.steps
+    )
+
+
 def write(model: Frozen, facts: Facts) -> Report:
     found, y = facts.found, facts.found.people.y
     calibrated = calibrate(model.risks(facts.score), facts.case, CONFIDENCE)
@@ -134,7 +143,8 @@ def write(model: Frozen, facts: Facts) -> Report:
             found.gathered.features.table(FEATURES),
             _settings(facts),
         ],
-        methods=f"{found.first.learner.method(found.settings.options())} Performance is that of "
+        methods=f"{_steps(model)}{found.first.learner.method(found.settings.options())} "
+        "Performance is that of "
         "the whole procedure, repeated inside each split; the frozen model is one more run of it "
         "on everyone. Calibration takes each participant's first held-out score. "
         f"{calibration.METHOD}",

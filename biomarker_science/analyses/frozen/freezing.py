@@ -16,6 +16,7 @@ from biomarker_science.analyses.settings import ClassifierSettings
 from biomarker_science.executor import Executor
 from biomarker_science.learning import engine, frozen
 from biomarker_science.learning.frozen import Frozen
+from biomarker_science.learning.frozen_step import FrozenStep
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report
 from biomarker_science.stats.calibration import platt
@@ -96,11 +97,13 @@ def _freeze(
     checks = frozen.predict(order.learner, preparation, fit["state"], fit["rows"])
     salt = frozen.pseudonyms([fit["rows"].tobytes().hex()], order.name)[0]
     used = int((preparation["factor"] != 0).sum())
+    traced = data.traced
     model = Frozen(
         name=order.name,
         learner=order.learner,
         assay=order.assay,
         parent=order.parent,
+        steps=[FrozenStep.of(traced, np.random.default_rng(settings.seed))] if traced else [],
         features=measured.names,
         covariates=[name for name in measured.names if name in clinical],
         most_blank=_most_blank(order.most_blank, settings, used),
@@ -112,7 +115,7 @@ def _freeze(
         risk=None if learner.is_probability else platt(score, case),
         salt=salt,
         trained_on=sorted(frozen.pseudonyms(map(columns.id_key, gathered.ids), salt)),
-        holds_rows=order.learner in frozen.KEEP_ROWS,
+        holds_rows=order.learner in frozen.KEEP_ROWS or bool(traced and traced.step.keeps_a_trace),
         check_rows=fit["rows"],
         check_scores=checks,
         card=Report(title="", answer=""),

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from biomarker_science.analyses import columns, features
-from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.dataset import NO_TRACE, Dataset
 from biomarker_science.analyses.filters import filtered
 from biomarker_science.analyses.frozen.refusals import refuse_absent, refuse_trainees
 from biomarker_science.analyses.settings import Settings
 from biomarker_science.analyses.settings.verdict import SCORE
-from biomarker_science.learning import frozen_file
+from biomarker_science.learning import frozen_file, plain_state
 from biomarker_science.learning.frozen import Frozen
 from biomarker_science.refusal import Refusal
 from biomarker_science.report.display import counted
@@ -36,7 +36,33 @@ def blank_rule(model: Frozen) -> str:
     )
 
 
+def require_own_steps(model: Frozen, data: Dataset) -> None:
+    """Columns of the same names, made by a step that was fitted elsewhere, mean something else."""
+    made = [(data.traced.kind, data.traced.state)] if data.traced else []
+    if not plain_state.are_same([(step.kind, step.state) for step in model.steps], made):
+        raise Refusal(
+            f"{model.name} measures its own features in spectra or chromatograms, and cannot take "
+            "them from this table. Score the round in the portal; that analysis's bundle runs here."
+            if model.steps
+            else f"{model.name} was not trained on the features of spectra or chromatograms.",
+            field="frozen",
+        )
+
+
+def _samples(data: Dataset, settings: Settings | None) -> np.ndarray:
+    """The same number for the replicates of one sample at one lab.
+
+    As in training, a replicate that the filters leave out adds nothing to the others.
+    """
+    person = require_ids(data, settings.participant if settings else None)
+    keys = data.table[columns.present(data, [person, "sample", "visit", "lab"])]
+    passed = filtered(data, settings.where if settings else []).table.index
+    keys = keys.assign(**{SCORE: keys.index.isin(passed)})
+    return keys.groupby(list(keys.columns), dropna=False).ngroup().to_numpy()
+
+
 def _inputs(model: Frozen, data: Dataset) -> tuple[np.ndarray, list[str]]:
+    require_own_steps(model, data)
     wanted = [*model.features, *model.needs]
     found = columns.matches(data, wanted)
     absent = [name for name, column in zip(wanted, found, strict=True) if not column]
@@ -58,12 +84,20 @@ def unscored(model: Frozen, data: Dataset, x: np.ndarray, needs: Sequence[str]) 
     return pd.Series(np.select([failed, too_many], reasons, ""), data.table.index, dtype=object)
 
 
-def scored(model: Frozen, data: Dataset) -> Dataset:
-    """With the column `SCORE`, and the reason wherever it is blank."""
+def scored(model: Frozen, data: Dataset, settings: Settings | None = None) -> Dataset:
+    """With the column `SCORE`, and the reason wherever it is blank.
+
+    After a feature step, a sample's replicates at one lab are combined, and share their score.
+    """
     x, needs = _inputs(model, data)
+    if model.steps:
+        together = pd.DataFrame(x).groupby(sample := _samples(data, settings))
+        x = together.agg(model.steps[-1].combine).to_numpy()[sample]
     empty = np.array(model.features)[np.isnan(x).all(axis=0) & model.used].tolist()
     refuse_absent(model.name, empty, "no sample here has a value for")
     why = unscored(model, data, x, needs)
+    if NO_TRACE in data.table:
+        why = why.mask((why == FAILED) & data.table[NO_TRACE].notna(), data.table[NO_TRACE])
     score = pd.Series(np.nan, why.index)
     if (rows := (why == "").to_numpy()).any():
         score[rows] = model.predict(x[rows])
@@ -91,6 +125,9 @@ def of_strangers(data: Dataset, settings: Settings, sha256: str) -> tuple[Frozen
     ids = pd.Series(sorted(set(columns.texts(passed.table[column]))))
     refuse_trainees(model.name, ids[model.has_seen(ids.map(columns.id_key))].tolist())
     rule = blank_rule(model)
+    if model.steps:
+        how = model.steps[-1].combine
+        rule += f" A sample's replicates at one lab are combined by their {how}, then scored."
     assay = f" It is for results of {model.assay}." * bool(model.assay)
     note = f"Scored by {model.name} (SHA-256 {sha256}), with nothing refitted.{assay} {rule}"
-    return model, replace(scored(model, data), notes=(*data.notes, note))
+    return model, replace(scored(model, data, settings), notes=(*data.notes, note))

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from biomarker_science.analyses.settings.common import Confidence, OutcomeSettings
 from biomarker_science.analyses.settings.features import Features
+from biomarker_science.analyses.settings.verdict import FROZEN_HELP
 
 
 class BiasSettings(OutcomeSettings):
@@ -12,6 +13,12 @@ class BiasSettings(OutcomeSettings):
         title="Score",
         description="The test's main result, if it has one. It is checked apart from the features.",
         json_schema_extra={"choose": "marker"},
+    )
+    frozen: str | None = Field(
+        default=None,
+        max_length=1000,
+        title="Frozen model",
+        description=f"Audit its score, on people whom it has never seen. {FROZEN_HELP}",
     )
     features: Features = []
     fields: list[str] = Field(

@@ -1,0 +1,103 @@
+"""A feature step, fitted and applied by a job, and kept for every later use."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+from threadpoolctl import threadpool_limits
+
+from apps.analyses.dataset import Hashes
+from apps.analyses.models import FeatureTable, FrozenModel
+from apps.assays.traces import Traces
+from apps.core import files
+from apps.core.jobs import Attempt
+from apps.core.jobs.packing import pack, unpack
+from apps.randomization.models import Round
+from biomarker_science.analyses.dataset import step_of
+from biomarker_science.refusal import Refusal
+from biomarker_science.report import Figure
+from biomarker_science.traces import State
+
+# The step's settings, to fit it on the round; or a model, whose step is applied unchanged.
+Source = BaseModel | FrozenModel
+# Analyses of any seed share a fit.
+SEED = 1
+TRACES_A_UNIT = 16
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`values` has a row per trace. `figures` and `tables` are the step's own, as JSON."""
+
+    state: State
+    values: np.ndarray
+    figures: list[dict[str, Any]]
+    tables: list[dict[str, Any]]
+
+
+def fingerprint(source: Source) -> str:
+    if isinstance(source, FrozenModel):
+        return str(source.file_id)
+    return _sha256(json.dumps(source.model_dump(mode="json"), sort_keys=True))
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _key(round: Round, hashes: Hashes, source: Source) -> dict[str, Any]:
+    traces = _sha256("".join(hashes.values()))
+    return {"round": round, "traces": traces, "source": fingerprint(source)}
+
+
+def kept(round: Round, hashes: Hashes, source: Source) -> FeatureTable | None:
+    return FeatureTable.objects.filter(**_key(round, hashes, source)).first()
+
+
+def _apply(shared: State, hashes: list[str], rng: np.random.Generator) -> np.ndarray:
+    with threadpool_limits(1):
+        return np.asarray(step_of(shared["kind"]).apply(shared["state"], Traces(hashes)), float)
+
+
+def _frozen_state(model: FrozenModel) -> State:
+    from biomarker_science.learning import frozen_file  # Learners load only in a worker.
+
+    assert model.file
+    [step] = frozen_file.load(files.read(model.file).decode()).steps
+    return step.state
+
+
+def _work_out(round: Round, traces: Traces, source: Source, attempt: Attempt) -> Fitted:
+    kind, executor = round.method.name, attempt.executor(SEED)
+    step, is_frozen = step_of(kind), isinstance(source, FrozenModel)
+    name = "Measuring the features"
+    if isinstance(source, FrozenModel):
+        state = _frozen_state(source)
+        # A job may measure several rounds, and each of its maps needs a name of its own.
+        name += f" of {source.title} ({_sha256(''.join(traces.hashes))[:8]})"
+    else:
+        state = step.fit(traces, source, executor)
+    starts = range(0, len(traces), TRACES_A_UNIT)
+    units = [traces.hashes[start : start + TRACES_A_UNIT] for start in starts]
+    values = np.vstack(executor.map(name, _apply, {"kind": kind, "state": state}, units))
+    parts = [] if is_frozen else step.explain(state, traces)
+    figures = [part.model_dump(mode="json") for part in parts if isinstance(part, Figure)]
+    tables = [part.model_dump(mode="json") for part in parts if not isinstance(part, Figure)]
+    return Fitted(state, values, figures, tables)
+
+
+def fitted(round: Round, hashes: Hashes, source: Source, attempt: Attempt | None) -> Fitted:
+    """Only a job works it out. It is stored at once, since the job starts anew after each map."""
+    if not hashes:
+        raise Refusal(f"No sample of {round} has a usable {round.method.score} yet.")
+    if not (table := kept(round, hashes, source)):
+        if attempt is None:
+            raise Refusal("The round's data have changed since its features were measured.")
+        with threadpool_limits(1):
+            made = _work_out(round, Traces(hashes.values()), source, attempt)
+        stored = {"file": files.store(pack(asdict(made))), "features": made.values.shape[1]}
+        table, _ = FeatureTable.objects.get_or_create(stored, **_key(round, hashes, source))
+    return Fitted(**unpack(files.read(table.file)))

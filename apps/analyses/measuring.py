@@ -1,0 +1,66 @@
+"""A round's dataset with a column per feature, for a kind whose results are traces."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from apps.analyses import dataset, fitting
+from apps.analyses.dataset import Hashes
+from apps.analyses.fitting import Fitted, Source
+from apps.analyses.models import Revision
+from apps.assays.traces import Traces
+from apps.core.jobs import Attempt
+from apps.randomization.models import Round
+from apps.studies.models import Lab
+from biomarker_science.analyses.dataset import NO_TRACE, TRACE, Dataset, Traced
+from biomarker_science.refusal import Refusal
+
+MOST_REASONS = 12
+
+
+def with_features(round: Round, data: Dataset, hashes: Hashes, made: Fitted) -> Dataset:
+    """`data` was built with `hashes`. The score is no marker, so only its reason stays."""
+    traced = Traced(round.method.name, made.state, Traces(hashes.values()))
+    table, score, names = data.table, round.method.score, list(traced.positions)
+    reason = f"{score}_reason"
+    if "marker" in table and reason not in table:
+        table, reason = table[table["marker"] == score], "result_reason"
+    why = table[reason].replace("", None).fillna(dataset.NO_RESULT).where(table[TRACE].isna())
+    ends = ("", "_qualifier", "_reason", dataset.CALL, f"{dataset.CALL}_reason")
+    own = [name + end for name in round.method.reported for end in ends]
+    table = table.drop(columns=own, errors="ignore").assign(**{NO_TRACE: why})
+    if clash := set(names) & set(table.columns):
+        raise Refusal(f'"{min(clash)}" is both a field of the study and a feature of the assay.')
+    # A code with no trace takes the blank row at the end.
+    values = np.vstack([made.values, np.full(len(names), np.nan)])
+    rows = values[table[TRACE].fillna(-1).to_numpy(int)]
+    table = pd.concat([table, pd.DataFrame(rows, table.index, names)], axis=1)
+    return replace(data, table=table, traced=traced, labels={})
+
+
+def usable(round: Round, data: Dataset) -> Dataset:
+    """Without the codes that have no trace, which are counted by their reasons."""
+    why = data.table[NO_TRACE].dropna()
+    common = dict(Counter(sorted(why)).most_common(MOST_REASONS))
+    causes = (text.rstrip(".") if text in common else "other reasons" for text in why)
+    lost = Counter(f"no usable {round.method.score} ({cause})" for cause in causes)
+    table = data.table.drop(index=why.index)
+    if table.empty:
+        raise Refusal(f"No sample here has a usable {round.method.score}.")
+    return replace(data, table=table, excluded={**data.excluded, **lost})
+
+
+def table(
+    round: Round,
+    revision: Revision | None,
+    shape: str,
+    lab: Lab | None,
+    source: Source,
+    attempt: Attempt | None,
+) -> Dataset:
+    """Every code has its row. The step is fitted on all labs' traces, whichever `lab` is."""
+    hashes = dataset.traces_of(round, revision)
+    data = dataset.build(round, shape, revision, lab, hashes=hashes)
+    return with_features(round, data, hashes, fitting.fitted(round, hashes, source, attempt))

@@ -1,0 +1,65 @@
+"""What the portal does for one analysis in particular. Most need nothing."""
+
+from collections.abc import Callable, Set
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+import pandas as pd
+
+from apps.analyses.models import Analysis
+from apps.core.inputs.forms import Choices
+from apps.core.jobs import Attempt
+from apps.randomization.models import Round
+from apps.studies.endpoints import Action
+from apps.studies.models import Member
+from biomarker_science.analyses.dataset import Dataset
+
+Values = dict[str, Any]
+
+PATHS = {
+    "accuracy": "apps.analyses.setups.accuracy:SETUP",
+    "agreement": "apps.analyses.setups.agreement:SETUP",
+    "bias": "apps.analyses.setups.bias:SETUP",
+    "classifier": "apps.analyses.classifier:SETUP",
+    "cutoffs": "apps.analyses.cutoffs:SETUP",
+    "explore": "apps.analyses.explore:SETUP",
+    "validation": "apps.analyses.setups:OF_A_MODEL",
+    "verdict": "apps.analyses.setups:OF_A_MODEL",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """Each part has a default that changes nothing.
+
+    usual(round, visits, usual): more settings to start from, given the common ones.
+    dictated(round): settings that follow from the round, and that no request may state.
+    settle(round, settings, stated): a request's valid settings, completed or refused. `stated`
+        names those that it gave.
+    choices(round, member, offered): the form's choices, given the common ones.
+    form(action): the form, given the common one.
+    attach(data, analysis, attempt): the dataset, given the common one. `attempt` is None outside
+        a job. It may complete `analysis.settings`.
+    pools_labs: it can take every lab's results at once.
+    follows_plan: it starts from the row filters and the visit of the round's plan.
+    keeps_failed: codes with no usable trace keep their rows, as indeterminate results.
+    """
+
+    usual: Callable[[Round, pd.DataFrame, Values], Values] = lambda *_: {}
+    dictated: Callable[[Round], Values] = lambda round: {}
+    settle: Callable[[Round, Values, Set[str]], Values] = lambda round, settings, stated: settings
+    choices: Callable[[Round, Member, Choices], Choices] = lambda round, by, offered: offered
+    form: Callable[[Action], Action] = lambda action: action
+    attach: Callable[[Dataset, Analysis, Attempt | None], Dataset] = lambda data, *_: data
+    pools_labs: bool = False
+    follows_plan: bool = False
+    keeps_failed: bool = False
+
+
+OF_A_MODEL = Setup(keeps_failed=True)
+
+
+def of(name: str) -> Setup:
+    """Loaded on demand, since a setup may use the services that ask for it."""
+    return resolve_name(PATHS[name]) if name in PATHS else Setup()
