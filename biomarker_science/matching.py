@@ -6,12 +6,14 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from biomarker_science.design.codes import find_codes, mistyped
+from biomarker_science.design.codes import find_codes, mistyped, valid_codes
+from biomarker_science.design.layouts import BLANK, REFERENCE
 from biomarker_science.refusal import Refusal
 
 SAMPLE = "sample"
 # A letter that runs on into digits is a well, such as B01, and not a tube.
 _SUFFIX = re.compile(r"[-_ .–]*([A-Z]+)(?![A-Z0-9])")
+_WHOLE_CODE = re.compile(r"(?<![A-Z0-9])[A-Z0-9]{4}-[A-Z0-9]{4}(?![A-Z0-9])")
 
 
 class Target(NamedTuple):
@@ -79,28 +81,51 @@ class Matcher:
             raise Refusal(f"It is not clear which tube this is. Write {ways}.")
         return Target(code, tubes.pop())
 
-    def _lines(self, name: str, source: str) -> list[SheetLine]:
+    def _lines(self, name: str, source: str, file: str) -> list[SheetLine]:
+        base = file.rpartition("/")[2]
         # A run file is more exact than a name, which its reruns share.
-        for spelling in (source, source.rpartition(".")[0], name):
+        of_file = (file, base, base.rpartition(".")[0]) if file else ()
+        for spelling in (*of_file, source, source.rpartition(".")[0], name):
             if (key := spelling.casefold()) in self.sheet:
                 self.used.add(key)
                 return self.sheet[key]
         return []
 
-    def match(self, name: str, source: str, role: str) -> Match:
-        if not (self.sheet and (lines := self._lines(name, source))):
-            return self.match_name(name, source, role)
+    def match(self, name: str, source: str, role: str, file: str = "") -> Match:
+        """`file` is the path of a file that holds this reading alone."""
+        if not (self.sheet and (lines := self._lines(name, source, file))):
+            return self.match_name(name, source, role, file)
         group = next((line.group for line in lines if line.group), "")
         if targets := tuple(dict.fromkeys(Target(x.code, x.tube) for x in lines if x.code)):
             return Match(SAMPLE, targets, group, by_sheet=True)
         stated = next((line.role for line in lines if line.role), "")
         if stated and stated != SAMPLE:
             return Match(stated, (), group, by_sheet=True)
-        by_name = self.match_name(name, source, stated or role)
+        by_name = self.match_name(name, source, stated or role, file)
         return by_name._replace(group=group) if group else by_name
 
-    def match_name(self, name: str, source: str, role: str) -> Match:
+    def _match_file(self, name: str, source: str, role: str, file: str) -> Match:
+        """The names in and on the file must agree. A folder counts where they hold no code."""
+        *folders, base = file.upper().split("/")
+        own = f"{name}|{source}|{base}".upper()
+        named = {code for code, _ in find_codes(own, self.codes)}
+        if role != SAMPLE and not named:
+            return Match(role)
+        if role in (BLANK, REFERENCE):
+            return Match(SAMPLE, cause=f"This names both {min(named)} and a {role}. Say which.")
+        if named and (strange := valid_codes("|".join(_WHOLE_CODE.findall(own))) - named):
+            return Match(
+                SAMPLE, cause=f"This names several codes: {', '.join(sorted(named | strange))}."
+            )
+        # A slip in the file's own name is for a person to settle, whatever its folder says.
+        if not named and not mistyped(own, self.codes):
+            own = next((f for f in reversed(folders) if find_codes(f, self.codes)), own)
+        return self.match_name(own, "", SAMPLE)
+
+    def match_name(self, name: str, source: str, role: str, file: str = "") -> Match:
         """A code outweighs a role guessed from the name, since a code may well spell NTC."""
+        if file:
+            return self._match_file(name, source, role, file)
         if role != SAMPLE and not find_codes(f"{name}|{source}".upper(), self.codes):
             return Match(role)
         try:

@@ -1,25 +1,30 @@
 from functools import cache
 from typing import Any
 
+from django.conf import settings
 from pydantic import BaseModel, Field, create_model
 
-from apps.assays import controls, schemas, selectors
+from apps.assays import controls, schemas, selectors, traces
 from apps.assays.measurements import Seen
 from apps.assays.models import Run, Upload
 from apps.assays.review import Review, review
-from apps.assays.services import runs, uploads
+from apps.assays.services import intake, runs, uploads
 from apps.core import files
 from apps.core.downloads import Attachment
 from apps.core.inputs.schema import Text, describe
-from apps.randomization.models import Round
+from apps.randomization.models import Aliquot, Round
 from apps.studies import selectors as design
 from apps.studies.endpoints import Action, Detail, Download
 from apps.studies.models import Member
 from apps.studies.roles import Permission
 from apps.studies.schemas import Nothing
 from biomarker_science.design.codes import tube_label
-from biomarker_science.formats.export import write_xlsx
+from biomarker_science.formats.export import csv_lines, write_xlsx
 from biomarker_science.kinds import KINDS
+from biomarker_science.refusal import Refusal
+
+NAMES_SHOWN = 5
+_NOTED = ("set_aside", "unmatched", "renamed", "misplaced")
 
 
 def lab_choices(round: Round, by: Member) -> dict[str, dict[str, str]]:
@@ -31,9 +36,12 @@ def only_lab(round: Round, by: Member) -> list[str]:
 
 
 def _received(upload: Upload) -> str:
-    if upload.repeated:
-        return f"Already uploaded, so no second run was made: {', '.join(upload.repeated)}."
-    return ""
+    if not upload.repeated:
+        return ""
+    more = len(upload.repeated) - NAMES_SHOWN
+    names = ", ".join(upload.repeated[:NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
+    others = [f" {file['name']}: {file['cause']}" for file in upload.passed_over[:NAMES_SHOWN]]
+    return f"Already uploaded, so no second run was made: {names}.{''.join(others)}"
 
 
 def _noted(pairs: list[tuple[Seen, str]]) -> list[dict[str, Any]]:
@@ -47,7 +55,7 @@ def _shown(found: Review) -> dict[str, Any]:
         **vars(found),
         "counts": found.counts,
         "matched": _noted(sorted(matched, key=lambda pair: (pair[0].file, pair[0].line))),
-        **{name: _noted(getattr(found, name)) for name in ("set_aside", "unmatched", "renamed")},
+        **{name: _noted(getattr(found, name)) for name in _NOTED},
         "reruns": [
             {
                 "label": rerun.label,
@@ -85,20 +93,29 @@ def _sheet_to_fill_in(upload: Upload, by: Member, query: Any) -> Attachment:
     rows = [[line[c] for c in ("sample", "code", "tube", "group", "role")] for line in upload.sheet]
     if upload.state == Upload.State.REVIEW:
         named = {row[0] for row in rows}
-        unmatched = dict.fromkeys(seen.source or seen.name for seen, _ in review(upload).unmatched)
+        unmatched = dict.fromkeys(seen.known_as for seen, _ in review(upload).unmatched)
         rows += [[name, "", "", "", ""] for name in unmatched if name not in named]
     sheet = write_xlsx({"Sample sheet": (columns, rows)}, text_columns=columns)
     return Attachment("sample sheet.xlsx", sheet)
 
 
 def _original(run: Run, by: Member, query: Any) -> Attachment:
-    return Attachment(run.name, files.stream(run.file))
+    return Attachment(run.base_name, files.stream(run.file))
+
+
+def _trace(aliquot: Aliquot, by: Member, query: Any) -> Attachment:
+    step, (_, found) = aliquot.round.method.features, traces.of(aliquot.round, [aliquot.pk])
+    if not (step and found):
+        raise Refusal(f"{aliquot.code} has no usable spectrum or chromatogram.")
+    x, y, _ = found[0]
+    lines = csv_lines([step.x_label, "intensity"], zip(x.tolist(), y.tolist(), strict=True))
+    return Attachment(f"{aliquot.code}.csv", "".join(lines).encode())
 
 
 @cache
-def _with_lab(settings: type[BaseModel]) -> type[BaseModel]:
+def _with_lab(stated: type[BaseModel]) -> type[BaseModel]:
     lab = Field("", title="Lab", description="In an open round: the lab that this is about.")
-    return create_model(f"{settings.__name__}Input", __base__=settings, lab=(Text, lab))
+    return create_model(f"{stated.__name__}Input", __base__=stated, lab=(Text, lab))
 
 
 def _stated(round: Round, by: Member) -> dict[str, Any]:
@@ -108,7 +125,12 @@ def _stated(round: Round, by: Member) -> dict[str, Any]:
 
 def _guide(round: Round, by: Member) -> dict[str, Any]:
     method = round.method
-    return {"guide": method.table_guide and method.table_guide(method.rules)}
+    return {
+        "guide": method.table_guide and method.table_guide(method.rules),
+        "most_files": settings.MAX_UPLOAD_FILES,
+        "most_bytes": settings.MAX_UPLOAD_BYTES,
+        "folder_mark": intake.FOLDER_MARK,
+    }
 
 
 UPLOAD_FILES = Action(
@@ -146,6 +168,7 @@ CONFIRM = Action(
 )
 DISCARD = Action("Discard an upload", uploads.discard, Nothing, "upload", reply=schemas.UploadReply)
 ORIGINAL = Download("The file as it was uploaded", Permission.VIEW_BENCH, _original)
+TRACE = Download("A code's processed trace, as CSV", Permission.VIEW_BENCH, _trace)
 WITHDRAW_RUN = Action(
     "Withdraw a run",
     runs.withdraw_run,

@@ -1,14 +1,14 @@
 """The controls among an upload's readings, each run's verdict on them, and its record."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from apps.assays import selectors
 from apps.assays.measurements import Seen
 from apps.assays.models import ControlValue, Run, Upload
-from apps.core.bulk import copy_rows
+from apps.core.bulk import among, copy_rows
 from biomarker_science.acceptance import CONTROLS, Acceptance, Check, completed, judge
 from biomarker_science.assay_kind import Control, RunFile
 from biomarker_science.matching import Match, Matcher
@@ -36,10 +36,9 @@ class Judge:
         self.group_of, self.matcher = self.method.control_groups, matcher
         self.plates: list[Plate] = []
 
-    def _checks(
-        self, seen: Seen, role: str, plate: str, match: Match, analytes: Covered
-    ) -> Iterator[Check]:
+    def _checks(self, seen: Seen, match: Match, analytes: Covered) -> Iterator[Check]:
         """A control that the sample sheet calls something else is judged all the same."""
+        role, plate = seen.role, seen.plate
         own = self.matcher.match_name(seen.name, seen.source, role).role if role in CONTROLS else ""
         for judged_as in dict.fromkeys([match.role, own]):
             if judged_as in CONTROLS and analytes != ():
@@ -47,31 +46,28 @@ class Judge:
                 set_aside, by_sheet = judged_as != match.role, judged_as != own
                 yield Check(seen.file, seen.line, seen.name, plate, control, set_aside, by_sheet)
 
-    def _judged(self, read: RunFile, checks: list[Check]) -> list[Check]:
-        if not self.method.check_controls:
+    def _judged(self, read: Callable[[], RunFile], checks: list[Check]) -> list[Check]:
+        if not (checks and self.method.check_controls):
             return []
         controls = [check.control for check in checks]
-        found = self.method.check_controls(read.arrays, controls, self.rules, self.stated)
+        found = self.method.check_controls(read().arrays, controls, self.rules, self.stated)
         return [replace(c, findings=own) for c, own in zip(checks, found, strict=True)]
 
     def add(
         self,
         run: Run,
-        read: RunFile,
+        read: Callable[[], RunFile],
         readings: Sequence[Seen],
         matches: Sequence[Match],
         covered: Sequence[Covered],
     ) -> None:
-        roles, plates = (read.readings[column].tolist() for column in ("role", "plate"))
         checks: list[Check] = []
         samples = set()
-        for seen, role, plate, match, analytes in zip(
-            readings, roles, plates, matches, covered, strict=True
-        ):
+        for seen, match, analytes in zip(readings, matches, covered, strict=True):
             if match.targets and analytes:
-                samples.add((plate, analytes))
-            if role in CONTROLS or match.role in CONTROLS:
-                checks += self._checks(seen, role, plate, match, analytes)
+                samples.add((seen.plate, analytes))
+            if seen.role in CONTROLS or match.role in CONTROLS:
+                checks += self._checks(seen, match, analytes)
         needed = {analyte for _, analytes in samples for analyte in analytes}
         checks = self._judged(read, completed(checks, needed, self.group_of))
         names = {plate for plate, _ in samples}
@@ -117,7 +113,9 @@ def settle(plates: Sequence[Plate], verdicts: dict[Run, Acceptance], reason: str
         run.state = Run.State.REJECTED if run.controls == Run.Controls.FAILED else Run.State.ACTIVE
         run.controls_reason = reason if run.controls == Run.Controls.UNPROVEN else ""
     fields = ["state", "controls", "faults", "checks", "controls_reason"]
-    Run.objects.bulk_update(verdicts, fields, 200)
+    Run.objects.bulk_update([run for run in verdicts if run.controls], fields, 200)
+    if unjudged := [run.pk for run in verdicts if not run.controls]:
+        Run.objects.filter(pk__in=among(unjudged)).update(state=Run.State.ACTIVE)
     rows = [
         (run_id, check.control.reading, finding.analyte, measure, float(value))
         for run_id, checks in ((str(plate.run.pk), plate.checks) for plate in plates)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from django.db.models import QuerySet
 
 from apps.assays.models import Assignment, Run
 from apps.core import files
@@ -14,6 +15,8 @@ from apps.core.models import StoredFile
 from biomarker_science.assay_kind import AssayKind, RunFile
 
 PORTION_BYTES = 32 * 2**20
+RUNS_A_QUERY = 200
+_SEEN_COLUMNS = ("line", "name", "source", "signal", "fingerprint", "role", "plate", "spot")
 
 
 class Seen(NamedTuple):
@@ -28,10 +31,20 @@ class Seen(NamedTuple):
     source: str
     signal: float | None
     fingerprint: int
+    role: str
+    plate: str
+    spot: str
+    # Its file holds nothing else, so the file's name may say what it is.
+    is_whole_file: bool
 
     @property
     def id(self) -> tuple[str, int]:
         return self.run, self.position
+
+    @property
+    def known_as(self) -> str:
+        """The most exact of the names that a sample sheet may call it by."""
+        return self.file if self.is_whole_file else self.source or self.name
 
 
 class Use(NamedTuple):
@@ -80,28 +93,30 @@ def load(run: Run) -> RunFile:
     return RunFile(run.layout, _open(run.readings), _open(run.arrays), run.summary)
 
 
-def seen_in(run: Run, readings: pd.DataFrame) -> list[Seen]:
-    same = run.name, run.state != Run.State.PENDING
-    pk, signal = (
-        str(run.pk),
-        readings["signal"].astype(object).where(readings["signal"].notna(), None),
-    )
-    columns = [
-        *(readings[name] for name in ("line", "name", "source")),
-        signal,
-        readings["fingerprint"],
-    ]
-    rows = zip(*(column.tolist() for column in columns), strict=True)
-    return [Seen(pk, position, *same, *row) for position, row in enumerate(rows)]
+def seen_in(runs: Sequence[Run], method: AssayKind) -> Iterator[tuple[Run, list[Seen]]]:
+    """Each run's readings. No array is opened."""
+    for first in range(0, len(runs), RUNS_A_QUERY):
+        some = runs[first : first + RUNS_A_QUERY]
+        tables = files.read_tables([str(run.readings_id) for run in some])
+        for run in some:
+            table, pk = tables[str(run.readings_id)], str(run.pk)
+            columns = [
+                table[name].to_pylist() if name in table.schema.names else [""] * len(table)
+                for name in _SEEN_COLUMNS
+            ]
+            same = run.name, run.state != Run.State.PENDING
+            whole = bool(method.features) and len(table) == 1
+            rows = enumerate(zip(*columns, strict=True))
+            yield run, [Seen._make((pk, at, *same, *row, whole)) for at, row in rows]
 
 
-def _runs(uses: Iterable[Use]) -> Iterator[Run]:
-    wanted = Run.objects.filter(pk__in={use.run for use in uses})
-    return wanted.select_related("readings", "arrays").defer("checks").iterator()
+def _runs(uses: Iterable[Use]) -> QuerySet[Run]:
+    return Run.objects.filter(pk__in=among({use.run for use in uses})).defer("checks", "summary")
 
 
-def readings_of(uses: list[Use]) -> dict[tuple[str, int], Seen]:
-    return {seen.id: seen for run in _runs(uses) for seen in seen_in(run, _open(run.readings))}
+def readings_of(uses: list[Use], method: AssayKind) -> dict[tuple[str, int], Seen]:
+    runs = list(_runs(uses)) if uses else []
+    return {seen.id: seen for _, readings in seen_in(runs, method) for seen in readings}
 
 
 def uses_of(aliquots: Collection[Any], *states: Run.State) -> list[Use]:
@@ -154,7 +169,7 @@ def tables_of(
     for use in uses:
         wanted.setdefault(use.run, []).append(use.position)
     tables, first, offset = [], {}, 0
-    for run in _runs(uses):
+    for run in _runs(uses).select_related("arrays"):
         arrays, positions = _open(run.arrays), wanted[str(run.pk)]
         arrays = arrays[arrays["reading"].isin(positions)]
         tables.append(arrays.assign(reading=arrays["reading"] + offset))

@@ -1,12 +1,18 @@
 """Reading a run's stored file, and reading it again when the settings that shaped it change."""
 
+import logging
 from typing import Any
+
+from celery.exceptions import SoftTimeLimitExceeded
 
 from apps.assays import measurements
 from apps.assays.models import Run
 from apps.core import files
 from apps.randomization.models import Round
 from biomarker_science.assay_kind import Method
+from biomarker_science.refusal import Refusal
+
+logger = logging.getLogger(__name__)
 
 FIELDS = ["layout", "summary", "readings", "arrays", "read_with"]
 
@@ -17,7 +23,22 @@ def _shaping(method: Method) -> dict[str, Any]:
 
 def read(run: Run, method: Method) -> None:
     """Fill in `FIELDS`, or raise a Refusal. The caller saves the run."""
-    measurements.attach(run, method.read(files.read(run.file), run.name, method.rules), method)
+    data = files.read(run.file)
+    try:
+        found = method.read(data, run.base_name, method.rules)
+    except Refusal as refusal:
+        source = refusal.source.replace(run.base_name, run.name, 1)
+        raise Refusal(refusal.problems, source=source or run.name) from None
+    except SoftTimeLimitExceeded:
+        raise
+    except Exception:
+        logger.exception("Run %s could not be read.", run.pk)
+        raise Refusal(
+            "The portal met an unexpected error in this file. "
+            f"Ask the administrator to look for run {run.pk} in the server's log.",
+            source=run.name,
+        ) from None
+    measurements.attach(run, found, method)
     run.read_with = _shaping(method)
 
 

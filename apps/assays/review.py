@@ -2,11 +2,12 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
-from apps.assays import measurements
-from apps.assays.controls import Judge, Plate
+from apps.assays import chips, measurements
+from apps.assays.controls import Covered, Judge, Plate
 from apps.assays.measurements import Seen, Use
 from apps.assays.models import Run, Upload
 from apps.core.bulk import text
@@ -14,6 +15,7 @@ from apps.randomization.models import Round
 from apps.studies.models import Lab
 from biomarker_science.acceptance import CONTROLS, FAILED, PASSED, UNPROVEN, Acceptance
 from biomarker_science.design.codes import tube_label
+from biomarker_science.design.layouts import BLANK, REFERENCE
 from biomarker_science.matching import SAMPLE, Match, Matcher, SheetLine, Target
 
 RETIRED = "{} has been replaced under a new code, so it takes no more readings."
@@ -54,6 +56,9 @@ class Review:
     set_aside: list[tuple[Seen, str]] = field(default_factory=list)
     unmatched: list[tuple[Seen, str]] = field(default_factory=list)
     renamed: list[tuple[Seen, str]] = field(default_factory=list)
+    misplaced: list[tuple[Seen, str]] = field(default_factory=list)
+    # Blanks and pooled references, where they are worth confirming with no sample beside them.
+    monitors: int = 0
     reruns: list[Rerun] = field(default_factory=list)
     repeats: int = 0
     unused_sheet_names: list[str] = field(default_factory=list)
@@ -79,6 +84,8 @@ class Review:
             "rejected_runs": len(self.runs_that_are(FAILED)),
             "withheld_codes": len({target.code for target in self.withheld}),
             "unproven_runs": len(self.runs_that_are(UNPROVEN)),
+            "misplaced": len(self.misplaced),
+            "monitors": self.monitors,
         }
 
 
@@ -98,16 +105,35 @@ def _standing(match: Match, retired: set[str]) -> Match:
     return match._replace(targets=kept, cause=RETIRED.format(gone[0]))
 
 
-def _match_run(run: Run, round: Round, judge: Judge, review: Review) -> None:
-    matcher = judge.matcher
-    read, rules = measurements.load(run), round.assay_version.rules
-    readings, roles = measurements.seen_in(run, read.readings), read.readings["role"].tolist()
-    matches = [
-        matcher.match(s.name, s.source, role) for s, role in zip(readings, roles, strict=True)
-    ]
+def _matcher(upload: Upload, codes: Collection[str]) -> Matcher:
+    return Matcher(codes, upload.round.tube_types, [SheetLine(**line) for line in upload.sheet])
+
+
+def _match(matcher: Matcher, seen: Seen) -> Match:
+    return matcher.match(seen.name, seen.source, seen.role, seen.file * seen.is_whole_file)
+
+
+def roles(runs: Sequence[Run]) -> Iterator[tuple[Run, list[str]]]:
+    """Each reading's role, with its upload's sample sheet applied. The runs are of one round."""
+    if not runs:
+        return
+    round, matchers = runs[0].round, {}
+    for upload in round.uploads.filter(pk__in={run.upload_id for run in runs}):
+        matchers[upload.pk] = _matcher(upload, shipped_codes(round, upload.lab))
+    for run, readings in measurements.seen_in(runs, round.method):
+        yield run, [_match(matchers[run.upload_id], seen).role for seen in readings]
+
+
+def _match_run(run: Run, readings: list[Seen], round: Round, judge: Judge, review: Review) -> None:
+    matcher, rules = judge.matcher, round.assay_version.rules
+    # Only a kind that looks at the arrays has them loaded.
+    read = cache(partial(measurements.load, run))
+    matches = [_match(matcher, seen) for seen in readings]
     if review.retired:
         matches = [_standing(match, review.retired) for match in matches]
-    covered = round.method.covered(read, [match.group for match in matches])
+    covered: Sequence[Covered] = [tuple(round.method.analytes(rules))] * len(readings)
+    if round.method.covers:
+        covered = round.method.covered(read(), [match.group for match in matches])
     judge.add(run, read, readings, matches, covered)
     for seen, match, analytes in zip(readings, matches, covered, strict=True):
         if match.role != SAMPLE and not (analytes is None and match.role in CONTROLS):
@@ -125,7 +151,8 @@ def _match_run(run: Run, round: Round, judge: Judge, review: Review) -> None:
         else:
             for target in match.targets:
                 review.offers[target].append((seen, analytes))
-            own = match.by_sheet and matcher.match_name(seen.name, seen.source, SAMPLE).targets
+            names = seen.name, seen.source, SAMPLE, seen.file * seen.is_whole_file
+            own = match.by_sheet and matcher.match_name(*names).targets
             if own and own[0] not in match.targets:
                 review.renamed.append((seen, ", ".join(tube_label(*t) for t in match.targets)))
 
@@ -134,7 +161,7 @@ def _stored(upload: Upload, review: Review) -> tuple[dict[Target, dict[str, Seen
     """The reading in force by tube and analyte; the fingerprints in use, and those rejected."""
     codes = {review.aliquots[code]: code for code in review.codes}
     uses = measurements.uses_of(codes, *Run.CONFIRMED)
-    seen = measurements.readings_of(uses)
+    seen = measurements.readings_of(uses, upload.round.method)
 
     def prints(own: list[Use]) -> Prints:
         return {(Target(codes[u.sample], u.tube), seen[u.run, u.position].fingerprint) for u in own}
@@ -169,14 +196,28 @@ def _reruns(
         yield Rerun(target, analytes_in_common, rivals[analytes_in_common[0]])
 
 
+def _check_layout(upload: Upload, found: Review) -> None:
+    """A spectrum out of place may be another person's, so its run needs a reason."""
+    placed = [(seen, target.code) for target, offers in found.offers.items() for seen, _ in offers]
+    placed += [(seen, "") for seen, role in found.set_aside if role == REFERENCE]
+    found.misplaced = chips.check(upload, placed)
+    runs = {str(run.pk): run for run in found.verdicts}
+    for seen, cause in found.misplaced:
+        was = found.verdicts[runs[seen.run]]
+        found.verdicts[runs[seen.run]] = Acceptance(UNPROVEN, [*was.faults, cause], was.checks)
+
+
 def review(upload: Upload) -> Review:
     round = upload.round
     found = Review(shipped_codes(round, upload.lab), retired_codes(round, upload.lab))
     tubes = round.tube_types
-    matcher = Matcher(found.aliquots, tubes, [SheetLine(**line) for line in upload.sheet])
+    matcher = _matcher(upload, found.aliquots)
     judge = Judge(upload, matcher)
-    for run in upload.runs.filter(state=Run.State.PENDING).select_related("readings", "arrays"):
-        _match_run(run, round, judge, found)
+    runs = upload.runs.filter(state=Run.State.PENDING)
+    if not round.method.features:
+        runs = runs.select_related("readings", "arrays")
+    for run, readings in measurements.seen_in(list(runs), round.method):
+        _match_run(run, readings, round, judge, found)
     found.plates, found.verdicts = judge.plates, judge.verdicts()
     rejected = {str(run.pk) for run in found.runs_that_are(FAILED)}
     found.unused_sheet_names = matcher.unused
@@ -206,6 +247,9 @@ def review(upload: Upload) -> Review:
     if measured:
         panel = round.method.analytes(round.assay_version.rules)
         found.absent_analytes = [analyte for analyte in panel if analyte not in measured]
+    if round.method.features:
+        found.monitors = sum(role in (BLANK, REFERENCE) for _, role in found.set_aside)
+        _check_layout(upload, found)
     every_tube = (Target(code, tube) for code in sorted(found.codes) for tube in tubes)
     found.lacking_tubes = [
         tube_label(*target)

@@ -10,6 +10,7 @@ ROLES: dict[str, Any] = {
     "sample": "Sample",
     "ladder": "Ladder",
     "reference": "Pooled reference",
+    "blank": "Blank injection or spot",
     "standard": "Standard or QC material",
     "positive_control": "Positive control",
     "negative_control": "Negative control",
@@ -47,7 +48,9 @@ class SheetRow(Input):
 
 
 class NewUpload(Input):
-    files: list[File] = Field(min_length=1, title="Instrument exports")
+    files: list[File] = Field(
+        min_length=1, title="Instrument exports", description="Files, or a zip of them."
+    )
     sheet: File | None = Field(None, title="Sample sheet", description=_SHEET_HELP)
     lab: Text = Field("", description="In an open round: the lab that made these runs.")
 
@@ -68,7 +71,9 @@ class Confirmation(Input):
     )
     leave_out_unmatched: bool = Field(False, description="Needed if any sample is unmatched.")
     controls_reason: Notes = Field(
-        "", description="Why to accept a run that lacks a control; needed if any is `unproven`."
+        "",
+        description="Why to accept a run that lacks a control or is not where the layout has it; "
+        "needed if any is `unproven`.",
     )
 
 
@@ -183,10 +188,16 @@ class ReviewReply(Reply):
     set_aside: list[NotedReading] = Field(description="The note is the role.")
     unmatched: list[NotedReading] = Field(description="The note is the cause.")
     renamed: list[NotedReading] = Field(description="The sheet overrules the code in the name.")
+    misplaced: list[NotedReading] = Field(description="Its chip or spot is not the layout's.")
     reruns: list[RerunReply]
     unused_sheet_names: list[str]
     absent_analytes: list[str]
     lacking_tubes: list[str]
+
+
+class PassedOver(Reply):
+    name: str
+    cause: str
 
 
 class UploadReply(Reply):
@@ -197,6 +208,7 @@ class UploadReply(Reply):
     created_at: datetime
     job: JobReply | None
     repeated: list[str] = Field(description="Files passed over, as their bytes were sent before.")
+    passed_over: list[PassedOver] = Field(description="Other files that made no run, and why.")
     confirmed: dict[str, int] | None
 
 

@@ -94,7 +94,7 @@ def code_detail(aliquot: Aliquot, by: Member) -> dict[str, Any]:
         more = {"detail": detail, "fingerprint": fingerprint(row)}
         found[row["analyte"]] = ResultReply.model_validate(row | more)
     uses = measurements.uses_of([aliquot.pk])
-    current, seen = measurements.in_force(uses), measurements.readings_of(uses)
+    current, seen = measurements.in_force(uses), measurements.readings_of(uses, method)
     upload_of = dict(aliquot.assignments.values_list(text("run"), "run__upload"))
     return {
         "code": aliquot.code,

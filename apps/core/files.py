@@ -1,7 +1,7 @@
 """Files kept in Postgres: compressed, in chunks, addressed by SHA-256, never changed."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, TYPE_CHECKING, Any
@@ -84,6 +84,24 @@ def read_table(file: StoredFile) -> "Table":
     import pyarrow
 
     return pyarrow.ipc.open_stream(read(file)).read_all()
+
+
+def read_tables(hashes: Collection[str]) -> dict[str, "Table"]:
+    """Many small tables in one query."""
+    import pyarrow
+
+    pieces: dict[str, list[bytes]] = {sha256: [] for sha256 in hashes}
+    for chunk in FileChunk.objects.filter(file__in=pieces).order_by("file", "position"):
+        try:
+            pieces[chunk.file_id].append(expand(chunk))
+        except OSError as error:
+            raise DamagedFile(chunk.file) from error
+    tables = {}
+    for sha256, own in pieces.items():
+        if hashlib.sha256(content := b"".join(own)).hexdigest() != sha256:
+            raise DamagedFile(StoredFile(sha256=sha256))
+        tables[sha256] = pyarrow.ipc.open_stream(content).read_all()
+    return tables
 
 
 def write_chunks(source: IO[bytes], model: type[Chunk], **owner: Any) -> None:

@@ -124,7 +124,7 @@ MAX_FILE_BYTES = _count("MAX_FILE_BYTES", 512 * 2**20)
 MAX_UPLOAD_BYTES = _count("MAX_UPLOAD_BYTES", 4 * 2**30)
 MAX_UPLOAD_FILES = _count("MAX_UPLOAD_FILES", 5000)
 MAX_ANALYSIS_HOURS = _count("MAX_ANALYSIS_HOURS", 12)
-DATA_UPLOAD_MAX_NUMBER_FILES = MAX_UPLOAD_FILES
+DATA_UPLOAD_MAX_NUMBER_FILES = MAX_UPLOAD_FILES + 1  # With the sample sheet.
 # The table reader takes this from the environment itself; a bad value is better refused at start.
 _count("MAX_TABLE_ROWS", 1)
 

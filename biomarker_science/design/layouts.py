@@ -11,7 +11,7 @@ import pandas as pd
 from biomarker_science.design.batches import Indices, assign_batches
 from biomarker_science.refusal import Refusal
 
-BLANK = "blank"
+BLANK, REFERENCE = "blank", "reference"
 SEQUENCE_CODES = 40
 CAPILLARIES = 8
 Places = tuple[str, ...]

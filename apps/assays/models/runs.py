@@ -113,6 +113,11 @@ class Run(Record):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def base_name(self) -> str:
+        """Without the folders that it came in."""
+        return self.name.rpartition("/")[2]
+
 
 class Assignment(models.Model):
     """A code's confirmed readings in one run, each as [tube, position in the run, analytes].

@@ -2,21 +2,22 @@
 
 import json
 from collections import defaultdict
+from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import PermissionDenied
+from django.core.files.base import ContentFile
 from django.db.models import Q, QuerySet
-from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
 from apps.assays import controls
 from apps.assays.models import Assignment, Run, Upload
 from apps.assays.review import Review, review
 from apps.assays.schemas import Confirmation, NewUpload, Sheet
-from apps.assays.services import calls, sheets
+from apps.assays.services import calls, intake, sheets
+from apps.assays.services.intake import Intake
 from apps.core import audit, files, jobs
-from apps.core.bulk import copy_rows
-from apps.core.inputs.sheets import Rows, check_size
+from apps.core.bulk import among, copy_rows
+from apps.core.inputs.sheets import Rows
 from apps.randomization.models import Round
 from apps.randomization.selectors import labs_in
 from apps.randomization.services.rounds import changing, require_unlocked
@@ -26,6 +27,7 @@ from apps.studies.models import Lab, Member
 from apps.studies.roles import Permission, Role
 from apps.studies.schemas import Nothing
 from biomarker_science.acceptance import UNPROVEN
+from biomarker_science.design.codes import valid_codes
 from biomarker_science.matching import Target
 from biomarker_science.refusal import Problem, Refusal
 
@@ -47,7 +49,7 @@ def require_own(upload: Upload, by: Member) -> None:
 
 
 def _require_state(upload: Upload, *states: Upload.State) -> None:
-    upload.refresh_from_db(fields=["state", "sheet"])
+    upload.refresh_from_db(fields=["state", "sheet", "job"])
     if upload.state not in states:
         raise Refusal(f"This upload is no longer open to that: {upload.get_state_display()}.")
 
@@ -57,50 +59,59 @@ def own_labs(round: Round, by: Member) -> QuerySet[Lab]:
     return labs.filter(Q(pk=by.lab_id)) if by.has(Role.LAB) else labs
 
 
-def _check_limits(data: NewUpload) -> None:
-    if len(data.files) > settings.MAX_UPLOAD_FILES:
-        raise Refusal(f"An upload may have {settings.MAX_UPLOAD_FILES:,} files (MAX_UPLOAD_FILES).")
-    if sum(file.size for file in data.files) > settings.MAX_UPLOAD_BYTES:
-        limit = filesizeformat(settings.MAX_UPLOAD_BYTES)
-        raise Refusal(f"An upload may hold {limit} at most (MAX_UPLOAD_BYTES).")
-    for file in data.files:
-        check_size(file)
+def _sheet_among(taken: Intake, given: bool, round: Round, lab: Lab) -> list[dict[str, Any]]:
+    """The sample sheet that came among the files, if there is no doubt that it is the one."""
+    for name, file in taken.sheets:
+        if given or len(taken.sheets) > 1:
+            taken.note(name, "This is not the only sample sheet, so it is not used.")
+            continue
+        with taken.alone(name):
+            sheet = sheets.from_file(ContentFile(files.read(file), name), round, lab)
+            taken.note(name, "This is used as the sample sheet.")
+            return sheet
+    return []
 
 
 @service(Permission.UPLOAD)
 def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
     """Keep the files and have a worker read them. Bytes that the lab sent before make no run."""
     require_bench(round, by)
-    _check_limits(data)
     if not round.aliquots.exists():
         raise Refusal("The round has no codes yet. The coordinator has to randomize it first.")
     lab = design.by_name(own_labs(round, by), data.lab, "lab")
     sheet = sheets.from_file(data.sheet, round, lab) if data.sheet else []
-    # In one order, so that two uploads of the same files cannot each wait for the other.
-    stored = [(file.name or "", files.store(file.chunks())) for file in sorted(data.files, key=str)]
+    taken = intake.take(data.files, with_sheets=not round.method.table_guide)
+    stored, sheet = taken.stored, _sheet_among(taken, bool(sheet), round, lab) or sheet
     with changing(round):
         live = round.runs.filter(lab=lab, state__in=Run.LIVE, file__in=[f for _, f in stored])
-        earlier = {run.file_id: run.upload for run in live.select_related("upload").defer("checks")}
+        had = list(live.only("name", "file", "upload", "round"))
+        names_had = {run.file_id: run.name for run in had}
         fresh, repeated = {}, []
         for name, file in stored:
-            if file.pk in earlier or file in fresh:
-                repeated.append(name)
-            else:
-                fresh[file] = name
+            if file.pk not in names_had:
+                fresh[file] = names_had[file.pk] = name
+                continue
+            repeated.append(name)
+            if valid_codes(name.upper()) - valid_codes(names_had[file.pk].upper()):
+                cause = f"It is an exact copy of {names_had[file.pk]}. Check whose it is."
+                taken.note(name, cause)
         if not fresh:
-            first = earlier[stored[0][1].pk]
-            if data.sheet and sheet != first.sheet:
+            first = next(run.upload for run in had if run.file_id == stored[0][1].pk)
+            if sheet and sheet != first.sheet:
                 if first.state == Upload.State.CONFIRMED:
                     raise Refusal(
                         f"{repeated[0]} is already confirmed, with another sample sheet. To match "
                         "it differently, withdraw its run and upload it again."
                     )
                 _set_sheet(first, sheet, by)
-            first.repeated = repeated
+            first.repeated, first.passed_over = repeated, taken.passed_over
             return first
         names = list(fresh.values())
         title = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
+        if len(data.files) == 1 < len(names):
+            title = f"{data.files[0].name} ({len(names):,} files)"
         upload = Upload(round=round, lab=lab, by=by, name=title, sheet=sheet, repeated=repeated)
+        upload.passed_over = taken.passed_over
         upload.job = jobs.enqueue("assays.read", queue="uploads", upload=upload.pk)
         upload.save()
         Run.objects.bulk_create(
@@ -180,6 +191,8 @@ def _assign(found: Review, declined: dict[tuple[Target, tuple[str, int]], set[st
                 kept = [analyte for analyte in analytes if analyte not in lost]
                 reading = target.tube, seen.position, kept, sorted(lost)
             rows[seen.run, found.aliquots[target.code]].append(reading)
+    if not rows:
+        return
     # Runs are stored in the upload's order, which tells a repeat from the attempt before it.
     number = {str(run.pk): run.number for run in found.verdicts}
     rows = {key: rows[key] for key in sorted(rows, key=lambda key: number[key[0]])}
@@ -198,7 +211,7 @@ def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
     with changing(upload.round):
         _require_state(upload, Upload.State.REVIEW)
         found = review(upload)
-        if not (found.offers or found.withheld):
+        if not (found.offers or found.withheld or found.monitors):
             raise Refusal("Nothing new here matches your codes. Add a sample sheet, or discard it.")
         if found.unmatched and not data.leave_out_unmatched:
             message = (
@@ -213,6 +226,9 @@ def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
             raise Refusal(message, field="controls_reason")
         _assign(found, declined)
         controls.settle(found.plates, found.verdicts, data.controls_reason)
+        # A file that is left out whole can be sent again under its right name.
+        if left_out := [seen.run for seen, _ in found.unmatched if seen.is_whole_file]:
+            upload.runs.filter(pk__in=among(left_out)).update(state=Run.State.DISCARDED)
         upload.state, upload.confirmed = Upload.State.CONFIRMED, found.counts
         upload.confirmed_at = timezone.now()
         upload.save(update_fields=["state", "confirmed", "confirmed_at"])

@@ -1,5 +1,6 @@
 """The page on which a lab checks what was read, and confirms it."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -8,15 +9,19 @@ from django.shortcuts import redirect
 
 from apps.assays import schemas, selectors
 from apps.assays.actions import upload_detail
+from apps.assays.models import Run
 from apps.assays.services import uploads
 from apps.assays.tables import takes_uploads
 from apps.core.inputs.schema import describe, validate
 from apps.studies.endpoints.pages import StudyPage
 from apps.studies.roles import Permission, Role
 from apps.studies.schemas import Nothing
+from biomarker_science.design.layouts import BLANK, REFERENCE
+from biomarker_science.matching import SAMPLE
 from biomarker_science.refusal import Problem, Refusal
 
-ROWS_SHOWN = 100
+ROWS_SHOWN, FEW = 100, 10
+OF_TRACES = (REFERENCE, BLANK, "ignore")
 
 
 class UploadPage(StudyPage):
@@ -29,10 +34,28 @@ class UploadPage(StudyPage):
         stated = selectors.lab_settings(round, upload.lab)
         is_own = not member.has(Role.LAB) or member.lab_id == upload.lab_id
         detail = upload_detail(upload, member)
-        read = [run for run in detail["runs"][:ROWS_SHOWN] if run.summary]
+        runs, method = detail["runs"], round.method
+        sought = self.request.GET.get("file", "").strip()
+        # A remark that many files share is made once.
+        remarks: dict[str, list[Run]] = defaultdict(list)
+        for run in runs:
+            for said in method.remarks(run.summary) if run.summary else ():
+                remarks[said].append(run)
+        if method.features:
+            # Hundreds of files have no controls, and what is wrong with them is listed together.
+            detail["doubted"] = [item for item in detail["acceptance"] if not item["checks"]]
+            detail["acceptance"] = [item for item in detail["acceptance"] if item["checks"]]
         return super().get_context_data(
-            counted=round.method.words.counts.items(),
-            remarks=[(run, said) for run in read for said in round.method.remarks(run.summary)],
+            counted=method.words.counts.items(),
+            remarks=list(remarks.items()),
+            unreadable=[run for run in runs if run.state == Run.State.UNREADABLE],
+            files_read=sum(bool(run.arrays_id or run.reason) for run in runs),
+            sought=sought,
+            listed=[run for run in runs if sought.casefold() in run.name.casefold()],
+            few=FEW,
+            roles_offered=[r for r in schemas.ROLES if r in OF_TRACES]
+            if method.features
+            else [r for r in schemas.ROLES if r not in (SAMPLE, BLANK)],
             title=upload.name,
             shown=f":{ROWS_SHOWN}",
             rows_shown=ROWS_SHOWN,

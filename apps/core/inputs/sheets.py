@@ -35,10 +35,14 @@ class Rows:
     source: str = ""
 
 
-def check_size(file: File) -> None:
-    if file.size > settings.MAX_FILE_BYTES:
+def check_bytes(size: int, name: str = "") -> None:
+    if size > settings.MAX_FILE_BYTES:
         limit = filesizeformat(settings.MAX_FILE_BYTES)
-        raise Refusal(f"A file may hold {limit} at most (MAX_FILE_BYTES).", source=file.name or "")
+        raise Refusal(f"A file may hold {limit} at most (MAX_FILE_BYTES).", source=name)
+
+
+def check_size(file: File) -> None:
+    check_bytes(file.size, file.name or "")
 
 
 def typed_cells(table: Table, column: str, spec: FieldSpec) -> dict[int, Any]:
