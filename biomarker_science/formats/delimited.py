@@ -35,7 +35,7 @@ _UNCLOSED = 'A quotation mark (") opens a cell and does not close it. Remove it,
 
 
 def read_delimited(data: bytes, expected: Set[str]) -> Grid:
-    text = _decode(data).encode()
+    text = decoded(data).encode()
     declared = _SEP_LINE.match(text)
     start = declared.end() if declared else 0
 
@@ -67,7 +67,7 @@ def read_delimited(data: bytes, expected: Set[str]) -> Grid:
     return Grid(header, first_line, [column[1:] for column in columns], lines[1:], delimiter)
 
 
-def _decode(data: bytes) -> str:
+def decoded(data: bytes) -> str:
     # Tables are mostly digits and punctuation, which the default threshold takes for noise.
     matches = from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
