@@ -111,7 +111,7 @@ class SeldiWorld(TraceWorld):
         for listed in self.labs[lab].rows("batches", self.round) if references else []:
             batch = self.labs[lab].get("batch", listed["id"])
             spots += [
-                (batch["number"], at["place"], f"Reference_{at['place']}", seldi.POOLED)
+                (batch["number"], at["place"], f"pooled_ref_{batch['number']}", seldi.POOLED)
                 for at in batch["places"]
                 if at["role"] == "reference"
             ]
