@@ -2,6 +2,8 @@
 
 from biomarker_science.assay_kind import AssayKind, Measure, Words
 from biomarker_science.seldi.calls import DETAILS, FAILED, SCORE, STATUSES, call, regrade
+from biomarker_science.seldi.features import STEP
+from biomarker_science.seldi.figures import call_figure
 from biomarker_science.seldi.reader import read
 from biomarker_science.seldi.settings import Processing, SeldiSettings
 
@@ -19,6 +21,8 @@ SELDI = AssayKind(
     details=DETAILS,
     overrides=[FAILED],
     regrade=regrade,
+    figure=call_figure,
+    features=STEP,
     signal=lambda arrays: arrays.groupby("reading")["intensity"].max(),
     words=Words(
         analyte="reading",
