@@ -141,7 +141,7 @@ REPEATS = Listing(
     Permission.VIEW_BENCH,
     rows=_repeats,
     intro="Codes without a result. Each leaves the list when a new upload gives it one. "
-    "One that fails twice may need a new aliquot. QNS: quantity not sufficient.",
+    "One that fails twice (QNS: quantity not sufficient) may need a new aliquot.",
     columns=[
         CODE,
         LAB,

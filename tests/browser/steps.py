@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 PASSWORD = "correct horse battery"
 PATIENCE = 60_000
+BUSY = "[data-reload], [data-outcome][aria-busy], [aria-busy] [data-sending]"
 IDS = re.compile(r"[\w-]{30,}")
 
 
@@ -83,7 +84,7 @@ class Person:
 
     def _settle(self):
         """Wait out previews and workers, and until every figure is drawn."""
-        self.page.locator("body:not(:has([data-reload], [data-outcome][aria-busy]))").wait_for()
+        self.page.locator(f"body:not(:has({BUSY}))").wait_for()
         self.page.wait_for_load_state()
         for figure in self.page.locator("[data-figure]").all():
             figure.locator(".main-svg").first.wait_for()

@@ -51,7 +51,8 @@ def _by_status(round: Round, by: Member, lab: str) -> dict[str, int]:
 def parts(method: Method) -> dict[str, str]:
     """The templates in which a kind shows a result."""
     names = ("cell", "legend", "score", "value")
-    return {name: f"assays/kinds/{method.words.templates}/{name}.html" for name in names}
+    folder = "trace" if method.features else method.words.templates
+    return {name: f"assays/kinds/{folder}/{name}.html" for name in names}
 
 
 class GridPage(StudyPage):

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from apps.analyses import dataset
 from apps.analyses.selectors import latest_revision, require_current
+from apps.assays import traces
 from apps.assays.tables import RESULTS
 from apps.core.inputs.forms import Choices
 from apps.core.listing import Column
@@ -40,6 +42,11 @@ ASSAY_VERSIONS = Listing(
     ordering=["assay__name", "number"],
     empty="",
 )
+TRACES = [
+    Column("code", "The blind code"),
+    Column("address", "Its processed trace in the API, after the portal's own address"),
+    Column("sha256", "The hash of the trace as it is stored, which a lock covers"),
+]
 
 
 @dataclass(frozen=True)
@@ -92,6 +99,17 @@ def _dataset_columns(round: Round, clinical: Iterable[Column]) -> dict[str, Colu
     return {column.name: column for column in columns}
 
 
+def _traces(round: Round, title: str, aliquots: QuerySet[Any]) -> Part:
+    """Where each trace is. Together they would be gigabytes of text."""
+    kept = traces.current(round).filter(aliquot__in=aliquots).order_by("aliquot__code")
+    rows = [
+        (code, reverse("api:trace-file", args=[round.study_id, aliquot]), sha256)
+        for code, aliquot, sha256 in kept.values_list("aliquot__code", "aliquot", "file")
+    ]
+    note = f"Where to download each usable code's {round.method.score}, as CSV."
+    return Part(title, TRACES, len(rows), rows, note)
+
+
 def _of_round(round: Round, number: int, by: Member, clinical: list[Column]) -> list[Part]:
     if not round.is_revealed:
         raise Refusal("Its codes and results stay sealed until it is unblinded.")
@@ -112,11 +130,14 @@ def _of_round(round: Round, number: int, by: Member, clinical: list[Column]) -> 
         aliquot__in=key.values("aliquot"), aliquot__is_retired=False
     )
     results = results.exclude(aliquot__code__in=revision.withdrawn_codes if revision else [])
-    return [
+    found = [
         Part(f"Round {number} dataset", columns, len(data.table), cells, " ".join(notes)),
         _listed(RESULTS, round, by, f"Round {number} results", results),
         _listed(KEY, round, by, f"Round {number} key", key),
     ]
+    if round.method.features:
+        found.append(_traces(round, f"Round {number} traces", results.values("aliquot")))
+    return found
 
 
 def parts(by: Member) -> Iterator[Part]:

@@ -47,6 +47,8 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
         yield from counted(by, rejected, "Runs whose controls failed", "See runs", "runs", round.pk)
         unproven = round.runs.filter(state=Run.State.ACTIVE).exclude(controls_reason="").count()
         what = "Runs accepted without proof from their controls"
+        if round.method.features:
+            what = "Spectra accepted on another chip or spot than the layout's"
         yield from counted(by, unproven, what, "See runs", "runs", round.pk)
         if sees_splits(round, by):
             what, n = "Split samples whose results disagree", count_overall(round, by)
