@@ -12,8 +12,8 @@ from biomarker_portal.health import healthz
 STUDY = "studies/<uuid:study>/"
 PACKAGES = [
     *("studies", "specimens", "randomization", "randomization.batches", "randomization.selection"),
-    *("randomization.custody", "assays", "assays.recall", "assays.overrides"),
-    *("analyses", "validation", "coordination"),
+    *("randomization.custody", "assays", "assays.recall", "assays.overrides", "assays.injections"),
+    *("assays.spectra", "analyses", "validation", "coordination"),
     *("coordination.queries", "coordination.export", "coordination.dashboard"),
 ]
 ROUTES = [import_module(f"apps.{package}.urls").routes for package in PACKAGES]

@@ -11,9 +11,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from biomarker_science.assay_kind import RunFile
+from biomarker_science.design.layouts import BLANK
 from biomarker_science.formats.netcdf import Contents, read_netcdf, text
+from biomarker_science.formats.roles import roles
 from biomarker_science.refusal import Refusal
 
 TIME, INDEX, COUNT, TOTAL = "scan_acquisition_time", "scan_index", "point_count", "total_intensity"
@@ -30,7 +33,7 @@ SECONDS_IN = {
     **dict.fromkeys(["min", "mins", "minute", "minutes"], 60.0),
     **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], 0.001),
 }
-BLANK = "blank"
+
 # "Blank", "blk03" and "FibreBlank", but not a code that happens to hold those letters.
 _NAMES_A_BLANK = re.compile(
     r"(?<![a-z])(fib(re|er)|sample|water|solvent)?(blanks?|blk)(?![a-z])", re.I
@@ -72,6 +75,7 @@ def _read(file: Contents, name: str) -> RunFile:
         remarks.append("The file has no masses, so no internal standard can be measured in it.")
     if file.member:
         remarks.append("The file is a zip. The one run in it was read.")
+    role, said = _role(file, PurePath(name).stem)
     summary = {
         "layout": layout,
         "scans": len(times),
@@ -81,26 +85,28 @@ def _read(file: Contents, name: str) -> RunFile:
         "last_second": float(times[-1]),
         "minutes": round(float(times[-1]) / 60, 2),
         **more,
-        "role": _role(file, name),
+        "role": role,
         "injected_at": _injected_at(file),
-        "remarks": remarks,
+        "remarks": remarks + said,
     }
     # A title is often the method's or the batch's, so the file's name stands for the sample.
     reading = {"name": PurePath(name).stem, "source": name, "group": "", "plate": ""}
     arrays = {"scan": scan, "time": times[scan], "mz": mz, "intensity": intensity}
     return RunFile(
         layout,
-        pd.DataFrame([reading | {"role": summary["role"], "line": 1}]),
+        pd.DataFrame([reading | {"role": role, "line": 1}]),
         pd.DataFrame({"reading": np.zeros(len(scan), np.int32), **arrays}, copy=False),
         summary,
     )
 
 
-def _role(file: Contents, name: str) -> str:
-    said = [
-        text(file.attributes, key) for key in ("sample_type", "sample_name", "experiment_title")
-    ]
-    return BLANK if any(map(_NAMES_A_BLANK.search, [PurePath(name).stem, *said])) else "sample"
+def _role(file: Contents, stem: str) -> tuple[str, list[str]]:
+    if _NAMES_A_BLANK.search(stem):
+        return BLANK, []
+    for key in ("sample_type", "sample_name", "experiment_title"):
+        if _NAMES_A_BLANK.search(text(file.attributes, key)):
+            return BLANK, [f"The file's {key} calls it a blank."]
+    return roles(pa.array([stem.encode(errors="replace").decode()]), pa.array([""]))[0], []
 
 
 def _injected_at(file: Contents) -> str | None:

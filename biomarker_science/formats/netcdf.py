@@ -122,20 +122,51 @@ def _classic(data: bytes, wanted: Collection[str]) -> tuple[dict[str, Variable],
 
 
 def _hdf5(data: bytes, wanted: Collection[str]) -> tuple[dict[str, Variable], dict[str, Any]]:
-    import netCDF4
+    # The NetCDF library follows a link to another file as it opens one. h5py does so only if asked.
+    import h5py
 
-    with netCDF4.Dataset("run", memory=data) as file:
-        file.set_auto_maskandscale(False)
+    with h5py.File(io.BytesIO(data), "r") as file:
+        _check_self_contained(file)
         variables = {}
-        for name in file.variables.keys() & wanted:
+        for name in set(file).intersection(wanted):
             found = file[name]
-            _check_shape(name, found.shape, found.datatype)
+            _check_shape(name, found.shape, found.dtype)
             # A compressed chunk is unpacked whole, however little of it is in use.
-            chunk = found.chunking()
-            most = max(found.size, math.prod(chunk) if isinstance(chunk, list) else 0)
-            _check_expansion(name, int(most) * found.dtype.itemsize, len(data))
-            variables[name] = Variable(np.reshape(found[...], -1), found.__dict__)
-        return variables, file.__dict__
+            most = max(math.prod(found.shape), math.prod(found.chunks or ()))
+            _check_expansion(name, most * found.dtype.itemsize, len(data))
+            variables[name] = Variable(np.reshape(found[()], -1), _attributes(found))
+        return variables, _attributes(file)
+
+
+def _check_self_contained(file: Any) -> None:
+    """Asks nothing that makes HDF5 open another file, as a virtual variable's shape would."""
+    import h5py
+
+    def leads_out(name: bytes, link: Any) -> bool | None:
+        # NetCDF writes no soft link, and one could lead through an external link.
+        if link.type != h5py.h5l.TYPE_HARD:
+            return True
+        found = h5py.h5o.open(file.id, name)
+        if not isinstance(found, h5py.h5d.DatasetID):
+            return None
+        storage = found.get_create_plist()
+        return storage.get_layout() == h5py.h5d.VIRTUAL or storage.get_external_count() > 0 or None
+
+    if file.id.links.visit(leads_out, info=True):
+        raise Refusal(
+            "This NetCDF-4 file links to data elsewhere, and a run must hold all of its own. "
+            "Export the run as ANDI (AIA) NetCDF."
+        )
+
+
+def _attributes(holder: Any) -> dict[str, Any]:
+    """NetCDF-4 keeps a single value as an array of one, and an empty text as no array."""
+    values = {name: holder.attrs[name] for name in holder.attrs}
+    return {
+        name: value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
+        for name, value in values.items()
+        if getattr(value, "shape", ()) is not None
+    }
 
 
 def _check_shape(name: str, shape: tuple[int, ...], dtype: object) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from biomarker_science.assay_kind import RunFile
+from biomarker_science.design.layouts import BLANK
 from biomarker_science.formats import andi
 from biomarker_science.gcms.settings import InternalStandard
 from biomarker_science.gcms.standard import find_standard, other_signal
@@ -22,6 +23,6 @@ def read(data: bytes, name: str, settings: InternalStandard | None = None) -> Ru
         found |= {"standard_area": peak.area, "standard_second": peak.second}
     except Refusal as refusal:
         # A fibre blank holds no standard.
-        if run.summary["role"] != andi.BLANK:
+        if run.summary["role"] != BLANK:
             found["remarks"] = [*run.summary["remarks"], f"{refusal}."]
     return replace(run, arrays=scans, summary=run.summary | found)

@@ -60,7 +60,9 @@ def _peaks(scans: pd.DataFrame, start: float, end: float) -> list[Peak]:
     if len(near) < LEAST_SCANS:
         return []
     times, total, ion = (near[name].to_numpy() for name in ("time", "total", "ion"))
-    rise, noise = ion - np.median(ion), _noise(ion)
+    noise = _noise(ion)
+    # Peaks pull a plain median up.
+    rise = ion - np.median(ion[ion <= np.median(ion) + 2 * noise])
     tops, found = find_peaks(rise, height=0, prominence=LEAST_SIGNAL_TO_NOISE * noise)
     # A ripple on a peak's flank or top is part of that peak.
     tops = tops[

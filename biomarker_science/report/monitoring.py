@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
-from itertools import accumulate, cycle
-from typing import Any
+from itertools import accumulate, cycle, groupby
+from typing import Any, NamedTuple
 
 from biomarker_science.report.look import BLUE, BROWN, GREY, INK, axis, figure, literal
 from biomarker_science.stats.control_chart import ControlChart
@@ -13,6 +13,7 @@ Json = dict[str, Any]
 COLOURS = [BLUE, BROWN, "#2f7d4f", "#7a3fa0", INK, "#b0306a"]
 DASHES = ["solid", "dash", "dashdot", "longdash", "dot"]
 MARGIN = {"l": 60, "r": 55, "t": 10, "b": 70}
+MOST_BATCHES_MARKED = 20
 
 
 def _level(y: float, colour: str, dash: str, text: str) -> tuple[Json, Json]:
@@ -24,6 +25,14 @@ def _level(y: float, colour: str, dash: str, text: str) -> tuple[Json, Json]:
 
 def _with_levels(levels: Sequence[tuple[Json, Json]]) -> Json:
     return {"shapes": [line for line, _ in levels], "annotations": [note for _, note in levels]}
+
+
+def _marked(notes: Sequence[object]) -> Json:
+    return {
+        "symbol": ["x" if note else "circle" for note in notes],
+        "color": [BROWN if note else BLUE for note in notes],
+        "size": [11 if note else 6 for note in notes],
+    }
 
 
 def accrual_figure(series: Mapping[str, tuple[Counter[date], int | None, str]]) -> Json:
@@ -71,11 +80,7 @@ def control_figure(
         "text": list(notes),
         "mode": "lines+markers",
         "line": {"color": BLUE, "width": 1},
-        "marker": {
-            "symbol": ["x" if note else "circle" for note in notes],
-            "color": [BROWN if note else BLUE for note in notes],
-            "size": [11 if note else 6 for note in notes],
-        },
+        "marker": _marked(notes),
     }
     levels = []
     if chart:
@@ -90,4 +95,45 @@ def control_figure(
         xaxis=axis("Reference readings, in the order confirmed", dtick=1 + len(values) // 15),
         yaxis=axis(literal(measure)),
         **_with_levels(levels),
+    )
+
+
+class Point(NamedTuple):
+    x: int
+    y: float
+    is_beyond: bool
+    label: str
+    link: str = ""
+    batch: int | None = None
+
+
+def limits_figure(points: Sequence[Point], limits: Sequence[float], x: str, y: str) -> Json:
+    """Points in order against fixed limits. A grey line stands where the batch changes."""
+    trace = {
+        "x": [point.x for point in points],
+        "y": [round(point.y, 2) for point in points],
+        "customdata": [point.link for point in points],
+        "text": [literal(point.label) for point in points],
+        "hovertemplate": "%{text}: %{y}<extra></extra>",
+        "mode": "markers",
+        "marker": _marked([point.is_beyond for point in points]),
+    }
+    marks = [_level(limit, BROWN, "dash", "limit") for limit in limits]
+    batches = [next(own) for batch, own in groupby(points, lambda point: point.batch) if batch]
+    for first in batches if len(batches) <= MOST_BATCHES_MARKED else ():
+        at = first.x - 0.5
+        line = {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1}
+        note = {"x": at, "yref": "paper", "y": 1, "xanchor": "left", "yanchor": "bottom"}
+        words = {"text": f"Batch {first.batch}", "showarrow": False, "font": {"size": 11}}
+        marks.append(({**line, "line": {"color": GREY, "width": 1}}, note | words))
+    heights = [0, *limits, *(point.y for point in points)]
+    room = (max(heights) - min(heights)) / 12
+    return figure(
+        [trace],
+        height=240,
+        margin={**MARGIN, "t": 20, "b": 50},
+        showlegend=False,
+        xaxis=axis(x, dtick=1 + points[-1].x // 15, range=[0.4, points[-1].x + 0.6]),
+        yaxis=axis(y, range=[min(heights) - room, max(heights) + room]),
+        **_with_levels(marks),
     )

@@ -4,6 +4,7 @@ import json
 import struct
 import zipfile
 
+import h5py
 import netCDF4
 import numpy as np
 import pytest
@@ -91,10 +92,10 @@ SCALED = {
 )
 def test_each_way_to_write_a_run_reads_the_same(written, quirk):
     run = read(written(**quirk), "K7M2.cdf")
-    times, totals = total_ions(run.arrays)
+    times, totals, _ = total_ions(run.arrays)
     assert times == pytest.approx([60, 61, 62.5, 63])
     assert totals.tolist() == [30, 0, 120, 0]
-    assert single_ion(run.arrays, 99).values.tolist() == [20, 0, 40, 0]
+    assert single_ion(run.arrays, 99).y.tolist() == [20, 0, 40, 0]
     counts = [run.summary[k] for k in ("scans", "points", "empty_scans", "intensity_sum")]
     assert counts == [4, 5, 2, 150]
     assert run.summary["remarks"] == []
@@ -112,7 +113,7 @@ def test_doubts_are_told_and_a_junk_point_stays_out_of_the_chromatogram(written)
     assert "In 2 of 4 scans" in totals
     assert "This run has 1." in stray
     assert run.summary["intensity_sum"] == 1e8 + 85
-    assert total_ions(run.arrays).values.tolist() == [20, 0, 65, 0]
+    assert total_ions(run.arrays).y.tolist() == [20, 0, 65, 0]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +130,7 @@ def test_doubts_are_told_and_a_junk_point_stays_out_of_the_chromatogram(written)
 )
 def test_a_chromatogram_without_masses(written, layout):
     run = read(written(attributes={"retention_unit": "Minutes"}, base={}, **layout), "run.cdf")
-    assert np.array(total_ions(run.arrays)).tolist() == [[60, 90, 120], [1, 5, 2]]
+    assert np.array(total_ions(run.arrays)[:2]).tolist() == [[60, 90, 120], [1, 5, 2]]
     assert "no masses" in run.summary["remarks"][-1]
 
 
@@ -252,4 +253,63 @@ def test_real_files_give_their_known_counts(public_data):
             assert printed[keys[fact]] == expected, (path.name, fact)
         if facts["kind"] == "andi-ms":
             ion = single_ion(read(path.read_bytes(), path.name).arrays, 99)
-            assert f"<99.5={ion.values.sum():.0f};" in facts["notes"]
+            assert f"<99.5={ion.y.sum():.0f};" in facts["notes"]
+
+
+@pytest.mark.parametrize("way", ["link", "unused link", "soft link", "storage", "virtual"])
+def test_a_netcdf4_file_that_points_to_another_file_is_refused(written, tmp_path, way):
+    values, other = np.array(RUN["intensity_values"]), str(tmp_path / "other.h5")
+    with h5py.File(other, "w") as file:
+        file["values"] = values
+    values.tofile(raw := tmp_path / "other.bin")
+    written(HDF5, **({} if way == "unused link" else {"intensity_values": None}))
+    with h5py.File(tmp_path / "run.cdf", "a") as file:
+        if way == "link":
+            file["intensity_values"] = h5py.ExternalLink(other, "values")
+        elif way == "unused link":
+            file["notes/more"] = h5py.ExternalLink(other, "/")
+        elif way == "soft link":
+            file["there"] = h5py.ExternalLink(other, "/")
+            file["intensity_values"] = h5py.SoftLink("/there/values")
+        elif way == "storage":
+            file.create_dataset("intensity_values", (5,), "f8", external=[(str(raw), 0, 40)])
+        else:
+            layout = h5py.VirtualLayout((5,), "f8")
+            layout[:] = h5py.VirtualSource(other, "values", (5,))
+            file.create_virtual_dataset("intensity_values", layout)
+    with h5py.File(tmp_path / "run.cdf") as file:
+        assert file["intensity_values"][:].tolist() == RUN["intensity_values"]
+    data = (tmp_path / "run.cdf").read_bytes()
+    assert "links to data elsewhere" in refusal(data)
+    assert "links to data elsewhere" in refusal(zipped({"run.cdf": data}))
+
+
+@pytest.mark.parametrize(
+    ("name", "attributes", "role"),
+    [
+        ("Blank_03.cdf", {}, "blank"),
+        ("day2-FibreBlank7.CDF", {}, "blank"),
+        ("blk3.cdf", {}, "blank"),
+        ("017.cdf", {"sample_type": "Blank"}, "blank"),
+        ("017.cdf", {"experiment_title": "water blank"}, "blank"),
+        ("Reference_12.cdf", {}, "reference"),
+        ("Blankenburg_017.cdf", {"experiment_title": "urine"}, "sample"),
+    ],
+)
+def test_a_blank_is_known_by_its_name_or_its_metadata(written, name, attributes, role):
+    assert read(written(attributes=attributes), name).readings["role"].tolist() == [role]
+
+
+@pytest.mark.parametrize("container", [CLASSIC, HDF5])
+@pytest.mark.parametrize(
+    ("stamp", "utc"),
+    [
+        ("20250303093000+0130", "2025-03-03T08:00:00+00:00"),
+        ("20250303093000", "2025-03-03T09:30:00+00:00"),
+        ("00000000000000+0000", None),
+        ("", None),
+    ],
+)
+def test_the_time_of_injection(written, container, stamp, utc):
+    data = written(container, {"experiment_date_time_stamp": stamp})
+    assert read(data, "run.cdf").summary["injected_at"] == utc

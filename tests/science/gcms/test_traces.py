@@ -1,51 +1,15 @@
+import json
+
 import numpy as np
-import pandas as pd
 import pytest
 
-from biomarker_science.gcms.settings import InternalStandard
-from biomarker_science.gcms.traces import Trace, common_grid, normalized, on_grid, standard_area
-from biomarker_science.refusal import Refusal
-
-
-def run(gain=1.0, scans=201, standard=99.1, background=0.0):
-    """Simulated: a standard of area 50 at 30 s, and an analyte of height 200 at 70 s."""
-    times = np.linspace(0, 100, scans)
-    noise = background * np.random.default_rng(0).uniform(size=scans)
-    ions = [
-        (standard, np.interp(times, [25, 30, 35], [0, 10, 0])),
-        (43.0, np.interp(times, [65, 70, 75], [0, 200, 0])),
-        (99.0, noise),
-    ]
-    scan = {"reading": 0, "scan": np.arange(scans), "time": times}
-    return pd.concat(pd.DataFrame(scan | {"mz": mz, "intensity": gain * y}) for mz, y in ions)
-
-
-@pytest.mark.parametrize(("gain", "scans"), [(1, 201), (7, 201), (1, 1001)])
-def test_neither_gain_nor_scan_rate_changes_a_normalized_run(gain, scans):
-    assert standard_area(run(gain, scans), InternalStandard()) == pytest.approx(50 * gain)
-    trace = normalized(run(gain, scans))
-    assert np.interp([30, 50, 70], *trace) == pytest.approx([10 / 50, 0, 200 / 50])
-
-
-def test_the_standard_is_a_setting():
-    half = InternalStandard(mz=43, from_second=60, to_second=70)
-    assert standard_area(run(), half) == pytest.approx(500)
-    assert standard_area(run(background=0.1), InternalStandard()) == pytest.approx(55, rel=0.02)
-
-
-@pytest.mark.parametrize(
-    ("arrays", "settings", "cause"),
-    [
-        (run(standard=99.5), {}, "no signal"),
-        (run(standard=120, background=5), {}, "no peak above its background"),
-        (run(), {"from_second": 50}, "no signal in the standard's time window"),
-        (run(), {"least_area": 60}, "its area is 50, below"),
-        (run().assign(mz=np.nan), {}, "no masses"),
-    ],
-)
-def test_a_run_without_the_standard_fails_with_that_reason(arrays, settings, cause):
-    with pytest.raises(Refusal, match=f"no internal standard at m/z 99: .*{cause}"):
-        normalized(arrays, InternalStandard(**settings))
+from biomarker_science.gcms import features
+from biomarker_science.gcms.figures import line as drawn
+from biomarker_science.gcms.kind import GCMS
+from biomarker_science.gcms.settings import Alignment
+from biomarker_science.gcms.traces import FLAT, GAPS, SHORT, common_grid, on_grid
+from biomarker_science.simulate import gcms as simulated
+from biomarker_science.traces import Trace
 
 
 def line(start, end, scans):
@@ -59,19 +23,67 @@ def test_runs_meet_on_the_median_grid():
     assert grid == {"start": 10, "end": 110, "points": 101}
     expected = np.tile(2.0 * np.arange(10, 111) + 1, (3, 1))
     expected[2, [0, -1]] = 22, 220
-    assert on_grid(grid, traces) == pytest.approx(expected)
+    assert on_grid(grid, traces)[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
     ("odd", "cause"),
     [
-        (line(10, 60, 51), "does not cover 10.0 to 110.0 seconds"),
-        (line(10, 10, 1), "single scan"),
-        (Trace(np.array([10, 110]), np.ones(2)), "flat"),
-        (Trace(np.array([10, 110]), np.array([1, np.nan])), "missing"),
+        (line(10, 60, 51), SHORT),
+        (line(10, 10, 1), SHORT),
+        (Trace(np.array([10, 110]), np.ones(2)), FLAT),
+        (Trace(np.array([10, 110]), np.array([1, np.nan])), GAPS),
     ],
 )
-def test_an_unusable_run_is_named(odd, cause):
+def test_an_unusable_run_gets_a_blank_row_and_its_reason(odd, cause):
     traces = [line(10, 110, 101), odd, line(10, 110, 101)]
-    with pytest.raises(Refusal, match=f"^row 2: .*{cause}"):
-        on_grid(common_grid(traces), traces)
+    rows, faults = on_grid(common_grid(traces), traces)
+    assert faults == ["", cause, ""]
+    assert np.isnan(rows).mean(axis=1).tolist() == [0, 1, 0]
+
+
+def chromatogram(drift, **more):
+    rng = np.random.default_rng(int(drift) + 10)
+    data = simulated.run(simulated.levels("healthy", rng), rng, scans=840, drift=drift, **more)
+    scans = GCMS.read(data, "run.cdf", GCMS.settings(**simulated.SETTINGS)).arrays
+    return Trace(scans["time"].to_numpy(), scans["total"].to_numpy())
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    traces = [chromatogram(drift) for drift in (-4, -2, 0, 2, 4)] + [chromatogram(0, ends_at=600)]
+    return features.STEP.fit(traces, Alignment(shortest_segment=20), None), traces
+
+
+def test_the_step_leaves_a_short_run_out_and_counts_it(fitted):
+    state, traces = fitted
+    rows = features.STEP.apply(state, traces)
+    assert np.isnan(rows).mean(axis=1).tolist() == [0, 0, 0, 0, 0, 1]
+    assert list(features.STEP.positions(state).items())[419] == ("s_420.00", 420)
+    assert np.abs(rows[:5, 400:440].argmax(axis=1) - 19).max() <= 1
+    parts = {part.title: part for part in features.STEP.explain(state, traces)}
+    assert parts["Runs that could not be aligned"].rows == [[SHORT, 1]]
+    _, before, after = parts["Warping effect"].rows[2]
+    assert before < 1.7 < 1.8 < after
+    json.dumps([part.model_dump() for part in parts.values()], allow_nan=False)
+
+
+def test_the_frozen_reference_is_the_mean_and_no_one_run(fitted):
+    state, traces = fitted
+    reference, rows = np.array(state["reference"]), features.STEP.apply(state, traces[:5])
+    assert reference.sum() == pytest.approx(np.mean([t.y.sum() for t in traces[:5]]), rel=0.03)
+    assert np.corrcoef(reference, rows)[0, 1:].max() < 0.99
+
+
+def test_a_feature_s_time_leads_back_to_each_run_s_own(fitted):
+    state, traces = fitted
+    own = [features.own_time(state, trace, 420) for trace in traces]
+    assert own == pytest.approx([416, 418, 420, 422, 424, np.nan], abs=1, nan_ok=True)
+
+
+def test_a_thinned_line_keeps_its_peaks():
+    heights = np.zeros(50_000)
+    heights[[7, 31_415]] = 3, -9
+    thinned = drawn(np.arange(50_000.0), heights, "black", 100)
+    assert len(thinned["x"]) <= 100
+    assert {(7, 3), (31_415, -9)} <= set(zip(thinned["x"], thinned["y"], strict=True))

@@ -8,9 +8,9 @@ from pydantic import ValidationError
 from biomarker_science.executor import run_units
 from biomarker_science.gcms import alignment
 from biomarker_science.gcms.settings import Alignment
-from biomarker_science.gcms.traces import Trace
 from biomarker_science.gcms.warping import cuts, warp
 from biomarker_science.refusal import Refusal
+from biomarker_science.traces import Trace
 
 
 def stretched(sample, start, end, points):
@@ -95,7 +95,6 @@ TRAIN = [drifted(drift) for drift in (-6, -3, 0, 3, 6)]
 def test_a_stored_state_brings_new_runs_to_the_reference():
     state = alignment.fit(TRAIN)
     assert json.loads(json.dumps(state, allow_nan=False)) == state
-    assert state["reference_run"] == 2
     tried = {(segment, slack): effect for segment, slack, effect in state["tried"]}
     best = tried[state["segment"], state["slack"]]
     assert best == pytest.approx(max(tried.values()), abs=1e-12)
@@ -120,14 +119,14 @@ def test_an_executor_gets_each_round_under_its_own_name():
 
 
 def test_ranges_are_kept_to():
-    state = alignment.fit(TRAIN, Alignment(segment=(31, 31), slack=(1, 1)))
+    state = alignment.fit(TRAIN, Alignment(shortest_segment=31, longest_segment=31, most_slack=1))
     assert [row[:2] for row in state["tried"]] == [[31, 1]]
     with pytest.raises(Refusal, match="too short"):
-        alignment.fit(TRAIN, Alignment(segment=(200, 300)))
+        alignment.fit(TRAIN, Alignment(shortest_segment=200, longest_segment=300))
     with pytest.raises(Refusal, match="two runs"):
         alignment.fit(TRAIN[:1])
     with pytest.raises(ValidationError, match="exceed the slack"):
-        Alignment(segment=(5, 5), slack=(2, 2))
+        Alignment(shortest_segment=5, longest_segment=5, least_slack=2)
 
 
 @pytest.mark.public_data

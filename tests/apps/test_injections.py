@@ -1,0 +1,40 @@
+import json
+
+import pytest
+
+from tests.trace_world import GcmsWorld
+from tests.world import World
+
+pytestmark = pytest.mark.django_db
+
+
+def test_the_bench_sees_each_injection_and_the_blind_center_only_totals():
+    world = GcmsWorld().enrol(5, 5).open_round().randomize().deliver()
+    codes = [tube["code"] for tube in world.sheet()]
+    world.run_labs(carry_over=0.1, without_standard=codes[:1])
+
+    [own] = world.lab.get("injections", world.round)["labs"]
+    assert [run["role"] for run in own["injections"]] == (["sample"] * 5 + ["blank"]) * 2
+    assert own["injections"][0]["notes"] == ["No internal standard"]
+    blank = own["injections"][5]
+    assert (blank["after"], blank["notes"]) == (f"{codes[4]}.cdf", ["Carry-over above its limit"])
+    assert blank["carry_over"] == pytest.approx(10, abs=1.5)
+    assert codes[0] in world.lab.page("injections", world.round).text
+    assert "m/z 99" in world.lab.page("aliquot", own["injections"][1]["aliquot"]).text
+    world.other_lab.get("injections", world.round, status=404)
+
+    blind = world.coordinator.get("injections", world.round)
+    assert blind["labs"] == [own | {"injections": None}]
+    assert sum(batch["carry_over_beyond"] for batch in own["batches"]) == 2
+    seen = json.dumps(blind) + world.coordinator.page("injections", world.round).text
+    assert not any(name in seen for name in [*codes, ".cdf"])
+
+    world.lock().unblind()
+    assert world.coordinator.get("injections", world.round)["labs"] == [own]
+
+
+def test_no_round_opens_until_the_standard_has_its_window():
+    world = World("one")
+    world.coordinator.post("assays", body={"name": "Headspace", "kind": "gcms"})
+    body = {"name": "First", "assay": "Headspace", "cohort": "zzValidation"}
+    assert "between which seconds" in world.coordinator.refusal("rounds", body=body)
