@@ -33,6 +33,7 @@ class Evaluation:
     """Arrays of splits by participants hold NaN wherever a participant was not tested.
 
     shuffled: for each permutation, its mean AUC over splits.
+    entered: for each split, its fit's.
     """
 
     scores: np.ndarray
@@ -40,6 +41,7 @@ class Evaluation:
     chosen: list[dict[str, float]]
     auc: np.ndarray
     shuffled: np.ndarray
+    entered: Sequence[Sequence[int]] = ()
 
     @property
     def mean_auc(self) -> float:
@@ -107,7 +109,8 @@ def _one_split(shared: dict[str, Any], unit: int, rng: np.random.Generator) -> A
     if labelling != TRUE_OUTCOMES:
         return area(score, y[test])
     more = learner.variants(train, y[~test], options, rng, tested) if learner.variants else {}
-    return {"test": test, "score": score, "chosen": fit.chosen, "variants": more}
+    learned = {"chosen": fit.chosen, "entered": list(fit.entered)}
+    return {"test": test, "score": score, "variants": more, **learned}
 
 
 def _rotated(x: np.ndarray, unit: None, rng: np.random.Generator) -> np.ndarray:
@@ -171,4 +174,5 @@ def evaluate(
         chosen=[split["chosen"] for split in found],
         auc=np.array([area(split["score"], people.y[split["test"]]) for split in found]),
         shuffled=np.nanmean(np.reshape(shuffled, (permutations, count)), axis=1),
+        entered=[split["entered"] for split in found],
     )

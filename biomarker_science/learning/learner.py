@@ -1,6 +1,6 @@
 """What the engine needs from a model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,10 +17,14 @@ Options = Mapping[str, Any]
 
 
 class Fit(NamedTuple):
-    """`chosen` has what tuning settled on, by a name that a reader understands."""
+    """`chosen` has what tuning settled on, by a name that a reader understands.
+
+    entered: for a model that takes in features one by one, their columns in that order.
+    """
 
     state: State
     chosen: dict[str, float]
+    entered: Sequence[int] = ()
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,12 @@ def method(state: State) -> str:
     return " ".join(sentences)
 
 
+def forecast(settings: PeakSettings, traces: int) -> tuple[int, float]:
+    """Noise alone gives a peak in most windows, once there are a few hundred spectra."""
+    windows = 600 if settings.peaks == "wavelet" else round(1.7 / settings.shift_window)
+    return len(settings.masses) or min(windows, 150 + 20 * traces), 1 + traces / 200
+
+
 STEP = FeatureStep(
     settings=PeakSettings,
     fit=fit,
@@ -83,4 +89,6 @@ STEP = FeatureStep(
     method=method,
     x_label="m/z",
     combine="median",
+    model="boosted_logistic",
+    forecast=forecast,
 )

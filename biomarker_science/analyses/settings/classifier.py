@@ -8,7 +8,14 @@ from biomarker_science.learning.design import Design
 from biomarker_science.learning.models import MODELS
 
 ModelName = Literal[
-    "elastic_net", "pls_da", "svm", "random_forest", "xgboost", "four_stage", "stacking"
+    "elastic_net",
+    "pls_da",
+    "svm",
+    "random_forest",
+    "xgboost",
+    "four_stage",
+    "stacking",
+    "boosted_logistic",
 ]
 
 
@@ -111,6 +118,14 @@ class ClassifierSettings(OutcomeSettings):
         title="Scaling",
         description="Whether features are divided by their SD in the training part. By default "
         "they are, unless there are more features than participants.",
+        json_schema_extra={"advanced": True},
+    )
+    most_rounds: int = Field(
+        default=20,
+        ge=1,
+        le=200,
+        title="Boosted logistic: most rounds",
+        description="Each round adds one feature. Cross-validation chooses how many, up to this.",
         json_schema_extra={"advanced": True},
     )
     markers_kept: Literal["auto", "4", "6", "8", "all"] = Field(

@@ -69,6 +69,10 @@ def _svm_seconds(n: int, p: int, options: Any) -> float:
     )
 
 
+def _boosted_logistic_seconds(n: int, p: int, options: Any) -> float:
+    return options["most_rounds"] * (5e-4 + 6e-7 * n + 1.3e-6 * p + 8e-9 * n * p)
+
+
 MODELS: dict[str, Model] = {
     "elastic_net": Model("Elastic net", 50, 99, _elastic_net_seconds),
     "pls_da": Model("PLS-DA", 150, 300, _pls_da_seconds),
@@ -79,6 +83,7 @@ MODELS: dict[str, Model] = {
     "xgboost": Model("Boosted trees (xgboost)", 40, 99, _boosting_seconds),
     "four_stage": Model("Four-stage boosting", 20, 39, _four_stage_seconds),
     "stacking": Model("Stacked models", 25, 79, _stacking_seconds),
+    "boosted_logistic": Model("Boosted logistic regression", 25, 99, _boosted_logistic_seconds),
 }
 
 

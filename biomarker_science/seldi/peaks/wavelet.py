@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks, oaconvolve
 
 from biomarker_science.refusal import Refusal
-from biomarker_science.seldi.peaks.yasui import highest, summits
+from biomarker_science.seldi.peaks.yasui import highest, rounding, summits
 from biomarker_science.traces import State, Trace
 
 # The grid is the median of at most this many spectra's axes.
@@ -65,7 +65,9 @@ class Detail:
     def learn(self, traces: Iterable[Trace]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each bin's most usual mass, how many spectra peak in it, and its start and stop."""
         scale = 2**self.level
-        found = [summits(np.nan_to_num(self.of(trace)), scale // 4, 0) for trace in traces]
+        found = [
+            summits(np.nan_to_num(self.of(one)), scale // 4, rounding(one.y)) for one in traces
+        ]
         pooled = np.bincount(np.concatenate(found), minlength=len(self.mz))
         smooth = gaussian_filter1d(pooled.astype(float), scale / 8, mode="constant")
         modes = find_peaks(smooth)[0]

@@ -10,14 +10,17 @@ from biomarker_science.traces import Trace
 
 # The broad average spans this share of the points.
 BROAD = 0.05
-# A running mean's rounding must not make peaks of a flat stretch.
-ROUNDING = 1e-9
+
+
+def rounding(y: np.ndarray) -> float:
+    """More than a filter's rounding error, which must not make peaks of a flat stretch."""
+    return 1e-9 * float(np.abs(y).max())
 
 
 def summits(y: np.ndarray, points: int, floor: np.ndarray | float) -> np.ndarray:
     """Indexes above `floor` and highest within `points` either side; of equals, the middle one."""
     is_highest = y == maximum_filter1d(y, 2 * points + 1, mode="nearest")
-    at = np.flatnonzero(is_highest & (y > floor + ROUNDING * np.abs(y).max()))
+    at = np.flatnonzero(is_highest & (y > floor))
     first = np.flatnonzero(np.diff(at, prepend=-np.inf) > points)
     last = np.flatnonzero(np.diff(at, append=np.inf) > points)
     at = at[(first + last) // 2]
@@ -28,7 +31,8 @@ def summits(y: np.ndarray, points: int, floor: np.ndarray | float) -> np.ndarray
 def find_peaks(intensity: np.ndarray, points: int = PEAK_POINTS) -> np.ndarray:
     """Indexes of one spectrum's peaks: highest within `points`, and above a broad moving mean."""
     y = np.asarray(intensity, dtype=float)
-    return summits(y, points, uniform_filter1d(y, 2 * int(BROAD * len(y) / 2) + 1, mode="reflect"))
+    broad = uniform_filter1d(y, 2 * int(BROAD * len(y) / 2) + 1, mode="reflect")
+    return summits(y, points, broad + rounding(y))
 
 
 def align(peaks: Sequence[np.ndarray], window: float) -> tuple[np.ndarray, np.ndarray]:
