@@ -10,6 +10,7 @@ from apps.analyses.models import Revision
 from apps.analyses.selectors import latest_revision
 from apps.assays import traces
 from apps.assays.selectors import current_results
+from apps.assays.spectra import screening
 from apps.core.models import StoredFile
 from apps.randomization import key
 from apps.randomization.models import Round
@@ -40,7 +41,7 @@ def parts(round: Round, clinical: StoredFile, withdrawn_codes: list[str]) -> dic
         "outcomes": clinical.sha256,
         "results": _digest(rows),
         "key": key.digest(round),
-        "assay": _digest([round.assay_version.settings]),
+        "assay": _digest([round.assay_version.settings, *screening.locked(round)]),
         "plan": round.plans.latest("number").hash,
     }
 

@@ -1,12 +1,14 @@
 """Peaks that other software picked: a row per peak (long), or a row per spectrum (wide)."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from biomarker_science.formats.cells import Cells
+from biomarker_science.formats.grid import Grid, normalize
 from biomarker_science.formats.numbers import parse_numbers
 from biomarker_science.formats.spectra import Spectra, Spectrum
 from biomarker_science.formats.spectrum_columns import complete_numbers, first_of
@@ -20,6 +22,23 @@ _MASS_HEADER = re.compile(
     r"(?:(?:x|m|m[/.]?z)[ _]?(?=\d{3}))?(\d[\d\W]*?(?:e[-+]?\d+)?)(?: ?da)?", re.IGNORECASE
 )
 _SUMMARY_ROWS = ["total", "sum", "mean", "average", "median"]
+_PLAIN_MASS = re.compile(r"(\D*\d+)(?:\.(\d+))?( ?da)?", re.IGNORECASE)
+LEAST_ALIKE = 3
+
+
+def with_distinct_masses(grid: Grid) -> Grid:
+    """A table ignores points in headers, so 2009.1 and 20091 are given equal decimals."""
+    plain = {
+        header: match
+        for header in grid.header
+        if _MASS_HEADER.fullmatch(header.strip())
+        and (match := _PLAIN_MASS.fullmatch(header.strip()))
+    }
+    if len(set(map(normalize, plain))) == len(plain):
+        return grid
+    decimals = max(len(match[2] or "") for match in plain.values())
+    even = {h: f"{m[1]}.{m[2] or '':0<{decimals}}{m[3] or ''}" for h, m in plain.items()}
+    return replace(grid, header=[even.get(header, header) for header in grid.header])
 
 
 def naming_columns(table: Table) -> list[str]:
@@ -48,6 +67,7 @@ def read_long_peaks(table: Table, mass: str, intensity: str) -> Spectra:
         "Its spectrum already has this peak. Delete the row, or number replicates in a column "
         'called "Spectrum".',
     )
+    _check_last_rows(table, which, mz if peak is None else peak)
     order = np.argsort(which, kind="stable")
     text = {name: keys[name].to_numpy() for name in names}
     spectra = [
@@ -65,6 +85,27 @@ def read_long_peaks(table: Table, mass: str, intensity: str) -> Spectra:
     used = {mass, intensity, peak_header, *names}
     ignored = [header for header in table.headers if header not in used]
     return Spectra("long peak table", spectra, ignored_columns=ignored)
+
+
+def _check_last_rows(table: Table, which: np.ndarray, peak: np.ndarray) -> None:
+    """Rows that list the same peaks for every spectrum show a cut as a last block that is short.
+
+    The blocks are spectra or peaks, whichever the table is sorted by.
+    """
+    for outer, inner in ((which, peak), (peak, which)):
+        *whole, last = np.split(inner, np.flatnonzero(outer[1:] != outer[:-1]) + 1)
+        if (
+            len(whole) >= LEAST_ALIKE
+            and len(last) < len(whole[0])
+            and all(np.array_equal(block, whole[0]) for block in whole)
+            and np.array_equal(last, whole[0][: len(last)])
+        ):
+            message = (
+                f"The table seems cut short after this row: its last block has {len(last):,} of "
+                f"the {len(whole[0]):,} rows that every other has. Copy or export it again. If it "
+                "is whole, move that block to the top."
+            )
+            raise Refusal([Problem(message, int(table.lines[-1]))])
 
 
 def read_wide_peaks(table: Table, masses: dict[str, str]) -> Spectra:

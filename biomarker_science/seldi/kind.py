@@ -17,6 +17,7 @@ SELDI = AssayKind(
     measures=lambda settings: {SCORE: Measure("Ion current")},
     read=read,
     reread_for=list(Processing.model_fields),
+    judging_only=[n for n in SeldiSettings.model_fields if n not in Processing.model_fields],
     call=call,
     details=DETAILS,
     overrides=[FAILED],

@@ -13,7 +13,7 @@ class Quality(NamedTuple):
     maximum: float
 
 
-LABELS = {"sd": "SD", "durbin_watson": "Durbin-Watson", "maximum": "Maximum"}
+LABELS = {"sd": "SD", "durbin_watson": "Durbin-Watson", "maximum": "maximum"}
 
 
 def require_signal(intensity: np.ndarray) -> None:

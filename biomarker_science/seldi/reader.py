@@ -11,6 +11,7 @@ import pyarrow as pa
 from biomarker_science.assay_kind import RunFile
 from biomarker_science.formats import peak_tables, spectrum_columns
 from biomarker_science.formats.ciphergen_xml import read_ciphergen_xml
+from biomarker_science.formats.delimited import read_delimited
 from biomarker_science.formats.mzml import read_mzml
 from biomarker_science.formats.mzxml import read_mzxml
 from biomarker_science.formats.packed import gunzipped
@@ -18,8 +19,8 @@ from biomarker_science.formats.roles import roles
 from biomarker_science.formats.safe_xml import is_xml, read_xml, refusal_at
 from biomarker_science.formats.spectra import Spectra
 from biomarker_science.formats.spectrum_columns import INTENSITY, MASS, first_of
-from biomarker_science.formats.spreadsheet import is_workbook
-from biomarker_science.formats.table import Table, naming, read_table
+from biomarker_science.formats.spreadsheet import is_workbook, read_workbook
+from biomarker_science.formats.table import Table, naming, normalize
 from biomarker_science.refusal import Problem, Refusal
 from biomarker_science.seldi.stored import prepared
 
@@ -101,10 +102,13 @@ def _from_xml(data: bytes) -> Spectra:
 
 
 def _from_table(data: bytes, name: str) -> Spectra:
-    table = read_table(data, name, expected=_EXPECTED)
+    expected = set(map(normalize, _EXPECTED))
+    is_text = not is_workbook(data)
+    grid = read_delimited(data, expected) if is_text else read_workbook(data, expected, None)
+    table = Table(name, peak_tables.with_distinct_masses(grid))
     if not len(table):
         raise Refusal([Problem("There are no rows below the header.", table.header_line)])
-    if not is_workbook(data):
+    if is_text:
         _check_ending(table, data)
     mass, intensity = first_of(table, MASS), first_of(table, INTENSITY)
     if len(table.headers) == 2 and table.columns[1].startswith("intensity"):

@@ -162,6 +162,46 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="QualityModel",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("processing", models.JSONField()),
+                ("fitted", models.JSONField(null=True)),
+                ("refusal", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.member",
+                    ),
+                ),
+                (
+                    "lab",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.lab",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="randomization.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Recall",
             fields=[
                 (
@@ -392,6 +432,76 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["number"],
             },
+        ),
+        migrations.CreateModel(
+            name="ReferenceSpot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("name", models.TextField()),
+                ("fault", models.TextField(blank=True)),
+                (
+                    "assay_version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.assayversion",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="reference_spots",
+                        to="assays.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Rating",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("degraded", models.BooleanField()),
+                ("measures", models.JSONField()),
+                ("processing", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "aliquot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="randomization.aliquot",
+                    ),
+                ),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="studies.member",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="assays.run",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="ControlValue",
@@ -670,6 +780,41 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="qualitymodel",
+            constraint=models.UniqueConstraint(
+                models.F("round"), models.F("lab"), models.F("number"), name="quality_model_once"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="qualitymodel",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="5ea1b2ebff64f0e61bbd2bbf4c45075fea4f0a22",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_06aec",
+                    table="assays_qualitymodel",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="qualitymodel",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="e3c01ad853ea64d4a256ebcc304ab9940cb9c106",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_4e8bd",
+                    table="assays_qualitymodel",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="recall",
             constraint=models.UniqueConstraint(
                 models.F("round"), condition=models.Q(("state", "pending")), name="one_recall"
@@ -718,6 +863,41 @@ class Migration(migrations.Migration):
                 condition=models.Q(("status__in", ["incomplete", "failed", "qns", "mismatch"])),
                 fields=["assay_version", "aliquot", "analyte"],
                 name="results_unfit",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="referencespot",
+            constraint=models.UniqueConstraint(
+                models.F("run"), models.F("position"), name="reference_spot_once"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="rating",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="fb3aa71ebe324a4ca46d1675aa290f421c00025c",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_d02f7",
+                    table="assays_rating",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="rating",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="0097e44b05c99f8e5a72e091259864efe879853d",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_d800f",
+                    table="assays_rating",
+                    when="BEFORE",
+                ),
             ),
         ),
         pgtrigger.migrations.AddTrigger(

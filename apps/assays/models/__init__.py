@@ -11,6 +11,7 @@ from apps.assays.models.runs import (
     Upload,
 )
 from apps.assays.models.traces import StoredTrace
+from apps.assays.spectra.models import QualityModel, Rating, ReferenceSpot
 
 __all__ = [
     "Assignment",
@@ -20,7 +21,10 @@ __all__ = [
     "Entry",
     "LabSetup",
     "PendingCalls",
+    "QualityModel",
+    "Rating",
     "Recall",
+    "ReferenceSpot",
     "Result",
     "Run",
     "Settlement",

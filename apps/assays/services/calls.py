@@ -13,6 +13,7 @@ from apps.assays.models import LabSetup, PendingCalls, Recall, Result
 from apps.assays.overrides import applying
 from apps.assays.recall import changes, versions
 from apps.assays.services import finishing
+from apps.assays.spectra import screening
 from apps.core import audit, jobs
 from apps.core.bulk import among, as_arrays, copy_rows, text
 from apps.core.models import Job
@@ -70,6 +71,7 @@ def _call(round: Round, lab: Lab, aliquots: set[str], reviewed: bool) -> None:
     if "trace" in called:
         pairs = zip(called["sample"], called.pop("trace"), strict=True)
         made = {sample: trace for sample, trace in pairs if isinstance(trace, Trace)}
+    called = screening.apply(round, lab, called)
     if reviewed:
         called = applying.apply(round, called, aliquots)
     if len(called := finishing.finish(round, lab, called, aliquots)):
@@ -126,4 +128,7 @@ def make(round: Round) -> None:
             call_again(round, lab, aliquots, reviewed=reviewed)
     if recalled:
         change_version(round)
+    for lab in stale:
+        if flagged_anew := screening.refresh(round, lab):
+            call_again(round, lab, flagged_anew)
     round.pending_calls.all().delete()
