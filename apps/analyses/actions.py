@@ -3,6 +3,7 @@ from functools import partial, update_wrapper
 from typing import Any
 
 from apps.analyses import dataset, downloads, schemas, selectors, services, setups
+from apps.analyses.diagnostics import actions as diagnostics
 from apps.analyses.frozen import selectors as frozen
 from apps.analyses.models import Analysis
 from apps.core.inputs.forms import Choices, named
@@ -105,7 +106,8 @@ ANALYSIS_LIST = Listing(
         )
         for name, a in ON_REQUEST.items()
     ]
-    + [Button("Validate a frozen model", "new-validation", Permission.ANALYSE, _has_models)],
+    + [Button("Validate a frozen model", "new-validation", Permission.ANALYSE, _has_models)]
+    + diagnostics.BUTTONS,
 )
 ANALYSIS = Detail(
     "Analysis", Permission.VIEW_ANALYSES, _detail, schemas.AnalysisDetail, "analyses/analysis.html"

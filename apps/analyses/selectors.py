@@ -1,7 +1,7 @@
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
-from apps.analyses import clinical, dataset, inputs
+from apps.analyses import clinical, dataset, inputs, setups
 from apps.analyses.models import Analysis, Revision
 from apps.assays.selectors import current_results
 from apps.randomization.models import Round
@@ -60,6 +60,8 @@ def standard(round: Round, by: Member) -> list[Analysis]:
 
 def is_stale(analysis: Analysis) -> bool:
     """Whether its round's data have changed since: by an amendment or, in an open round, at all."""
+    if setups.of(analysis.name).is_stale(analysis):
+        return True
     if analysis.revision:
         return analysis.revision != latest_revision(analysis.round)
     if not analysis.input_hash:

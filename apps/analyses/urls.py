@@ -1,4 +1,6 @@
-from apps.analyses import actions, repeats
+from apps.analyses import actions, contrasts, repeats
+from apps.analyses.compounds import actions as compounds
+from apps.analyses.diagnostics import actions as diagnostics
 from apps.analyses.discordance import actions as discordance
 from apps.analyses.frozen import actions as frozen
 from apps.randomization.urls import ROUND
@@ -29,3 +31,15 @@ routes.both("models/<uuid:frozenmodel>/export/", "export-model", frozen.FILE)
 routes.both(f"{ROUND}model-agreement/", "model-agreement", frozen.AGREEMENT, post=frozen.SCORE)
 routes.page(f"{ROUND}model-agreement/score/", "score-round", frozen.SCORE)
 routes.both(f"{ROUND}analyses/validation/", "new-validation", frozen.VALIDATE)
+routes.both("models/<uuid:frozenmodel>/diagnostics/", "model-diagnostics", diagnostics.OF_MODEL)
+routes.both(f"{ROUND}model-agreement/matrix/", "model-matrix", diagnostics.MATRICES)
+routes.both(f"{ROUND}analyses/heat-maps/", "new-heat-maps", diagnostics.HEAT_MAPS)
+routes.both(f"{ROUND}analyses/peak-errors/", "new-peak-errors", diagnostics.PEAK_ERRORS)
+routes.both(f"{ANALYSIS}classifier/", "contrast-classifier", contrasts.GO_ON)
+routes.both(f"{ANALYSIS}identify/", "identify-compounds", compounds.IDENTIFY)
+routes.both(f"{ANALYSIS}compounds/", "compounds-found", compounds.OF_ANALYSIS)
+routes.both("compounds/<uuid:identification>/", "compounds", compounds.COMPOUNDS)
+routes.both("compounds/<uuid:identification>/export/", "export-compounds", compounds.EXPORT)
+routes.both("libraries/", "libraries", compounds.LIBRARY_LIST, post=compounds.UPLOAD_LIBRARY)
+routes.page("libraries/upload/", "upload-library", compounds.UPLOAD_LIBRARY)
+routes.both("libraries/<uuid:library>/", "library", compounds.LIBRARY)

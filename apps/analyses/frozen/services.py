@@ -114,8 +114,8 @@ def score(round: Round, data: NewScoring, *, by: Member) -> None:
     queue_scoring(round, model, by)
 
 
-def refuse_fixed(data: BaseModel) -> None:
-    if stated := data.model_fields_set & FIXED:
+def refuse_fixed(data: BaseModel, fixed: set[str] = FIXED) -> None:
+    if stated := data.model_fields_set & fixed:
         raise Refusal("The portal sets this. Leave it out.", field=min(stated))
 
 

@@ -22,8 +22,11 @@ PATHS = {
     "agreement": "apps.analyses.setups.agreement:SETUP",
     "bias": "apps.analyses.setups.bias:SETUP",
     "classifier": "apps.analyses.classifier:SETUP",
+    "contrasts": "apps.analyses.contrasts:SETUP",
     "cutoffs": "apps.analyses.cutoffs:SETUP",
     "explore": "apps.analyses.explore:SETUP",
+    "heat_maps": "apps.analyses.diagnostics.training:HEAT_MAPS",
+    "peak_errors": "apps.analyses.diagnostics.training:PEAK_ERRORS",
     "validation": "apps.analyses.setups:OF_A_MODEL",
     "verdict": "apps.analyses.setups:OF_A_MODEL",
 }
@@ -41,6 +44,7 @@ class Setup:
     form(action): the form, given the common one.
     attach(data, analysis, attempt): the dataset, given the common one. `attempt` is None outside
         a job. It may complete `analysis.settings`.
+    is_stale(analysis): whether what `attach` took from another round has changed since.
     pools_labs: it can take every lab's results at once.
     follows_plan: it starts from the row filters and the visit of the round's plan.
     keeps_failed: codes with no usable trace keep their rows, as indeterminate results.
@@ -52,6 +56,7 @@ class Setup:
     choices: Callable[[Round, Member, Choices], Choices] = lambda round, by, offered: offered
     form: Callable[[Action], Action] = lambda action: action
     attach: Callable[[Dataset, Analysis, Attempt | None], Dataset] = lambda data, *_: data
+    is_stale: Callable[[Analysis], bool] = lambda analysis: False
     pools_labs: bool = False
     follows_plan: bool = False
     keeps_failed: bool = False

@@ -29,7 +29,12 @@ def _pairs(report: Report, labs: Sequence[str]) -> Pairs:
     [table] = report.tables
     place = [column.title for column in table.columns].index("Agreement")
     named = {" and ".join(two): two for two in combinations(sorted(labs), 2)}
-    return {named[str(row[0])]: {"agreement": row[place]} for row in table.rows}
+    found: Pairs = {}
+    for row in table.rows:
+        # A lab may have been renamed since.
+        first, _, second = str(row[0]).partition(" and ")
+        found[named.get(str(row[0]), (first, second))] = {"agreement": row[place]}
+    return found
 
 
 def _cell(pair: Mapping[str, Any]) -> str | None:

@@ -61,10 +61,6 @@ def stacked(training: Dataset, validation: Dataset) -> Dataset:
     )
 
 
-def combining(data: Dataset) -> str:
-    return data.traced.step.combine if data.traced else "median"
-
-
 def is_training(data: Dataset, column: str, training: str) -> pd.Series:
     column = columns.column(data, column, "round_column")
     names = columns.required(data, column, columns.groups(data.table[column]))

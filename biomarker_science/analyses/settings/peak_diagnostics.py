@@ -4,7 +4,7 @@ from pydantic import Field
 
 from biomarker_science.analyses.settings.common import OutcomeSettings
 from biomarker_science.analyses.settings.features import Features
-from biomarker_science.analyses.settings.verdict import IndexVisit
+from biomarker_science.analyses.settings.verdict import FROZEN_HELP, IndexVisit
 
 MOST_MAPS = 8
 # The column that tells two rounds apart in one table, and the training round's name in it.
@@ -12,7 +12,7 @@ ROUND, TRAINING = "round", "training"
 
 
 class PeakErrorsSettings(OutcomeSettings):
-    peaks: int = Field(
+    best_peaks: int = Field(
         default=96,
         ge=1,
         le=1000,
@@ -43,6 +43,11 @@ class PeakErrorsSettings(OutcomeSettings):
         description="Its name in the round column. The other rows are the validation round.",
     )
     features: Features = []
+    frozen: str | None = Field(
+        default=None,
+        title="Frozen model",
+        description=f"Its features are the candidates, unless some are named. {FROZEN_HELP}",
+    )
     visit: IndexVisit = None
     permutations: int = Field(
         default=2000,
@@ -59,13 +64,13 @@ class HeatMapsSettings(OutcomeSettings):
     frozen: str | None = Field(
         default=None, title="Frozen model", description="Whose peaks to show, unless masses are."
     )
-    masses: list[Annotated[float, Field(gt=0)]] = Field(
+    around: list[Annotated[float, Field(gt=0)]] = Field(
         default=[],
         max_length=MOST_MAPS,
         title="Masses",
         description="The m/z values to show, in place of a model's peaks.",
     )
-    peaks: int = Field(
+    best_peaks: int = Field(
         default=4, ge=1, le=MOST_MAPS, title="Peaks", description="How many of a model's to show."
     )
     span: float = Field(

@@ -32,7 +32,7 @@ def rounds(seed=0, labs=3, peaks=12, shift=3.0, new=20):
 def follow(analyse):
     def run(table, **more):
         features = [name for name in table if name.startswith("mz_")]
-        usual = {"case": ["cancer"], "features": features, "peaks": 4, "permutations": 199}
+        usual = {"case": ["cancer"], "features": features, "best_peaks": 4, "permutations": 199}
         return analyse("peak_errors", table, **usual | more)
 
     return run
@@ -75,7 +75,7 @@ def test_each_lab_is_judged_by_the_training_rounds_rule(follow, table_of):
         for error, (_, own) in zip(
             errors, table.groupby([table["round"] != "training", "lab"]), strict=True
         ):
-            once = own.groupby(["outcome", "participant"])[name].median()
+            once = own.groupby(["outcome", "participant"])[name].mean()
             case = once.index.get_level_values(0) == "cancer"
             sign = 1 if side == "above" else -1
             assert error == pytest.approx(slow_error(once.to_numpy(), case, sign, threshold))
@@ -87,7 +87,7 @@ def test_each_lab_is_judged_by_the_training_rounds_rule(follow, table_of):
 def test_nothing_of_the_validation_round_chooses_a_peak_or_a_threshold(follow, table_of):
     table, other = rounds(), rounds(seed=5, shift=0)
     mixed = pd.concat([table[table["round"] == "training"], other[other["round"] == "later"]])
-    first, second = (table_of(follow(t, peaks=8), "Each peak").rows for t in (table, mixed))
+    first, second = (table_of(follow(t, best_peaks=8), "Each peak").rows for t in (table, mixed))
     assert [row[:4] for row in first] == [row[:4] for row in second]
 
 
@@ -102,7 +102,7 @@ def test_a_shift_in_level_defeats_a_fixed_threshold_but_not_a_refitted_one(follo
 
 def test_labs_that_share_their_people_agree_on_noise_far_more_than_independent_ones(follow):
     """McLerran and others (2008) expected 10.5 of 96 peaks to hold at five or six labs."""
-    summary = follow(rounds(labs=6, peaks=150, shift=0), peaks=96).summary
+    summary = follow(rounds(labs=6, peaks=150, shift=0), best_peaks=96).summary
     assert summary["consistent_if_independent"] == pytest.approx(10.5)
     assert summary["consistent"] > 30
     assert 40 < summary["consistent_by_chance"] < 50
@@ -113,7 +113,7 @@ def test_labs_that_share_their_people_agree_on_noise_far_more_than_independent_o
 def test_true_markers_beat_the_shuffles(follow):
     table = rounds(peaks=24, shift=0)
     table.loc[table["outcome"] == "cancer", table.columns[:24:2]] += 1.2
-    assert follow(table, peaks=12).summary["permutation_p"] < 0.05
+    assert follow(table, best_peaks=12).summary["permutation_p"] < 0.05
 
 
 def test_someone_in_both_rounds_is_left_out_of_the_validation_and_counted(follow, table_of):
@@ -150,7 +150,13 @@ def test_what_cannot_be_followed_is_refused(follow, change, message):
 def test_it_runs_on_a_plain_table(tmp_path):
     table = rounds(shift=2).rename(columns={"round": "stage"})
     table.replace({"stage": {"training": 1, "later": 2}}).to_csv(tmp_path / "t.csv", index=False)
-    settings = ["case=cancer", "round_column=stage", "training=1", "peaks=4", "permutations=99"]
+    settings = [
+        "case=cancer",
+        "round_column=stage",
+        "training=1",
+        "best_peaks=4",
+        "permutations=99",
+    ]
     words = ["analyze", "peak_errors", str(tmp_path / "t.csv"), "--json"]
     run = CliRunner().invoke(main, [*words, *(f"--set={text}" for text in settings)])
     assert run.exit_code == 0, run.stderr

@@ -9,6 +9,7 @@ import pandas as pd
 from biomarker_science.analyses import columns, features
 from biomarker_science.analyses.cohort import Cohort
 from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.frozen import scoring
 from biomarker_science.analyses.peak_diagnostics import rounds
 from biomarker_science.analyses.settings.peak_diagnostics import PeakErrorsSettings
 from biomarker_science.analyses.validation.labs import MOST_LABS, ONLY
@@ -36,7 +37,7 @@ class Lab:
 
 @dataclass(frozen=True)
 class Findings:
-    """The peaks run from the best. `by_chance` has the count of consistent peaks in each shuffle."""
+    """The peaks run from the best. `by_chance` counts the consistent ones in each shuffle."""
 
     settings: PeakErrorsSettings
     names: list[str]
@@ -115,6 +116,14 @@ def _split(data: Dataset, settings: PeakErrorsSettings) -> tuple[Cohort, Cohort,
     )
 
 
+def _candidates(training: Cohort, settings: PeakErrorsSettings) -> features.Features:
+    named = settings.features
+    if settings.frozen and not (named or training.data.traced):
+        model = scoring.model_of(training.data, settings.frozen)
+        named = [name for name in model.features if name not in model.covariates]
+    return features.select(training, settings, named, [settings.round_column])
+
+
 def _labs(found: Cohort) -> pd.Series:
     names = pd.Series(ONLY, found.data.table.index)
     if column := columns.first_column(found.data, "lab"):
@@ -145,8 +154,7 @@ def _judged(name: str, rules: Rules, x: np.ndarray, case: np.ndarray, enrolled: 
 
 def find(data: Dataset, settings: PeakErrorsSettings, executor: Executor) -> Findings:
     training, validation, in_both = _split(data, settings)
-    how = rounds.combining(data)
-    measured = features.select(training, settings, settings.features, [settings.round_column])
+    how, measured = data.combine, _candidates(training, settings)
     once = _each_once(training, measured.values, np.ones(len(training.case), bool), how)
     x, case = once.to_numpy(), _outcomes(training)[once.index]
     too_few = f"values for {FEWEST} cases and {FEWEST} controls"
@@ -156,7 +164,7 @@ def find(data: Dataset, settings: PeakErrorsSettings, executor: Executor) -> Fin
     error = single_marker.errors(rules, x, case)
     if not len(usable := np.flatnonzero(enough & ~np.isnan(error))):
         raise Refusal("No feature differs between the training round's cases and controls.")
-    best = usable[np.argsort(error[usable], kind="stable")[: settings.peaks]]
+    best = usable[np.argsort(error[usable], kind="stable")[: settings.best_peaks]]
     rules = rules.only(best)
 
     notes = [*measured.notes(), *rounds.left_out(training, "training")]

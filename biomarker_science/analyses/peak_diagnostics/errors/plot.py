@@ -9,6 +9,7 @@ from biomarker_science.analyses.peak_diagnostics.errors.findings import Findings
 from biomarker_science.report import Figure, look
 
 ACROSS, PANEL, GAP = 3, 270, 56  # panels, pixels, pixels
+BETWEEN = 0.06  # of the width
 SMALLEST, LARGEST = 5, 20
 KINDS = {
     True: ("Same direction as in training", look.INK, "circle-open"),
@@ -43,7 +44,8 @@ def errors(found: Findings) -> Figure:
         row, column = divmod(place, across)
         on = str(place + 1) if place else ""
         top = 1 - row * (PANEL + GAP) / tall
-        left, right = column / across + 0.025 * bool(column), (column + 1) / across
+        left = column * (1 + BETWEEN) / across
+        right = min(1, left + (1 + BETWEEN) / across - BETWEEN)
         is_lowest = place + across >= len(found.labs)
         layout[f"xaxis{on}"] = look.axis(
             "Error in training" * is_lowest, range=x_range, tickformat=".0%", nticks=6

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.stats import binom
 
 from biomarker_science.analyses.dataset import Dataset
-from biomarker_science.analyses.peak_diagnostics import rounds
 from biomarker_science.analyses.peak_diagnostics.errors import plot
 from biomarker_science.analyses.peak_diagnostics.errors.findings import FEWEST, Findings
 from biomarker_science.report import Column, Report, Table
@@ -134,13 +133,13 @@ def _methods(found: Findings, data: Dataset) -> str:
     return (
         f"Cases are {listed(settings.case)}; controls are "
         f"{listed(settings.control) or 'all other known outcomes'}. A participant counts once at a "
-        f"lab, at their earliest visit{visit}, with the {rounds.combining(data)} of their "
+        f"lab, at their earliest visit{visit}, with the {data.combine} of their "
         f"replicates.{step * bool(data.traced)} On the training round's {counted(cases, 'case')} "
         f"and {counted(controls, 'control')}, each of {counted(found.candidates, 'feature')} got a "
         "direction, from the two groups' means, and then the threshold of least error. An error is "
         "the mean of the shares of cases and of controls called wrongly. The features with the "
-        "least error were followed into the validation round, where a direction is kept if the "
-        "means differ the same way. Chance is the mean count over "
+        "least error (of equals, the first) were followed into the validation round, where a "
+        "direction is kept if the means differ the same way. Chance is the mean count over "
         f"{settings.permutations:,} shuffles of the validation participants' outcomes, each "
         "applied to all labs and peaks at once; p is one-sided. After McLerran and others (2008), "
         "who refitted the thresholds and took labs to be independent."

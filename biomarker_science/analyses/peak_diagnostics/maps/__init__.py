@@ -42,7 +42,7 @@ def run(data: Dataset, settings: HeatMapsSettings, executor: Executor) -> Report
     figures, trends = [], []
     for peak, mass in enumerate(masses):
         if all(np.isnan(group.heights[:, peak]).all() for group in everyone):
-            raise Refusal(f"No spectrum has any signal at m/z {mass:g}.", field="masses")
+            raise Refusal(f"No spectrum has any signal at m/z {mass:g}.", field="around")
         colours = plot.colour_range(everyone, peak)
         for name, groups in by_round.items():
             drawn = plot.heat_map(groups, peak, mass, settings.span, colours)
@@ -65,6 +65,6 @@ def run(data: Dataset, settings: HeatMapsSettings, executor: Executor) -> Report
         },
         figures=figures,
         tables=[report.trends_table(trends, adjusted), report.dates_table(by_round)],
-        methods=report.methods(how, rounds.combining(data), settings.visit),
+        methods=report.methods(how, data.combine, settings.visit),
         artifacts={"masses": masses},
     )

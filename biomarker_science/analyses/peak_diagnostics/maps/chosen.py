@@ -11,6 +11,7 @@ from biomarker_science.analyses.frozen import scoring
 from biomarker_science.analyses.settings.peak_diagnostics import HeatMapsSettings
 from biomarker_science.executor import Executor
 from biomarker_science.learning import frozen_file, importance
+from biomarker_science.learning.models import boosted_logistic
 from biomarker_science.refusal import Refusal
 
 # Each of thousands of features is shuffled in turn, so only this many rows are scored.
@@ -34,13 +35,13 @@ def _influence(shared: dict[str, Any], unit: int, rng: np.random.Generator) -> n
 def peaks(
     training: Cohort, traced: Traced, settings: HeatMapsSettings, executor: Executor
 ) -> Chosen:
-    if settings.masses:
-        return Chosen(list(dict.fromkeys(settings.masses)), "The masses were named by hand.")
+    if settings.around:
+        return Chosen(list(dict.fromkeys(settings.around)), "The masses were named by hand.")
     if not settings.frozen:
-        raise Refusal("Name the masses to show, or choose a frozen model.", field="masses")
+        raise Refusal("Name the masses to show, or choose a frozen model.", field="around")
     model = scoring.model_of(training.data, settings.frozen)
     if model.learner == "boosted_logistic":
-        order, how = model.state["columns"], "in their order of entry"
+        order, how = boosted_logistic.entered(model.state), "in their order of entry"
     else:
         shared = {"model": training.data.model, "x": features.matrix(training.data, model.features)}
         [moved] = executor.map("Ranking the peaks", _influence, shared, [0])
@@ -52,5 +53,5 @@ def peaks(
     positions = traced.positions
     names = dict.fromkeys(model.features[j] for j in order)
     if not (masses := [positions[name] for name in names if name in positions]):
-        raise Refusal(f"No peak moves the scores of {model.name}. Name masses.", field="masses")
-    return Chosen(masses[: settings.peaks], f"The peaks are those of {model.name}, {how}.")
+        raise Refusal(f"No peak moves the scores of {model.name}. Name masses.", field="around")
+    return Chosen(masses[: settings.best_peaks], f"The peaks are those of {model.name}, {how}.")

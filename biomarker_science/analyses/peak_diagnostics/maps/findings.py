@@ -10,7 +10,6 @@ from scipy.stats import spearmanr
 from biomarker_science.analyses import handling
 from biomarker_science.analyses.cohort import Cohort
 from biomarker_science.analyses.dataset import TRACE
-from biomarker_science.analyses.peak_diagnostics import rounds
 from biomarker_science.refusal import Refusal
 from biomarker_science.traces import Trace
 
@@ -59,9 +58,8 @@ def centres(bounds: np.ndarray) -> np.ndarray:
 def highest(trace: Trace, bounds: np.ndarray) -> np.ndarray:
     """Between each two bounds, so that a coarse cell misses no peak. NaN beyond the trace."""
     found = np.full(len(bounds) - 1, np.nan)
-    places = np.searchsorted(trace.x, bounds)
-    cell = np.repeat(np.arange(len(found)), np.diff(places))
-    np.fmax.at(found, cell, trace.y[places[0] : places[-1]])
+    inside = (bounds[0] <= trace.x) & (trace.x < bounds[-1])
+    np.fmax.at(found, np.digitize(trace.x[inside], bounds) - 1, trace.y[inside])
     if trace.peaks_only:
         return found
     between = np.interp(centres(bounds), trace.x, trace.y, left=np.nan, right=np.nan)
@@ -82,7 +80,7 @@ def groups(found: Cohort, traces: Sequence[Trace], masses: list[float], span: fl
     near = np.array([[_near(trace, mass, span) for mass in masses] for trace in each])
     person = found.participant[has]
     once = pd.DataFrame(near.reshape(len(near), -1)).groupby(person)
-    near = once.agg(rounds.combining(found.data)).to_numpy().reshape(-1, *near.shape[1:])
+    near = once.agg(found.data.combine).to_numpy().reshape(-1, *near.shape[1:])
     dates = pd.Series(pd.NaT, table.index, "datetime64[us]")
     for name in (n for n in handling.COLLECTED if n in table):
         dates = dates.fillna(handling.moments(table[name]))

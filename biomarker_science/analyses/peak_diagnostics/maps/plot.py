@@ -10,6 +10,8 @@ from biomarker_science.report import Figure, look
 
 TALL, SHORTEST, GAP, TICK = 380, 50, 26, 36  # pixels
 SATURATED = 99.5  # percent
+FRAME: dict[str, Any] = {"type": "rect", "xref": "x domain", "x0": 0, "x1": 1, "y0": 0, "y1": 1}
+FRAME["line"] = {"color": look.INK, "width": 1}
 SCALE = [[0, "#fffdf5"], [0.35, "#f2c879"], [0.7, look.BROWN], [1, "#2b1200"]]
 
 
@@ -30,6 +32,7 @@ def _dates(group: Group, pixels: float) -> dict[str, Any]:
         "ticktext": group.dates.iloc[at].dt.strftime("%Y-%m-%d").fillna("no date").tolist(),
         "tickfont": {"size": 11},
         "showgrid": False,
+        "showline": False,
         "automargin": True,
     }
 
@@ -76,10 +79,11 @@ def heat_map(
         margin={"t": 45, "b": 55, "r": 20},
         plot_bgcolor="#b8bfc7",
         xaxis=look.axis("m/z", range=bounds[[0, -1]], anchor=f"y{on}", showgrid=False)
-        | {"tickformat": "d"},
+        | {"tickformat": "d", "showline": False},
         coloraxis={"colorscale": SCALE, "cmin": colours[0], "cmax": colours[1]}
         | {"colorbar": {"title": {"text": "Intensity"}, "thickness": 12}},
         annotations=notes,
+        shapes=[FRAME | {"yref": f"{trace['yaxis']} domain"} for trace in traces],
         **layout,
     )
 
