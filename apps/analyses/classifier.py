@@ -1,6 +1,6 @@
 """Starting a classifier: its features in the portal, and how long it will take."""
 
-from collections.abc import Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from uuid import UUID
 
 import pandas as pd
 from django.conf import settings as deployment
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from apps.analyses import dataset, fitting, inputs, schemas, selectors, services
 from apps.analyses.setups import Setup, Values
@@ -104,8 +104,13 @@ def _step(round: Round, settings: Values) -> tuple[int, float]:
 
 
 def estimate(round: Round, given: Values) -> Estimate:
-    """From the visits alone, so that it is quick however many results there are."""
-    settings = validate(ClassifierSettings, inputs.own_settings(round, given))
+    own = validate(ClassifierSettings, inputs.own_settings(round, given))
+    return estimate_of(round, given, [own])
+
+
+def estimate_of(round: Round, given: Values, each: Sequence[ClassifierSettings]) -> Estimate:
+    """Of classifiers on the same features. From the visits alone, so that it is always quick."""
+    settings = each[0]
     visits = dataset.visits_of(round, selectors.latest_revision(round))
     found, step_seconds = _step(round, given)
     # The job checks the names of a step's features.
@@ -120,13 +125,16 @@ def estimate(round: Round, given: Values) -> Estimate:
     }
     used = len(named) + (0 if settings.features else found)
     site = columns.first_column(Dataset(visits), settings.site or "site")
-    chosen = cohort.select(Dataset(visits), settings.model_copy(update={"where": [], "site": site}))
-    sites = 1 if chosen.site is None else len(set(chosen.site))
-    design, people = settings.resampling(), chosen.participants
-    design.require_feasible(sites)
-    seconds = step_seconds + sum(
-        design.seconds(name, people, used, sites, settings.options()) for name in settings.model
-    )
+    seconds, fits, sizes = step_seconds, 0, []
+    for one in each:
+        chosen = cohort.select(Dataset(visits), one.model_copy(update={"where": [], "site": site}))
+        sites = 1 if chosen.site is None else len(set(chosen.site))
+        design, people = one.resampling(), chosen.participants
+        design.require_feasible(sites)
+        seconds += sum(design.seconds(m, people, used, sites, one.options()) for m in one.model)
+        fits += design.fits(sites) * len(one.model)
+        sizes.append((people, design.parts(sites), design.permutations))
+    people, splits, permutations = map(max, zip(*sizes, strict=True))
     if seconds > 3600 * deployment.MAX_ANALYSIS_HOURS:
         raise Refusal(
             f"This would take {display.duration(seconds)} on one core, and the limit "
@@ -137,9 +145,9 @@ def estimate(round: Round, given: Values) -> Estimate:
         participants=people,
         features=used,
         is_guess=bool(step_seconds),
-        splits=design.parts(sites),
-        permutations=design.permutations,
-        fits=design.fits(sites) * len(settings.model),
+        splits=splits,
+        permutations=permutations,
+        fits=fits,
         core_seconds=seconds,
         workers=deployment.ANALYSIS_WORKERS,
         duration=display.duration(seconds / deployment.ANALYSIS_WORKERS),
@@ -148,11 +156,23 @@ def estimate(round: Round, given: Values) -> Estimate:
 
 @service(Permission.ANALYSE)
 def start(round: Round, data: NewClassifier, *, by: Member, dry_run: bool = False) -> Any:
-    settings, lab = services.settled(round, data, NAME, by)
-    expected = estimate(round, settings)
+    return estimated(round, data, NAME, estimate, by, dry_run)
+
+
+def estimated(
+    round: Round,
+    data: BaseModel,
+    name: str,
+    expect: Callable[[Round, Values], Estimate],
+    by: Member,
+    dry_run: bool,
+) -> Any:
+    """The estimate alone, or the queued analysis with it."""
+    settings, lab = services.settled(round, data, name, by)
+    expected = expect(round, settings)
     if dry_run:
         return DryRun(expected)
-    analysis = services.queue(round, NAME, settings, lab, by, standard=False)
+    analysis = services.queue(round, name, settings, lab, by, standard=False)
     analysis.estimate = expected  # type: ignore[attr-defined]
     return analysis
 

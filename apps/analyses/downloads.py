@@ -61,14 +61,13 @@ def _bundle(analysis: Analysis, report: Report, by: Member) -> Attachment:
     return Attachment(f"{analysis} - bundle {fingerprint}.zip", content)
 
 
-def _table(analysis: Analysis, report: Report, number: str, kind: str) -> Attachment:
+def one_table(name: str, report: Report, number: str, kind: str) -> Attachment:
     tables = {str(position): table for position, table in enumerate(report.tables, 1)}
     if number not in tables:
         raise Refusal(f"This report's tables are numbered 1 to {len(tables)}.", field="table")
     if kind not in ("csv", "xlsx"):
         raise Refusal("A table comes as csv or xlsx.", field="export")
-    stale = " (stale)" * selectors.is_stale(analysis)
-    name = f"{analysis}{stale} - {tables[number].file_name(kind)}"
+    name = f"{name} - {tables[number].file_name(kind)}"
     return Attachment(name, table_file(tables[number], kind))
 
 
@@ -77,7 +76,8 @@ def export(analysis: Analysis, by: Member, query: Mapping[str, str]) -> Attachme
         raise Refusal("This analysis has no report.")
     report, kind = Report.model_validate(analysis.report), query.get("export")
     if "table" in query:
-        return _table(analysis, report, query["table"], kind or "csv")
+        stale = " (stale)" * selectors.is_stale(analysis)
+        return one_table(f"{analysis}{stale}", report, query["table"], kind or "csv")
     if kind == "bundle":
         return _bundle(analysis, report, by)
     facts = _source(analysis)

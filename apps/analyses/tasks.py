@@ -1,4 +1,5 @@
 from apps.analyses import inputs, setups, step_report
+from apps.analyses.compounds.models import Identification, Library
 from apps.analyses.frozen import attaching
 from apps.analyses.models import Analysis, FrozenModel, Scoring
 from apps.core.inputs.schema import validate
@@ -43,3 +44,17 @@ def score(attempt: Attempt, scoring: str) -> None:
     from apps.analyses.frozen import jobs
 
     jobs.score(attempt, Scoring.objects.get(pk=scoring))
+
+
+@register("analyses.read_library")
+def read_library(attempt: Attempt, library: str) -> None:
+    from apps.analyses.compounds import jobs
+
+    jobs.read_library(attempt, Library.objects.get(pk=library))
+
+
+@register("analyses.identify")
+def identify(attempt: Attempt, identification: str) -> None:
+    from apps.analyses.compounds import jobs
+
+    jobs.identify(attempt, Identification.objects.get(pk=identification))

@@ -56,6 +56,7 @@ class Permission(Enum):
     AMEND = auto()
     VIEW_ANALYSES = auto()
     ANALYSE = auto()
+    UPLOAD_LIBRARY = auto()
     HANDLE_TUBES = auto()
     VIEW_SHIPMENTS = auto()
     RECEIVE = auto()
@@ -95,6 +96,7 @@ GRANTED_TO: dict[Permission, frozenset[Role] | set[Role]] = {
     Permission.AMEND: CENTER_STAFF,
     Permission.VIEW_ANALYSES: CENTER,
     Permission.ANALYSE: {Role.STATISTICIAN},
+    Permission.UPLOAD_LIBRARY: CENTER_STAFF,
     Permission.HANDLE_TUBES: {Role.REPOSITORY},
     Permission.VIEW_SHIPMENTS: CENTER | BENCH | {Role.REPOSITORY},
     Permission.RECEIVE: CENTER_STAFF | {Role.LAB},

@@ -13,6 +13,7 @@ from biomarker_science.analyses.settings import (
     AgreementSettings,
     BiasSettings,
     ClassifierSettings,
+    ContrastsSettings,
     CutoffsSettings,
     ExploreSettings,
     Settings,
@@ -115,6 +116,15 @@ ANALYSES: dict[str, Analysis] = {
             description="How well a model of many markers tells cases from controls whom it has "
             "not seen, and whether that beats chance.",
             settings=ClassifierSettings,
+            shape="samples",
+            needs_outcomes=True,
+        ),
+        Analysis(
+            name="contrasts",
+            title="Group contrasts",
+            description="Several models on several contrasts in one table: the cases against each "
+            "control group, and against all together.",
+            settings=ContrastsSettings,
             shape="samples",
             needs_outcomes=True,
         ),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.urls import URLResolver, get_resolver, reverse
 
+from apps.analyses.compounds.models import Identification, Library
 from apps.analyses.models import Analysis, FrozenModel
 from apps.assays.models import Recall, Run, Upload
 from apps.coordination.models import Query
@@ -74,6 +75,10 @@ ARGUMENTS = {
     "adopt-cutoffs.analysis": of_round(Analysis, name="cutoffs"),
     "repeat-analysis.analysis": of_round(Analysis, name="bias"),
     "freeze.analysis": of_round(Analysis, name="classifier"),
+    "contrast-classifier.analysis": of_round(Analysis, name="contrasts"),
+    "identify-compounds.analysis": of_round(Analysis, name="contrasts"),
+    "identification": of_round(Identification, "analysis__round"),
+    "library": of_study(Library),
     "frozenmodel": of_study(FrozenModel),
     "amendment": of_round(Amendment),
     "upload": of_lab(Upload),

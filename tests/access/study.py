@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from django.test import Client
 
+from apps.analyses.compounds.models import Identification, Library
 from apps.analyses.models import Analysis, FrozenModel
 from apps.core import files
 from apps.core.accounts.services import first_administrator_path, password_path
@@ -59,6 +60,7 @@ class FourRounds(Operations):
             self.plan(reason=words("plan")).lock(accept_gaps=True)
         self._sign()
         self._freeze()
+        self._identify()
         self._outsiders()
 
     def _ask_the_sites(self):
@@ -124,6 +126,23 @@ class FourRounds(Operations):
         made = {"file": files.store(b"{}"), "card": analysis.report, "threshold": 0.5}
         FrozenModel.objects.create(
             study_id=self.study, number=1, learner="pls_da", **shared, **made
+        )
+
+    def _identify(self):
+        """Planted, as these rounds have no mass spectra."""
+        analysis, groups = Analysis.objects.get(name="cutoffs"), {"case": ["a"], "control": ["b"]}
+        row = {"label": "a vs b, PLS-DA", "contrast": "a vs b", "settings": groups}
+        peak = {"peak": 1, "second": 60, "change": "Increase", "match": "", "spectrum": [[43, 9]]}
+        artifacts = {"rows": [row], "peaks": [peak]}
+        analysis.pk, analysis._state.adding, analysis.name = uuid4(), True, "contrasts"
+        analysis.report = Report(title="Both", answer="Planted.", artifacts=artifacts).model_dump()
+        analysis.save()
+        shared = {"by": analysis.by, "job": analysis.job}
+        library = Library.objects.create(
+            study_id=self.study, number=1, name="own.msp", file=files.store(b"Name:"), **shared
+        )
+        Identification.objects.create(
+            analysis=analysis, library=library, report=analysis.report, **groups, **shared
         )
 
     def _outsiders(self):

@@ -22,6 +22,13 @@ ON_REQUEST = {
         "permutations": 2,
         "test_share": 0.2,
     },
+    "contrasts": {
+        "case": [CASE],
+        "model": ["pls_da"],
+        "splits": 2,
+        "permutations": 0,
+        "test_share": 0.2,
+    },
     "explore": {},
     "cutoffs": {"control": [CONTROL], "min_pairs": 10},
 }

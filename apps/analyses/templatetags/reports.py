@@ -31,13 +31,17 @@ def report_body(report: Report | dict[str, Any]) -> SafeString:
 
 @register.simple_tag
 def stored_report(analysis: Analysis, opening: bool = False) -> SafeString:
-    """Its tables download through the export, which is audited."""
-    report = Report.model_validate(analysis.report)
     place = [analysis.round.study_id, analysis.pk]
-    export = reverse("export-analysis", args=place)
+    whole = reverse("analysis", args=place) if opening else ""
+    return with_links(analysis.report, reverse("export-analysis", args=place), whole)
+
+
+def with_links(stored: Any, export: str, whole: str = "") -> SafeString:
+    """Its tables download through the export, which is audited."""
+    report = Report.model_validate(stored)
     numbers = {id(table): number for number, table in enumerate(report.tables, 1)}
 
     def link(table: Table, format: str) -> str:
         return f"{export}?table={numbers[id(table)]}&export={format}"
 
-    return mark_safe(render_body(report, link, reverse("analysis", args=place) if opening else ""))
+    return mark_safe(render_body(report, link, whole))

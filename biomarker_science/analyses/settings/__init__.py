@@ -9,6 +9,7 @@ from biomarker_science.analyses.settings.agreement import AgreementSettings
 from biomarker_science.analyses.settings.bias import BiasSettings
 from biomarker_science.analyses.settings.classifier import ClassifierSettings
 from biomarker_science.analyses.settings.common import OutcomeSettings, Settings
+from biomarker_science.analyses.settings.contrasts import ContrastsSettings
 from biomarker_science.analyses.settings.cutoffs import CutoffsSettings
 from biomarker_science.analyses.settings.explore import ExploreSettings
 from biomarker_science.analyses.settings.validation import ValidationSettings
@@ -19,6 +20,7 @@ __all__ = [
     "AgreementSettings",
     "BiasSettings",
     "ClassifierSettings",
+    "ContrastsSettings",
     "CutoffsSettings",
     "ExploreSettings",
     "OutcomeSettings",

@@ -1,5 +1,6 @@
 """The figure and the table of a PLS-DA model's loadings and VIP."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ MOST_BARS, MOST_NUMBERED, STRETCHES = 20, 8, 400
 # For the components that are drawn: a colour, a line and a marker.
 STYLES = ((look.BLUE, "solid", "circle"), (look.BROWN, "dot", "diamond"))
 LOADINGS_LISTED = 3
+_TIME = re.compile(r"s_\d+\.\d{2,}")
 MEANING = (
     "VIP (variable importance in projection) is above 1 where the model leans on a feature more "
     "than on average. Each component is higher in cases, and a loading says how a feature moves "
@@ -34,12 +36,18 @@ def _extremes(values: np.ndarray) -> np.ndarray:
 
 
 def _places(names: Sequence[str]) -> np.ndarray | None:
-    """The names as numbers, if they are rising ones such as times or masses."""
+    """The names as numbers, if they are rising ones such as times or masses: 512 or s_512."""
+    prefix = "".join(names[0].rpartition("_")[:2])
     try:
-        places = np.array(names, dtype=float)
+        places = np.array([name.removeprefix(prefix) for name in names], dtype=float)
     except ValueError:
         return None
     return places if np.isfinite(places).all() and (np.diff(places) > 0).all() else None
+
+
+def _are_times(names: Sequence[str]) -> bool:
+    """Whether they are a chromatogram's features, which are a trace however sharp its peaks."""
+    return len(names) >= 100 and all(map(_TIME.fullmatch, names))
 
 
 def _along(names: Sequence[str], found: Influence, peaks: list[Peak]) -> dict[str, Any]:
@@ -78,7 +86,11 @@ def _along(names: Sequence[str], found: Influence, peaks: list[Peak]) -> dict[st
         showlegend=True,
         margin={"l": 70, "r": 20, "t": 10, "b": 85},
         xaxis=look.axis(
-            "Feature, by column number" if numbers is None else "Feature",
+            "Feature, by column number"
+            if numbers is None
+            else "Retention time (s)"
+            if _are_times(names)
+            else "Feature",
             anchor="y2",
             mirror=False,
             range=[place[0], place[-1]],
@@ -128,7 +140,7 @@ def explain(
             Table(title="Loadings and VIP", note=note, columns=[Column(title="Feature")], rows=[])
         ]
     note = f"The model has {count} component{'s' * (count > 1)}. {DESCRIPTIVE}"
-    if pls_influence.is_trace(people.x):
+    if _are_times(names) or pls_influence.is_trace(people.x):
         peaks = pls_influence.peaks(found.vip, MOST_LISTED)
         at, drawn = [peak.apex for peak in peaks], _along(names, found, peaks)
         title, heads = "The highest peaks of VIP", ["Peak", "Feature", "From", "To"]

@@ -1,0 +1,1 @@
+"""Spectral libraries, and the compounds behind a GC-MS classifier."""

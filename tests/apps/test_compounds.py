@@ -1,0 +1,73 @@
+"""From a table of contrasts to a frozen model and to named compounds, in the portal."""
+
+import pytest
+from django.test import override_settings
+from django.urls import reverse
+
+from biomarker_science.formats import msp
+from biomarker_science.simulate import gcms
+from tests.core.drain import drain
+from tests.trace_world import GcmsWorld
+from tests.world import CASE, CONTROL, file
+
+FEW = {"model": ["pls_da"], "splits": 2, "permutations": 1, "test_share": 0.2}
+WARP = {"shortest_segment": 20, "longest_segment": 20, "least_slack": 2, "most_slack": 2}
+ODD = "<b>Simulated</b> =compound"
+
+
+def upload(by, content, name="own.msp"):
+    made = by.post("libraries", body={"file": file(name, content)})
+    drain()
+    return made.get("id")
+
+
+def page(world, by, route, pk):
+    return by.client.get(reverse(route, args=[world.study, pk])).content.decode()
+
+
+def test_a_library_replaces_the_last_one_only_if_it_can_be_read(world):
+    first = upload(world.coordinator, gcms.library().encode())
+    broken = upload(world.data_manager, b"Name: a\nNum Peaks: 2\n43 100\n58 x\n", "cut.msp")
+    assert world.monitor.get("library", first)["is_in_use"]
+    assert "cut.msp, line 4" in world.monitor.get("library", broken)["library"]["job"]["error"]
+    upload(world.statistician, b"NAME: a\nNum Peaks: 1\n43 100\n")
+    listed = [(row["entries"], row["is_in_use"]) for row in world.monitor.rows("libraries")]
+    assert listed == [(1, True), (None, False), (len(gcms.COMPOUNDS) + 1, False)]
+
+
+@pytest.mark.django_db
+def test_contrasts_lead_to_a_frozen_model_and_to_the_planted_compounds():
+    world = GcmsWorld().enrol(7, 7).open_round().randomize(replicates=1).deliver().run_labs()
+    by, round = world.lock().unblind().statistician, world.round
+    with override_settings(MAX_ANALYSIS_HOURS=0):
+        assert "MAX_ANALYSIS_HOURS" in str(by.post("new-contrasts", round, body={}, status=400))
+    body = FEW | WARP | {"contrasts": ["zzNobody vs " + CONTROL, f"{CASE} vs {CONTROL}"]}
+    started = by.post("new-contrasts", round, body=body)
+    assert (started["estimate"]["fits"], len(started["estimate"]["not_run"])) == (4, 1)
+    drain()
+    [row] = by.get("analysis", started["id"])["analysis"]["report"]["artifacts"]["rows"]
+    by.post("contrast-classifier", started["id"], body={"row": 2}, status=400)
+    alone = by.post("contrast-classifier", started["id"], body={"row": 1})["id"]
+    drain()
+    summary = by.get("analysis", alone)["analysis"]["report"]["summary"]
+    assert row["summary"].items() <= summary.items()
+    assert "Freeze a model" in page(world, by, "analysis", alone)
+
+    upload(world.coordinator, gcms.library().replace("Simulated compound", ODD).encode())
+    found = by.post("identify-compounds", started["id"])["id"]
+    assert by.post("identify-compounds", started["id"])["id"] == found
+    drain()
+    made = world.monitor.get("compounds", found)["identification"]
+    assert made["report"], made["job"]
+    peaks = made["report"]["artifacts"]["peaks"]
+    assert {(peak["match"], peak["change"]) for peak in peaks[:3]} == {
+        (f"{ODD} D", "Increase"),
+        (f"{ODD} I", "Decrease"),
+        (f"{ODD} O", "Increase"),
+    }
+    assert found in page(world, world.monitor, "analysis", started["id"])
+    assert "<b>Simulated" not in page(world, world.monitor, "compounds", found)
+    again = msp.read(world.monitor.get("export-compounds", found), "spectra.msp")
+    assert [*zip(again.mz, again.intensity, strict=True)] == [
+        tuple(pair) for peak in peaks for pair in peak["spectrum"]
+    ]
