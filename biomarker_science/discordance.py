@@ -12,7 +12,11 @@ SIDES = {"<": -1, "": 0, ">": 1}
 
 
 def quantities(method: Method) -> list[str]:
-    """The analytes whose numbers labs should reproduce. A count of markers is not one."""
+    """The analytes whose numbers labs should reproduce. A count of markers is not one, nor is the
+    size of a trace.
+    """
+    if method.features:
+        return []
     return [n for n, m in method.measured.items() if method.stands_alone and not m.qualitative]
 
 

@@ -95,8 +95,7 @@ def _step(round: Round, settings: Values) -> tuple[int, float]:
     if not (step := round.method.features):
         return 0, 0
     hashes = dataset.traces_of(round, selectors.latest_revision(round))
-    if not hashes:
-        raise Refusal(f"No sample of {round} has a usable {round.method.score} yet.")
+    fitting.require_traces(round, hashes)
     own = inputs.step_settings(round, settings)
     if found := fitting.kept(round, hashes, own):
         return found.features, 0
@@ -150,7 +149,9 @@ def estimate_of(round: Round, given: Values, each: Sequence[ClassifierSettings])
         fits=fits,
         core_seconds=seconds,
         workers=deployment.ANALYSIS_WORKERS,
-        duration=display.duration(seconds / deployment.ANALYSIS_WORKERS),
+        duration=display.duration(
+            step_seconds + (seconds - step_seconds) / deployment.ANALYSIS_WORKERS
+        ),
     )
 
 

@@ -113,5 +113,5 @@ def table_of_round(round: Round, by: Member, query: Mapping[str, str]) -> Attach
     else:
         table = dataset.build(round, "samples", revision, lab).table
         name += " (no features until an analysis has run)" if round.method.features else ""
-    cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    cells = table.itertuples(index=False, name=None)
     return spreadsheet(name, query.get("export", "csv"), list(table.columns), cells)

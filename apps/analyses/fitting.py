@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from apps.assays.traces import Traces
 from apps.core import files
 from apps.core.jobs import Attempt
 from apps.core.jobs.packing import pack, unpack
+from apps.core.models import StoredFile
 from apps.randomization.models import Round
 from biomarker_science.analyses.dataset import step_of
 from biomarker_science.refusal import Refusal
@@ -54,7 +55,7 @@ def _key(round: Round, hashes: Hashes, source: Source) -> dict[str, Any]:
 
 
 def kept(round: Round, hashes: Hashes, source: Source) -> FeatureTable | None:
-    return FeatureTable.objects.filter(**_key(round, hashes, source)).first()
+    return FeatureTable.objects.filter(**_key(round, hashes, source)).exclude(measured=None).first()
 
 
 def _apply(shared: State, hashes: list[str], rng: np.random.Generator) -> np.ndarray:
@@ -70,34 +71,45 @@ def _frozen_state(model: FrozenModel) -> State:
     return step.state
 
 
-def _work_out(round: Round, traces: Traces, source: Source, attempt: Attempt) -> Fitted:
-    kind, executor = round.method.name, attempt.executor(SEED)
-    step, is_frozen = step_of(kind), isinstance(source, FrozenModel)
-    name = "Measuring the features"
-    if isinstance(source, FrozenModel):
-        state = _frozen_state(source)
-        # A job may measure several rounds, and each of its maps needs a name of its own.
-        name += f" of {source.title} ({_sha256(''.join(traces.hashes))[:8]})"
-    else:
-        state = step.fit(traces, source, executor)
+def _read(file: StoredFile | None) -> Any:
+    assert file
+    return unpack(files.read(file))
+
+
+def _work_out(round: Round, hashes: Hashes, source: Source, attempt: Attempt) -> FeatureTable:
+    """Each stage is stored at once, since the job starts anew after a long map."""
+    kind, executor, key = round.method.name, attempt.executor(SEED), _key(round, hashes, source)
+    step, traces = step_of(kind), Traces(hashes.values())
+    model = source if isinstance(source, FrozenModel) else None
+    if not (table := FeatureTable.objects.filter(**key).first()):
+        state = _frozen_state(model) if model else step.fit(traces, source, executor)
+        found = {"state": files.store(pack(state)), "features": len(step.positions(state))}
+        table, _ = FeatureTable.objects.get_or_create(found, **key)
+    state = _read(table.state)
+    # A job may apply a model to several rounds, and each of its maps needs a name of its own.
+    name = "Measuring the features" + (f" of {model.title} in {round}" if model else "")
     starts = range(0, len(traces), TRACES_A_UNIT)
     units = [traces.hashes[start : start + TRACES_A_UNIT] for start in starts]
     values = np.vstack(executor.map(name, _apply, {"kind": kind, "state": state}, units))
-    parts = [] if is_frozen else step.explain(state, traces)
+    parts = [] if model else step.explain(state, traces)
     figures = [part.model_dump(mode="json") for part in parts if isinstance(part, Figure)]
     tables = [part.model_dump(mode="json") for part in parts if not isinstance(part, Figure)]
-    return Fitted(state, values, figures, tables)
+    table.measured = files.store(pack({"values": values, "figures": figures, "tables": tables}))
+    table.save(update_fields=["measured"])
+    return table
 
 
 def fitted(round: Round, hashes: Hashes, source: Source, attempt: Attempt | None) -> Fitted:
-    """Only a job works it out. It is stored at once, since the job starts anew after each map."""
-    if not hashes:
-        raise Refusal(f"No sample of {round} has a usable {round.method.score} yet.")
+    """Only a job works it out."""
+    require_traces(round, hashes)
     if not (table := kept(round, hashes, source)):
         if attempt is None:
             raise Refusal("The round's data have changed since its features were measured.")
         with threadpool_limits(1):
-            made = _work_out(round, Traces(hashes.values()), source, attempt)
-        stored = {"file": files.store(pack(asdict(made))), "features": made.values.shape[1]}
-        table, _ = FeatureTable.objects.get_or_create(stored, **_key(round, hashes, source))
-    return Fitted(**unpack(files.read(table.file)))
+            table = _work_out(round, hashes, source, attempt)
+    return Fitted(_read(table.state), **_read(table.measured))
+
+
+def require_traces(round: Round, hashes: Hashes) -> None:
+    if not hashes:
+        raise Refusal(f"No sample of {round} has a usable {round.method.score} yet.")

@@ -18,6 +18,7 @@ from biomarker_science.analyses.dataset import NO_TRACE, TRACE, Dataset, Traced
 from biomarker_science.refusal import Refusal
 
 MOST_REASONS = 12
+UNMEASURED = "No feature could be measured, as in a short or flat run"
 
 
 def with_features(round: Round, data: Dataset, hashes: Hashes, made: Fitted) -> Dataset:
@@ -27,21 +28,23 @@ def with_features(round: Round, data: Dataset, hashes: Hashes, made: Fitted) -> 
     reason = f"{score}_reason"
     if "marker" in table and reason not in table:
         table, reason = table[table["marker"] == score], "result_reason"
-    why = table[reason].replace("", None).fillna(dataset.NO_RESULT).where(table[TRACE].isna())
+    why = table[reason].astype(object).replace("", None).fillna(dataset.NO_RESULT)
+    why = why.where(table[TRACE].isna())
     ends = ("", "_qualifier", "_reason", dataset.CALL, f"{dataset.CALL}_reason")
     own = [name + end for name in round.method.reported for end in ends]
-    table = table.drop(columns=own, errors="ignore").assign(**{NO_TRACE: why})
+    table = table.drop(columns=own, errors="ignore")
     if clash := set(names) & set(table.columns):
         raise Refusal(f'"{min(clash)}" is both a field of the study and a feature of the assay.')
     # A code with no trace takes the blank row at the end.
     values = np.vstack([made.values, np.full(len(names), np.nan)])
     rows = values[table[TRACE].fillna(-1).to_numpy(int)]
+    table[NO_TRACE] = why.mask(why.isna() & np.isnan(rows).all(axis=1), UNMEASURED)
     table = pd.concat([table, pd.DataFrame(rows, table.index, names)], axis=1)
     return replace(data, table=table, traced=traced, labels={})
 
 
 def usable(round: Round, data: Dataset) -> Dataset:
-    """Without the codes that have no trace, which are counted by their reasons."""
+    """Without the codes that have no trace or no feature, which are counted by their reasons."""
     why = data.table[NO_TRACE].dropna()
     common = dict(Counter(sorted(why)).most_common(MOST_REASONS))
     causes = (text.rstrip(".") if text in common else "other reasons" for text in why)

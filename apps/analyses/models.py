@@ -66,7 +66,9 @@ class FeatureTable(Record):
     traces = models.CharField(max_length=64)
     source = models.CharField(max_length=64)
     features = models.PositiveIntegerField()
-    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    state = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    # Null between fitting the step and applying it.
+    measured = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "traces", "source", name="feature_table")]

@@ -8,7 +8,7 @@ import pandas as pd
 from biomarker_science.traces import FeatureStep, State, Trace
 
 TRACE = "trace_number"
-# Why a row has no trace.
+# Why a row has no features.
 NO_TRACE = f"{TRACE}_reason"
 
 

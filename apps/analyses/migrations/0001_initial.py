@@ -357,8 +357,9 @@ class Migration(migrations.Migration):
                 ("source", models.CharField(max_length=64)),
                 ("features", models.PositiveIntegerField()),
                 (
-                    "file",
+                    "measured",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="core.storedfile",
@@ -370,6 +371,14 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="randomization.round",
+                    ),
+                ),
+                (
+                    "state",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="core.storedfile",
                     ),
                 ),
             ],

@@ -114,14 +114,20 @@ REGISTER = Action(
     hide=lambda round, by: [*FIXED, "frozen"],
     first=ORDER,
     context=lambda round, by: {"by_marker": rules.declared(round)},
-    ready=services.require_plannable,
+    ready=services.require_something_to_try,
 )
-REGISTER_MARKER = replace(REGISTER, schema=schemas.MarkerPlan)
 REGISTER_MODEL = replace(
     REGISTER,
     schema=schemas.ModelPlan,
     title="Register a plan for a frozen model",
     hide=lambda round, by: [*FIXED, *OF_A_MARKER],
+)
+# An assay with a feature step has no marker, so its usual form is the model's.
+REGISTER_MARKER = replace(
+    REGISTER,
+    schema=schemas.MarkerPlan,
+    schema_for=lambda round, by: schemas.ModelPlan if round.method.features else schemas.MarkerPlan,
+    hide=lambda round, by: (REGISTER_MODEL if round.method.features else REGISTER).hide(round, by),
 )
 DISCOVERY = Action(
     "Declare discovery",

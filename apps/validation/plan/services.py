@@ -36,6 +36,12 @@ def require_plannable(round: Round, by: Member) -> None:
     require_unlocked(round)
 
 
+def require_something_to_try(round: Round, by: Member) -> None:
+    require_plannable(round, by)
+    if round.method.features and not frozen.finished(by).exists():
+        raise Refusal(NEEDS_MODEL)
+
+
 def append(
     round: Round, settings: dict[str, Any], lab: Lab | None, reason: str, by: Member
 ) -> Plan:

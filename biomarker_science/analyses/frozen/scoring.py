@@ -93,7 +93,9 @@ def scored(model: Frozen, data: Dataset, settings: Settings | None = None) -> Da
     if model.steps:
         together = pd.DataFrame(x).groupby(sample := _samples(data, settings))
         x = together.agg(model.steps[-1].combine).to_numpy()[sample]
-    empty = np.array(model.features)[np.isnan(x).all(axis=0) & model.used].tolist()
+    # A step looks for each of its features, and a rare peak may be in no sample of a round.
+    owed = np.isin(model.features, model.covariates) if model.steps else True
+    empty = np.array(model.features)[np.isnan(x).all(axis=0) & model.used & owed].tolist()
     refuse_absent(model.name, empty, "no sample here has a value for")
     why = unscored(model, data, x, needs)
     if NO_TRACE in data.table:

@@ -1,0 +1,93 @@
+"""A feature step inside a frozen model, on simulated spectra."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from biomarker_science.analyses.classifier import gather
+from biomarker_science.analyses.classifier.findings import find
+from biomarker_science.analyses.dataset import NO_TRACE, TRACE, Dataset, Traced
+from biomarker_science.analyses.frozen import scoring
+from biomarker_science.analyses.frozen.freezing import Order, freeze
+from biomarker_science.analyses.settings import ClassifierSettings, Settings
+from biomarker_science.analyses.settings.verdict import SCORE
+from biomarker_science.learning import frozen_file
+from biomarker_science.local_executor import LocalExecutor
+from biomarker_science.refusal import Refusal
+from biomarker_science.report import Report
+from biomarker_science.seldi.features import STEP
+from biomarker_science.traces import Trace
+
+MASSES = [3000, 5000, 7000]
+SETTINGS = ClassifierSettings(case=["cancer"], model=["pls_da"], splits=1, permutations=0, folds=2)
+EXECUTOR = LocalExecutor(1, workers=1)
+
+
+def measured(heights, **columns):
+    x = np.arange(2000.0, 8000, 2)
+    traces = [Trace(x, np.exp(-(((x[:, None] - MASSES) / 8) ** 2)) @ row) for row in heights]
+    state = STEP.fit(traces, STEP.settings(peaks="given", masses=MASSES), EXECUTOR)
+    table = pd.DataFrame(STEP.apply(state, traces), columns=list(STEP.positions(state)))
+    table = table.assign(**columns, **{TRACE: range(len(table))})
+    return Dataset(table, traced=Traced("seldi", state, traces))
+
+
+@pytest.fixture(scope="module")
+def training():
+    """Triplicates, of which the last is wild."""
+    person = np.repeat(np.arange(12), 3)
+    heights = np.random.default_rng(0).normal(10, 1, (12, 3)) + np.outer(range(12), [1, 0, 0])
+    wild = heights[person] * np.tile([1, 1, 9], 12)[:, None]
+    outcome = np.where(person >= 6, "cancer", "healthy")
+    return heights, measured(wild, participant=person.astype(str), outcome=outcome, weight=person)
+
+
+@pytest.fixture(scope="module")
+def model(training):
+    areas = find(gather(training[1], SETTINGS), SETTINGS, EXECUTOR).first.splits["auc"]
+    judged = {"models": {"pls_da": {"auc": areas, "permutation_p": None}}}
+    report = Report(title="", answer="", artifacts=judged)
+    return freeze(training[1], SETTINGS, report, Order("Model 1", "pls_da", ""), EXECUTOR)[0]
+
+
+def test_training_takes_the_median_of_the_features_alone(training):
+    heights, data = training
+    gathered = gather(data, SETTINGS)
+    assert gathered.features.names == ["mz_3000.0", "mz_5000.0", "mz_7000.0"]
+    assert gathered.people.x == pytest.approx(heights[list(map(int, gathered.ids))])
+    with pytest.raises(Refusal, match="no measurement"):
+        gather(data, SETTINGS.model_copy(update={"features": [TRACE]}))
+
+
+def test_a_samples_replicates_at_one_lab_are_scored_together(training, model):
+    heights = np.array([[1, 9, 5], [2, 7, 50], [30, 8, 4], [20, 3, 3], [6, 6, 6], [1, 1, 1]], float)
+    about = {"participant": [*"AAAAAB"], "lab": [*"xxxyxx"], "visit": [*"111121"], "run": range(6)}
+    data = replace(measured(heights, **about), traced=training[1].traced)
+    data.table.loc[5, model.features], data.table[NO_TRACE] = np.nan, [None] * 5 + ["Degraded"]
+    table = scoring.scored(model, data).table
+    expected = model.predict(np.array([[2, 8, 5]] * 3 + [[20, 3, 3], [6, 6, 6]], float))
+    assert table[SCORE][:5].tolist() == pytest.approx(expected)
+    assert table[f"{SCORE}_reason"].tolist() == [""] * 5 + ["Degraded"]
+    without = scoring.scored(model, data, Settings(where=["run!=2"])).table
+    assert without[SCORE][0] == pytest.approx(model.predict(np.array([[1.5, 8, 27.5]]))[0])
+
+
+def test_features_of_another_fit_are_refused_whatever_their_names(training, model):
+    other = measured(np.ones((2, 3)), participant=["A", "B"])
+    for data in (other, Dataset(training[1].table)):
+        with pytest.raises(Refusal, match="measures its own features"):
+            scoring.scored(model, data)
+
+
+def test_the_step_is_checked_at_load(model):
+    [step] = frozen_file.load(frozen_file.dump(model)).steps
+    assert (step.kind, step.state["masses"].tolist()) == ("seldi", MASSES)
+    for change, cause in [
+        ({"state": step.state | {"masses": step.state["masses"] + 100}}, "check rows"),
+        ({"kind": "general"}, "cannot read"),
+    ]:
+        changed = model.model_copy(update={"steps": [step.model_copy(update=change)]})
+        with pytest.raises(Refusal, match=cause):
+            frozen_file.load(frozen_file.dump(changed))
