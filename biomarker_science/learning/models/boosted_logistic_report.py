@@ -31,7 +31,7 @@ def _errors(fit: Fit) -> Figure:
     if kept == len(errors):
         caption += " That is the last round allowed, and more might do better."
     return Figure(
-        title="Cross-validation error by round",
+        title="Cross-validation error by boosting round",
         caption=caption,
         plotly=look.figure(
             [
@@ -41,7 +41,9 @@ def _errors(fit: Fit) -> Figure:
             height=320,
             showlegend=False,
             margin={"l": 70, "r": 20, "t": 10, "b": 55},
-            xaxis=look.axis("Round", dtick=1 + len(errors) // 25),
+            xaxis=look.axis(
+                "Boosting round", dtick=1 + len(errors) // 25, range=[0.5, len(errors) + 0.5]
+            ),
             yaxis=look.axis(
                 "Called wrongly", tickformat=".0%", range=[0, max(0.1, 1.15 * errors.max())]
             ),
@@ -72,7 +74,7 @@ def _entries(people: People, fit: Fit, shares: dict[int, float]) -> Table:
         "positive one calls a case. A feature may enter again. After round 1, a direction is that "
         f"among the participants whom earlier rounds fitted worst. {DESCRIPTIVE}",
         columns=[
-            Column(title="Round", format="count"),
+            Column(title="Boosting round", format="count"),
             Column(title="Feature"),
             Column(title="Higher points to"),
             Column(title="Intercept", format="number"),

@@ -84,13 +84,13 @@ def explain(state: State, traces: Sequence[Trace], names: list[str]) -> list[Fig
     return [
         Figure(
             title="The mean spectrum and its peaks",
-            caption=f"Below it, each peak is a dot ({display.count(len(masses))} in all). "
+            caption=f"The lower panel has a dot for each peak ({display.count(len(masses))} in all). "
             f"{of_whom} Drag to zoom in.",
             plotly=plotly,
         ),
         Table(
             title="Peaks" if len(listed) == len(masses) else f"The {MOST_LISTED} commonest peaks",
-            note=f"{of_whom} The mean is over all spectra, with the peak or without.",
+            note=f"{of_whom} The mean is over all with a value there, peak or not.",
             columns=[
                 Column(title="Feature"),
                 Column(title="m/z", format="number"),

@@ -4,7 +4,7 @@ A state has `settings`, `peaks_only`, ascending `masses`, the number of training
 `share` of those with a peak at each mass. Wavelet peaks add their `grid` and `bins`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -33,7 +33,10 @@ def fit(traces: Sequence[Trace], settings: PeakSettings) -> State:
     state: State = {"settings": settings.model_dump(exclude={"masses"}), "peaks_only": is_list}
     if settings.peaks == "given":
         masses = np.array(settings.masses)
-        spectra = _count_at(masses, alike, settings)
+        spectra, measured = _count_at(masses, alike, settings)
+        if not measured.all():
+            message = "No spectrum has a value at this m/z. Remove it."
+            raise Refusal(Problem(message, None, "masses", f"{m:.10g}") for m in masses[~measured])
     elif settings.peaks == "wavelet":
         if is_list:
             message = "Wavelets need whole spectra, and these are lists of peaks. Choose Yasui."
@@ -41,7 +44,9 @@ def fit(traces: Sequence[Trace], settings: PeakSettings) -> State:
         state["grid"] = wavelet.grid_for(traces)
         masses, spectra, state["bins"] = _detail(state).learn(alike)
     elif is_list:
-        masses, spectra = lists.cluster([trace.x for trace in alike], settings.mass_window)
+        held = list(alike)
+        masses = lists.cluster([trace.x for trace in held], settings.mass_window)
+        spectra, _ = _count_at(masses, held, settings)
     else:
         found = [trace.x[yasui.find_peaks(trace.y, settings.peak_points)] for trace in alike]
         masses, spectra = yasui.align(found, settings.shift_window)
@@ -101,28 +106,22 @@ def _measure(state: State) -> Callable[[Trace], np.ndarray]:
     return partial(yasui.intensities, masses=masses, window=window)
 
 
-def _count_at(masses: np.ndarray, traces: Iterator[Trace], settings: PeakSettings) -> np.ndarray:
-    """How many spectra have a peak at each given mass. A mass that none can measure is refused."""
+def _count_at(
+    masses: np.ndarray, traces: Iterable[Trace], settings: PeakSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """How many spectra have a peak at each mass, and whether any has a value there."""
     window, match = settings.mass_window, lists.Matcher(masses, settings.mass_window)
     spectra, measured = np.zeros(len(masses)), np.zeros(len(masses), dtype=bool)
     for trace in traces:
         if trace.peaks_only:
-            has = reaches = ~np.isnan(match(trace))
+            values = match(trace)
+            spectra += np.nan_to_num(values) != 0  # a wide table writes 0 for no peak
         else:
-            low, high = yasui.spans(
-                trace.x[yasui.find_peaks(trace.y, settings.peak_points)], masses, window
-            )
-            has, reaches = high > low, ~np.isnan(yasui.intensities(trace, masses, window))
-        spectra += has
-        measured |= reaches
-    if not measured.all():
-        raise Refusal(
-            Problem(
-                "No spectrum has a value at this m/z. Remove it.", None, "masses", f"{mass:.10g}"
-            )
-            for mass in masses[~measured]
-        )
-    return spectra
+            values = yasui.intensities(trace, masses, window)
+            found = trace.x[yasui.find_peaks(trace.y, settings.peak_points)]
+            spectra += np.less(*yasui.spans(found, masses, window))
+        measured |= ~np.isnan(values)
+    return spectra, measured
 
 
 def _require_usable(share: np.ndarray, kept: int, settings: PeakSettings) -> None:

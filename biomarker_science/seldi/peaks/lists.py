@@ -8,38 +8,37 @@ from scipy.optimize import linear_sum_assignment
 from biomarker_science.traces import Trace
 
 
-def cluster(lists: Sequence[np.ndarray], window: float) -> tuple[np.ndarray, np.ndarray]:
-    """Ascending median masses of the clusters, and how many spectra have each."""
+def cluster(lists: Sequence[np.ndarray], window: float) -> np.ndarray:
+    """The clusters' median masses, ascending."""
     if len({len(masses) for masses in lists}) == 1:
         # A full table, whose order tells clusters apart even where their masses overlap.
         table = np.array(lists)
         middle = np.median(table, axis=0)
         if (np.abs(table - middle) <= window * middle).all() and (np.diff(middle) > 0).all():
-            return middle, np.full(len(middle), len(lists))
+            return middle
     pool = np.concatenate(lists)
-    distinct, which, count = np.unique(pool, return_inverse=True, return_counts=True)
+    distinct, which = np.unique(pool, return_inverse=True)
     owners = [0] * len(distinct)  # a bit for each spectrum
     for number, own in enumerate(np.split(which, np.cumsum([len(m) for m in lists])[:-1])):
         for at in own.tolist():
             owners[at] |= 1 << number
-    sizes = np.add.reduceat(count, _joined(distinct, owners, window))
-    parts = np.split(np.sort(pool), np.cumsum(sizes)[:-1])
-    return np.array([np.median(part) for part in parts]), sizes
+    pool.sort()
+    starts = pool.searchsorted(distinct[_joined(distinct, owners, window)])
+    return np.array([np.median(part) for part in np.split(pool, starts[1:])])
 
 
-def _joined(masses: np.ndarray, owners: list[int], window: float) -> list[int]:
-    """Where each cluster starts, once neighbours that share no spectrum join, the nearest first."""
-    last_of = dict(enumerate(range(len(masses))))
-    first_of = dict(last_of)
+def _joined(masses: np.ndarray, owners: list[int], window: float) -> np.ndarray:
+    """Which masses start a cluster, once neighbours that share no spectrum join, the nearest first."""
+    # A cluster's two ends point at each other.
+    other_end, is_start = list(range(len(masses))), np.ones(len(masses), dtype=bool)
     for gap in np.argsort(np.diff(masses) / masses[1:], kind="stable").tolist():
-        first, last = first_of[gap], last_of[gap + 1]
+        first, last = other_end[gap], other_end[gap + 1]
         fits = masses[last] * (1 - window) <= masses[first] * (1 + window)
         if fits and not owners[first] & owners[gap + 1]:
             owners[first] |= owners[gap + 1]
-            owners[gap + 1] = 0
-            del first_of[gap], last_of[gap + 1]
-            first_of[last], last_of[first] = first, last
-    return sorted(last_of)
+            owners[gap + 1], is_start[gap + 1] = 0, False
+            other_end[last], other_end[first] = first, last
+    return is_start
 
 
 class Matcher:

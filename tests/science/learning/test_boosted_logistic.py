@@ -42,12 +42,12 @@ def slow_boost(x, y, train, rounds):
 
 def test_rounds_errors_and_scores_equal_those_of_a_slow_version():
     y = np.arange(63) < 26
-    x = np.exp(0.6 * (rng(1).normal(size=(len(y), 4)) + np.outer(y, [0, 1.3, -1.5, 1.4])))
+    x = np.exp(0.6 * (rng(3).normal(size=(len(y), 4)) + np.outer(y, [0, 1.3, -1.5, 1.4])))
     x *= [1, 1e4, 1e-3, 5]
-    fit, fold = model.fit(x, y, options(4), rng(0)), splits.stratified_folds(y, 10, rng(0))
+    fit, fold = model.fit(x, y, options(5), rng(0)), splits.stratified_folds(y, 10, rng(0))
     errors = np.mean(
         [
-            ((slow_boost(x, y, fold != k, 4)[1] > 0) != y)[:, fold == k].mean(axis=1)
+            ((slow_boost(x, y, fold != k, 5)[1] > 0) != y)[:, fold == k].mean(axis=1)
             for k in range(10)
         ],
         axis=0,

@@ -142,6 +142,13 @@ def test_close_columns_of_a_wide_table_stay_apart_with_blanks_and_at_another_cal
     assert STEP.apply(state, [listed(masses * 1.0005, table[5])])[0].tolist() == table[5].tolist()
 
 
+def test_a_listed_zero_is_a_value_but_no_peak():
+    traces = [listed([2000, 3000, 4000], row) for row in ([0, 1, 0], [0, 2, -1])]
+    state = learned(traces)
+    assert state["share"].tolist() == [0, 1, 0.5]
+    assert STEP.apply(state, traces).tolist() == [[0, 1, 0], [0, 2, -1]]
+
+
 @pytest.mark.parametrize("lost", [0, 0.2])
 def test_a_long_table_is_clustered_whatever_the_order_of_its_rows(lost):
     draw, masses = rng(4), np.array([2021, 2028.5, 8134.3, 8144.6, 15869.1])
