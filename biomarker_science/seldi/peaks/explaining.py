@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from biomarker_science.report import Column, Figure, Table, display, look
+from biomarker_science.report import Column, Figure, Table, look
+from biomarker_science.seldi.figures import thinned
 from biomarker_science.seldi.peaks import learning, lists
 from biomarker_science.traces import State, Trace
 
 # Marked on the figure. Rarer peaks are mostly noise, and would hide the spectrum.
 COMMON = 0.5
-POINTS, STRETCHES, MOST_LISTED = 20_000, 1000, 100
+POINTS, MOST_LISTED = 20_000, 100
 
 
 def _mean(rows: Iterator[np.ndarray]) -> np.ndarray:
@@ -38,10 +39,7 @@ def _mean_spectrum(state: State, traces: Sequence[Trace]) -> tuple[dict[str, Any
         mz = np.geomspace(min(first[0], masses[0]), max(first[-1], masses[-1]), POINTS)
         mean = _mean(np.interp(mz, one.x, one.y, left=np.nan, right=np.nan) for one in alike)
         heights = np.interp(masses, mz, mean)
-        # Each stretch's extremes, so that thinning loses no peak.
-        by_stretch = np.nan_to_num(mean).reshape(STRETCHES, -1)
-        starts = np.arange(0, POINTS, POINTS // STRETCHES)
-        drawn = np.unique([starts + by_stretch.argmin(axis=1), starts + by_stretch.argmax(axis=1)])
+        drawn = thinned(np.nan_to_num(mean))
         x, y = mz[drawn], mean[drawn]
     line = {"mode": "lines", "line": {"color": look.INK, "width": 1}, "hoverinfo": "skip"}
     return {"name": "Mean intensity", "x": x.round(1), "y": _short(y), **line}, heights
@@ -84,7 +82,7 @@ def explain(state: State, traces: Sequence[Trace], names: list[str]) -> list[Fig
     return [
         Figure(
             title="The mean spectrum and its peaks",
-            caption=f"The lower panel has a dot for each peak ({display.count(len(masses))} in all). "
+            caption=f"The lower panel has a dot for each peak ({len(masses):,} in all). "
             f"{of_whom} Drag to zoom in.",
             plotly=plotly,
         ),

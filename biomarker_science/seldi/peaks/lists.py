@@ -28,7 +28,7 @@ def cluster(lists: Sequence[np.ndarray], window: float) -> np.ndarray:
 
 
 def _joined(masses: np.ndarray, owners: list[int], window: float) -> np.ndarray:
-    """Which masses start a cluster, once neighbours that share no spectrum join, the nearest first."""
+    """Which masses start a cluster. Neighbours that share no spectrum join, nearest first."""
     # A cluster's two ends point at each other.
     other_end, is_start = list(range(len(masses))), np.ones(len(masses), dtype=bool)
     for gap in np.argsort(np.diff(masses) / masses[1:], kind="stable").tolist():
