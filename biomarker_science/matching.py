@@ -111,8 +111,10 @@ class Matcher:
         named = {code for code, _ in find_codes(own, self.codes)}
         if role != SAMPLE and not named:
             return Match(role)
-        if role in (BLANK, REFERENCE):
-            return Match(SAMPLE, cause=f"This names both {min(named)} and a {role}. Say which.")
+        # No code can spell these words, so "blank after" a code is not taken for that sample.
+        if named and (role in (BLANK, REFERENCE) or BLANK.upper() in own):
+            other = REFERENCE if role == REFERENCE else BLANK
+            return Match(SAMPLE, cause=f"This names both {min(named)} and a {other}. Say which.")
         if named and (strange := valid_codes("|".join(_WHOLE_CODE.findall(own))) - named):
             return Match(
                 SAMPLE, cause=f"This names several codes: {', '.join(sorted(named | strange))}."

@@ -93,7 +93,8 @@ def _sheet_to_fill_in(upload: Upload, by: Member, query: Any) -> Attachment:
     rows = [[line[c] for c in ("sample", "code", "tube", "group", "role")] for line in upload.sheet]
     if upload.state == Upload.State.REVIEW:
         named = {row[0] for row in rows}
-        unmatched = dict.fromkeys(seen.known_as for seen, _ in review(upload).unmatched)
+        found = review(upload)
+        unmatched = dict.fromkeys(seen.known_as for seen, _ in found.unmatched + found.misplaced)
         rows += [[name, "", "", "", ""] for name in unmatched if name not in named]
     sheet = write_xlsx({"Sample sheet": (columns, rows)}, text_columns=columns)
     return Attachment("sample sheet.xlsx", sheet)
@@ -133,6 +134,12 @@ def _guide(round: Round, by: Member) -> dict[str, Any]:
     }
 
 
+def _upload_schema(round: Round, by: Member) -> type[schemas.NewUpload]:
+    if round.method.table_guide:
+        return schemas.NewTables
+    return schemas.NewTraces if round.method.features else schemas.NewUpload
+
+
 UPLOAD_FILES = Action(
     "Upload instrument files",
     uploads.upload_files,
@@ -143,9 +150,7 @@ UPLOAD_FILES = Action(
     done=_received,
     reply=schemas.UploadReply,
     choices=lab_choices,
-    schema_for=lambda round, by: (
-        schemas.NewTables if round.method.table_guide else schemas.NewUpload
-    ),
+    schema_for=_upload_schema,
     # A table holds its own codes. If some do not match, the review takes a sheet.
     hide=lambda round, by: [*only_lab(round, by), *["sheet"] * bool(round.method.table_guide)],
     ready=uploads.require_bench,

@@ -1,5 +1,6 @@
 """A run's readings and measurements, kept as Arrow tables, and the readings in force for a code."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -89,6 +90,13 @@ def attach(run: Run, read: RunFile, method: AssayKind) -> None:
     run.layout, run.summary = read.layout, read.summary
 
 
+def _arrays_at(run: Run, positions: list[int]) -> pd.DataFrame:
+    assert run.arrays
+    return files.read_table(
+        run.arrays, lambda rows: rows.filter(np.isin(rows["reading"], positions))
+    ).to_pandas()
+
+
 def load(run: Run) -> RunFile:
     return RunFile(run.layout, _open(run.readings), _open(run.arrays), run.summary)
 
@@ -136,22 +144,19 @@ def in_force(uses: list[Use]) -> dict[tuple[str, str, str], Use]:
     return {(use.sample, use.tube, analyte): use for use in uses for analyte in use.analytes}
 
 
-def in_portions(aliquots: Collection[str]) -> Iterator[set[str]]:
-    """These codes, in groups whose runs' arrays fit in memory together. A run is rarely split."""
+def in_portions(aliquots: Collection[str]) -> list[set[str]]:
+    """These codes, in groups whose arrays fit in memory together, in their runs' order."""
     rows = Assignment.objects.filter(run__state=Run.State.ACTIVE, aliquot__in=among(aliquots))
-    sizes: dict[str, dict[str, int]] = {}
-    fields = text("aliquot"), text("run"), "run__arrays__size"
-    for aliquot, run, size in rows.order_by("pk").values_list(*fields):
-        sizes.setdefault(aliquot, {})[run] = size
-    portion, runs, total = set(aliquots) - set(sizes), set[str](), 0
-    for aliquot, own in sizes.items():
-        if runs and not runs >= own.keys() and total + sum(own.values()) > PORTION_BYTES:
-            yield portion
-            portion, runs, total = set(), set(), 0
-        total += sum(size for run, size in own.items() if run not in runs)
-        portion.add(aliquot)
-        runs.update(own)
-    yield portion
+    found = list(rows.order_by("pk").values_list(text("aliquot"), "run", "run__arrays__size"))
+    codes_in = Counter(run for _, run, _ in found)
+    shares: dict[str, float] = defaultdict(float)
+    for aliquot, run, size in found:
+        shares[aliquot] += size / codes_in[run]
+    portions, total = defaultdict(set, {0: set(aliquots) - set(shares)}), 0.0
+    for aliquot, share in shares.items():
+        portions[int(total // PORTION_BYTES)].add(aliquot)
+        total += share
+    return list(portions.values())
 
 
 def for_calling(aliquots: Collection[Any]) -> tuple[pd.DataFrame, pd.DataFrame] | None:
@@ -170,8 +175,8 @@ def tables_of(
         wanted.setdefault(use.run, []).append(use.position)
     tables, first, offset = [], {}, 0
     for run in _runs(uses).select_related("arrays"):
-        arrays, positions = _open(run.arrays), wanted[str(run.pk)]
-        arrays = arrays[arrays["reading"].isin(positions)]
+        positions = wanted[str(run.pk)]
+        arrays = _arrays_at(run, positions)
         tables.append(arrays.assign(reading=arrays["reading"] + offset))
         first[str(run.pk)], offset = offset, offset + max(positions) + 1
     table = pd.DataFrame(list(current), columns=["sample", "tube", "analyte"], dtype=object)

@@ -6,6 +6,7 @@ from pydantic import AliasPath, Field
 
 from apps.core.inputs.schema import File, Input, Notes, Reason, Reply, Text
 
+IGNORE = "ignore"
 ROLES: dict[str, Any] = {
     "sample": "Sample",
     "ladder": "Ladder",
@@ -14,7 +15,7 @@ ROLES: dict[str, Any] = {
     "standard": "Standard or QC material",
     "positive_control": "Positive control",
     "negative_control": "Negative control",
-    "ignore": "Not part of this round",
+    IGNORE: "Not part of this round",
 }
 _SHEET_HELP = (
     "Only if the sample names hold no codes: a table with the columns sample, code and tube. "
@@ -53,6 +54,14 @@ class NewUpload(Input):
     )
     sheet: File | None = Field(None, title="Sample sheet", description=_SHEET_HELP)
     lab: Text = Field("", description="In an open round: the lab that made these runs.")
+
+
+class NewTraces(NewUpload):
+    sheet: File | None = Field(
+        None,
+        title="Sample sheet",
+        description="Only if the names hold no codes: a table with the columns file and code.",
+    )
 
 
 class NewTables(NewUpload):

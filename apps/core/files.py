@@ -1,7 +1,8 @@
 """Files kept in Postgres: compressed, in chunks, addressed by SHA-256, never changed."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator
+import io
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, TYPE_CHECKING, Any
@@ -14,9 +15,10 @@ from apps.core.models.files import Chunk
 from biomarker_science.refusal import Refusal
 
 if TYPE_CHECKING:
-    from pyarrow import Table
+    from pyarrow import RecordBatch, Table
 
 CHUNK_BYTES = 2 * 2**20
+BATCH_ROWS = 2**18
 
 
 class DamagedFile(Exception):
@@ -76,14 +78,32 @@ def store_table(table: "Table") -> StoredFile:
 
     sink = pyarrow.BufferOutputStream()
     with pyarrow.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
+        writer.write_table(table, max_chunksize=BATCH_ROWS)
     return store(iter(partial(pyarrow.BufferReader(sink.getvalue()).read, CHUNK_BYTES), b""))
 
 
-def read_table(file: StoredFile) -> "Table":
+class _Unread(io.RawIOBase):
+    def __init__(self, file: StoredFile) -> None:
+        self.chunks, self.chunk = stream(file), io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not (count := self.chunk.readinto(buffer)):
+            self.chunk = io.BytesIO(next(self.chunks, b""))
+            return self.chunk.readinto(buffer)
+        return count
+
+
+def read_table(
+    file: StoredFile, narrow: "Callable[[RecordBatch], RecordBatch]" = lambda rows: rows
+) -> "Table":
+    """What `narrow` leaves out of each stretch of rows is not held in memory."""
     import pyarrow
 
-    return pyarrow.ipc.open_stream(read(file)).read_all()
+    batches = pyarrow.ipc.open_stream(io.BufferedReader(_Unread(file)))
+    return pyarrow.Table.from_batches([narrow(rows) for rows in batches], batches.schema)
 
 
 def read_tables(hashes: Collection[str]) -> dict[str, "Table"]:

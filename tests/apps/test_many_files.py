@@ -156,3 +156,26 @@ def test_a_spectrum_on_the_wrong_spot_needs_a_reason(db):
     bench.confirm(upload, controls_reason="Spotted one down by mistake")
     (run,) = bench.qc_reviewer.rows("runs", bench.round, controls="unproven")
     assert (run["name"], run["faults"]) == (name, cause)
+
+
+def test_one_file_of_many_spectra_gives_each_code_its_own(db, monkeypatch):
+    monkeypatch.setattr(measurements, "PORTION_BYTES", 100_000)
+    monkeypatch.setattr("apps.core.files.BATCH_ROWS", 700)
+    monkeypatch.setattr("apps.core.files.CHUNK_BYTES", 50_000)
+    bench = SeldiWorld().enrol().open_round().randomize(layout="chip_8")
+    mz, rng = np.linspace(2000, 12_000, 1001), np.random.default_rng(1)
+    peak_at = {code: 3000 + 500 * n for n, (code, _) in enumerate(bench.tubes())}
+    table = {
+        code: 2 + 50 * np.exp(-(((mz - at) / 15) ** 2)) + rng.normal(0, 0.1, len(mz))
+        for code, at in peak_at.items()
+    }
+    bench.confirm(bench.send({"all.csv": pd.DataFrame({"M/Z": mz, **table}).to_csv(index=False)}))
+    round = Round.objects.get()
+    ids = dict(round.aliquots.values_list("code", "pk"))
+    _, found = traces.of(round, [ids[code] for code in peak_at])
+    assert [trace.x[trace.y.argmax()] for trace in found] == list(peak_at.values())
+
+    spoiled = next(iter(peak_at))
+    verdict = {"analyte": "spectrum", "status": "failed", "reason": "The spot had dried"}
+    bench.lab.post("settle-call", ids[spoiled], body=verdict)
+    assert kept(bench).keys() == peak_at.keys() - {spoiled}

@@ -30,6 +30,7 @@ def test_a_file_is_matched_by_its_code_wherever_that_stands(file, name):
         (f"{ONE}.xml", TWO, "sample", "several codes"),
         (f"{ONE}.xml", FOREIGN, "sample", "several codes"),
         (f"blank after {ONE}.cdf", "", "blank", "and a blank"),
+        (f"blank_{ONE}.csv", "", "negative_control", "and a blank"),
         (f"{TWO}/{ONE[:-1]}0.cdf", "", "sample", f"Did you mean {ONE}"),
     ],
 )

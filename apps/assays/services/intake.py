@@ -79,7 +79,7 @@ def take(dropped: list[File], *, with_sheets: bool) -> Intake:
             _check_limits(found)
     # In one order, so that two uploads of the same files cannot each wait for the other.
     for path, size, pieces in sorted(found, key=lambda file: file.path):
-        name, base = path[-NAME_LENGTH:], PurePosixPath(path).name
+        name, base = path[-NAME_LENGTH:].lstrip("/"), PurePosixPath(path).name
         with intake.alone(name):
             check_bytes(size)
             if _OTHER_ARCHIVE.search(base):

@@ -1,18 +1,19 @@
 """From dropped files to confirmed runs."""
 
 import json
+import posixpath
 from collections import defaultdict
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.core.files.base import ContentFile
+from django.core.files.base import ContentFile, File
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.assays import controls
 from apps.assays.models import Assignment, Run, Upload
 from apps.assays.review import Review, review
-from apps.assays.schemas import Confirmation, NewUpload, Sheet
+from apps.assays.schemas import IGNORE, Confirmation, NewUpload, Sheet
 from apps.assays.services import calls, intake, sheets
 from apps.assays.services.intake import Intake
 from apps.core import audit, files, jobs
@@ -72,6 +73,14 @@ def _sheet_among(taken: Intake, given: bool, round: Round, lab: Lab) -> list[dic
     return []
 
 
+def _title(names: list[str], dropped: list[File]) -> str:
+    if len(names) == 1:
+        return names[0]
+    if whole := (dropped[0].name if len(dropped) == 1 else posixpath.commonpath(names)):
+        return f"{whole} ({len(names):,} files)"
+    return f"{names[0]} and {len(names) - 1:,} more"
+
+
 @service(Permission.UPLOAD)
 def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
     """Keep the files and have a worker read them. Bytes that the lab sent before make no run."""
@@ -106,10 +115,7 @@ def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
                 _set_sheet(first, sheet, by)
             first.repeated, first.passed_over = repeated, taken.passed_over
             return first
-        names = list(fresh.values())
-        title = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
-        if len(data.files) == 1 < len(names):
-            title = f"{data.files[0].name} ({len(names):,} files)"
+        title = _title(list(fresh.values()), data.files)
         upload = Upload(round=round, lab=lab, by=by, name=title, sheet=sheet, repeated=repeated)
         upload.passed_over = taken.passed_over
         upload.job = jobs.enqueue("assays.read", queue="uploads", upload=upload.pk)
@@ -227,7 +233,8 @@ def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
         _assign(found, declined)
         controls.settle(found.plates, found.verdicts, data.controls_reason)
         # A file that is left out whole can be sent again under its right name.
-        if left_out := [seen.run for seen, _ in found.unmatched if seen.is_whole_file]:
+        ignored = [(seen, role) for seen, role in found.set_aside if role == IGNORE]
+        if left_out := [seen.run for seen, _ in found.unmatched + ignored if seen.is_whole_file]:
             upload.runs.filter(pk__in=among(left_out)).update(state=Run.State.DISCARDED)
         upload.state, upload.confirmed = Upload.State.CONFIRMED, found.counts
         upload.confirmed_at = timezone.now()

@@ -21,7 +21,7 @@ from biomarker_science.matching import SAMPLE
 from biomarker_science.refusal import Problem, Refusal
 
 ROWS_SHOWN, FEW = 100, 10
-OF_TRACES = (REFERENCE, BLANK, "ignore")
+OF_TRACES = (REFERENCE, BLANK, schemas.IGNORE)
 
 
 class UploadPage(StudyPage):
@@ -41,6 +41,8 @@ class UploadPage(StudyPage):
         for run in runs:
             for said in method.remarks(run.summary) if run.summary else ():
                 remarks[said].append(run)
+        if found := detail["review"]:
+            detail["to_correct"] = found["unmatched"] + found["misplaced"]
         if method.features:
             # Hundreds of files have no controls, and what is wrong with them is listed together.
             detail["doubted"] = [item for item in detail["acceptance"] if not item["checks"]]

@@ -59,6 +59,9 @@ def _to_do(study: Study, by: Member) -> dict[str, Any]:
 
 @remembered
 def _agreement(round: Round, by: Member) -> str | None:
+    if round.method.features:
+        # Labs agree or not on a classifier's calls. A trace's score is no call.
+        return None
     try:
         report = agreement_so_far(round, by)
     except Refusal as refusal:

@@ -50,7 +50,7 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
         if round.method.features:
             what = "Spectra accepted on another chip or spot than the layout's"
         yield from counted(by, unproven, what, "See runs", "runs", round.pk)
-        if sees_splits(round, by):
+        if sees_splits(round, by) and not round.method.features:
             what, n = "Split samples whose results disagree", count_overall(round, by)
             yield from counted(by, n, what, "Discordant pairs", "discordant-pairs", round.pk)
         yield task(by, "Look over the labs' calls.", "See the calls", "calls", round.pk)
