@@ -1,6 +1,7 @@
 """`python -m benchmarks [NAME...]`, on a private Postgres and Redis with their usual settings.
 
-`workers=0.1` and `protocol=0.1` run that fraction of their permutations.
+`workers=0.1` and `protocol=0.1` run that fraction of their permutations, and `loads=0.1` that
+fraction of its samples.
 """
 
 import gc
@@ -18,11 +19,14 @@ NAMES = [
     "genemapper",
     "spectrum",
     "warping",
+    "library",
     "balance",
     "importance",
     "workers",
     "protocol",
     "lists",
+    "loads",
+    "real",
 ]
 
 

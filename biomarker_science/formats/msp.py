@@ -25,8 +25,9 @@ _NAME = re.compile(r"\n[ \t]*(?:compound[ _]?)?name[ \t]*[:=]([^\n]*)", re.IGNOR
 _FACT = re.compile(
     r"\n[ \t]*(formula|form|cas ?(?:#|no)?|inchikey|db#)[ \t]*[:=]([^\n;]*)", re.IGNORECASE
 )
+# Golm's Name is a string of codes, and this line has the compound's.
+_GOLM_NAME = re.compile(r"\nSynon: MST N:([^\n]+)")
 _WORDS = re.compile(r"\n[ \t]*(?:[^\W\d]|#|//)")
-_STRAY = re.compile(r"\n[ \t]*\n[ \t]*\(?[ \t]*\d[\d.]*[ \t:,]+\d")
 _BLANK = re.compile(r"\n[ \t]*(?=\n)")
 _QUOTED = re.compile(r'"[^"\n]*"')
 # A third column that starts like no number is one peak's annotation.
@@ -120,17 +121,11 @@ def _entries(text: str) -> Iterator[tuple[Entry, np.ndarray]]:
         yield entry, _pairs(count, text[count.end() : start])
     if unfinished := _NAME.search(text, start):
         raise _without_count(unfinished)
-    _refuse_stray_peaks(text, start, len(text))
 
 
 def _without_count(name: re.Match[str]) -> _Fault:
     cause = "This entry has no line Num Peaks:. Add it before the peaks, or remove the entry."
     return _Fault(name.start(), cause)
-
-
-def _refuse_stray_peaks(text: str, start: int, end: int) -> None:
-    if start and (stray := _STRAY.search(text, start, end)):
-        raise _Fault(stray.end() - 1, "These peaks belong to no entry. Restore its name and count.")
 
 
 def _entry(text: str, start: int, end: int) -> Entry:
@@ -139,7 +134,6 @@ def _entry(text: str, start: int, end: int) -> Entry:
         raise _Fault(end, "The entry that these peaks belong to has no line Name:. Add one.")
     if len(names) > 1:
         raise _without_count(names[0])
-    _refuse_stray_peaks(text, start, names[0].start())
     # Fields may come before the name, but those before a blank line are the last entry's.
     first = max((b.end() for b in _BLANK.finditer(text, start, names[0].end())), default=start)
     facts = {
@@ -152,7 +146,8 @@ def _entry(text: str, start: int, end: int) -> Entry:
         for key, label in (("ca", "CAS"), ("in", "InChIKey"), ("db", "No."))
         if key in facts
     )
-    return Entry(_one_line(names[0][1]) or "Unnamed", facts.get("fo", ""), next(references, ""))
+    name = _GOLM_NAME.search(text, first, end) or names[0]
+    return Entry(_one_line(name[1]) or "Unnamed", facts.get("fo", ""), next(references, ""))
 
 
 def _numbers(block: str) -> np.ndarray:

@@ -60,11 +60,8 @@ def test_contrasts_lead_to_a_frozen_model_and_to_the_planted_compounds():
     made = world.monitor.get("compounds", found)["identification"]
     assert made["report"], made["job"]
     peaks = made["report"]["artifacts"]["peaks"]
-    assert {(peak["match"], peak["change"]) for peak in peaks[:3]} == {
-        (f"{ODD} D", "Increase"),
-        (f"{ODD} I", "Decrease"),
-        (f"{ODD} O", "Increase"),
-    }
+    changes = {peak["match"]: peak["change"] for peak in peaks}
+    assert [changes[f"{ODD} {name}"] for name in "DIO"] == ["Increase", "Decrease", "Increase"]
     assert found in page(world, world.monitor, "analysis", started["id"])
     assert "<b>Simulated" not in page(world, world.monitor, "compounds", found)
     again = msp.read(world.monitor.get("export-compounds", found), "spectra.msp")

@@ -4,21 +4,22 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import mannwhitneyu
 
 from biomarker_science.analyses.classifier import Gathered, gather
+from biomarker_science.analyses.classifier.people import averaged
 from biomarker_science.analyses.dataset import TRACE, Dataset
 from biomarker_science.analyses.settings import ClassifierSettings
 from biomarker_science.executor import Executor
 from biomarker_science.gcms.features import own_time
+from biomarker_science.gcms.identify import amounts
 from biomarker_science.learning import engine, preparing
 from biomarker_science.learning.engine import People
 from biomarker_science.learning.models import MODELS, pls_influence
 from biomarker_science.refusal import Refusal
+from biomarker_science.traces import Trace
 
 MODEL = "pls_da"
-MOST_PEAKS, RUNS, ALPHA = 20, 3, 0.05
-INCREASE, DECREASE, UNCLEAR = "Increase", "Decrease", "Unclear"
+MOST_PEAKS, RUNS = 20, 3
 
 
 class Sighting(NamedTuple):
@@ -30,21 +31,12 @@ class Sighting(NamedTuple):
     end: float
 
 
-class Change(NamedTuple):
-    """The medians over participants, and the share of case-control pairs with the case higher."""
-
-    cases: float
-    controls: float
-    auc: float
-    direction: str
-
-
 @dataclass(frozen=True)
 class Peak:
-    feature: str
     second: float
+    extent: list[float]
     vip: float
-    change: Change
+    change: amounts.Change
     sightings: list[Sighting]
 
 
@@ -53,16 +45,6 @@ class Peaks:
     gathered: Gathered
     components: int
     peaks: list[Peak]
-
-
-def change(amounts: np.ndarray, y: np.ndarray) -> Change:
-    """`amounts` has one value for each participant."""
-    cases, controls = float(np.median(amounts[y])), float(np.median(amounts[~y]))
-    auc = engine.area(amounts, y)
-    agree = (cases - controls) * (auc - 0.5) > 0
-    if agree and mannwhitneyu(amounts[y], amounts[~y]).pvalue < ALPHA:
-        return Change(cases, controls, auc, INCREASE if cases > controls else DECREASE)
-    return Change(cases, controls, auc, UNCLEAR)
 
 
 def _vip(shared: dict[str, Any], unit: str, rng: np.random.Generator) -> tuple[int, np.ndarray]:
@@ -91,19 +73,25 @@ def find(data: Dataset, settings: ClassifierSettings, executor: Executor) -> Pea
 
     seconds = np.array([positions.get(feature, np.nan) for feature in features.names])
     columns = np.argsort(seconds, kind="stable")[: np.isfinite(seconds).sum()]
-    numbers = cohort.data.table[TRACE].to_numpy(int)
-    amounts = preparing.apply(preparing.fit(people.x, False), people.x)
-    found = []
-    for apex, first, last in pls_influence.peaks(vip[columns], MOST_PEAKS):
-        if vip[at := columns[apex]] < 1:
-            break
-        around = seconds[columns[[first, apex, last]]]
-        sightings = [
-            Sighting(trace, *own_time(state, traces[trace], around).tolist())
-            for trace in numbers[_strongest(features.values[:, at], cohort.participant)].tolist()
-        ]
-        moved = change(amounts[:, columns[first : last + 1]].mean(axis=1), people.y)
-        found.append(Peak(features.names[at], seconds[at], vip[at], moved, sightings))
-    if not found:
+    tops = pls_influence.peaks(vip[columns], MOST_PEAKS)
+    if not (
+        spans := [columns[[p.first, p.apex, p.last]] for p in tops if vip[columns[p.apex]] >= 1]
+    ):
         raise Refusal("The model leans on no part of the chromatogram, so it has no peaks to name.")
+
+    table = cohort.data.table
+    mean = Trace(np.array([*positions.values()]), table[list(positions)].mean().to_numpy())
+    # For each peak: VIP's start, apex and end, and then the whole peak's start and end.
+    warped = np.array([[*seconds[span], *amounts.extent(mean, seconds[span[1]])] for span in spans])
+    numbers, own, areas = table[TRACE].to_numpy(int).tolist(), [], []
+    for trace in map(traces.__getitem__, numbers):
+        own.append(own_time(state, trace, warped.ravel()).reshape(warped.shape))
+        areas.append(amounts.areas(trace, own[-1][:, 3:]))
+    by_person = averaged(np.array(areas), cohort.participant)
+    found = []
+    for place, (_, at, _) in enumerate(spans):
+        rows = _strongest(features.values[:, at], cohort.participant)
+        sightings = [Sighting(numbers[row], *own[row][place, :3].tolist()) for row in rows]
+        moved = amounts.change(by_person[:, place], people.y)
+        found.append(Peak(seconds[at], warped[place, 3:].tolist(), vip[at], moved, sightings))
     return Peaks(gathered, components, found)

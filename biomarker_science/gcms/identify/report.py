@@ -6,13 +6,14 @@ from typing import Any
 from biomarker_science.formats.msp import Library
 from biomarker_science.gcms import library as matching
 from biomarker_science.gcms.identify import plot
-from biomarker_science.gcms.identify.peaks import ALPHA, MOST_PEAKS, RUNS, UNCLEAR, Peak, Peaks
+from biomarker_science.gcms.identify.amounts import ALPHA, UNCLEAR
+from biomarker_science.gcms.identify.peaks import MOST_PEAKS, RUNS, Peak, Peaks
 from biomarker_science.gcms.identify.spectra import BASE_PEAK, SIGNAL_TO_NOISE, Measured
 from biomarker_science.gcms.library import FEWEST_IONS, LEAST_SCORE, Match
 from biomarker_science.report import Cell, Column, Figure, Report, Table, display
 from biomarker_science.report.measures import counts, listed
 
-MATCHES = 3
+MATCHES, LEADING = 3, 3
 # Scores closer than this do not tell two compounds apart.
 CLOSE = 0.02
 NO_MATCH, NO_SPECTRUM, NO_LIBRARY = "No match", "No spectrum", "No library"
@@ -58,7 +59,11 @@ class Compound:
             return "No ion rises above the background in most of the runs."
         said = []
         if measured.is_flank:
-            said.append("It lies on a slope, so the spectrum may be a neighbour's.")
+            said.append("It lies on a slope, so spectrum and change may be a neighbour's.")
+        if self.peak.change.direction == UNCLEAR and self.number <= LEADING:
+            said.append(
+                "Its area does not clearly differ, so the model may be reading a shift in time."
+            )
         if measured.agreement is None:
             said.append("Only one run gave a spectrum.")
         elif measured.agreement < LEAST_SCORE:
@@ -136,16 +141,18 @@ def _amounts(compounds: list[Compound]) -> Table:
         cases, controls, auc, direction = c.peak.change
         ratio = cases / controls if min(cases, controls) > 0 else None
         medians = (float(f"{median:.4g}") for median in (cases, controls))
-        rows.append([c.number, c.peak.feature, *medians, ratio, auc, direction])
+        extent = (round(second, 1) for second in c.peak.extent)
+        rows.append([c.number, *extent, *medians, ratio, auc, direction])
     return Table(
         title="Amounts, one value a participant",
         section=DETAILS,
-        note="An amount is the mean normalized signal across the peak, background included. An AUC "
+        note="An amount is the whole peak's area in the unwarped run, over the internal "
+        "standard's, and averaged over a participant's runs. An AUC "
         f"above 0.5 means higher in cases. A change is {UNCLEAR.lower()} unless it agrees with the "
         f"medians and a Mann-Whitney test gives p < {ALPHA}. A ratio needs two medians above 0.",
         columns=[
             *counts("Peak"),
-            Column(title="Feature"),
+            *(Column(title=f"{end} (s)", format="number") for end in ("From", "To")),
             *(Column(title=f"Median of {side}", format="number") for side in ("cases", "controls")),
             *(Column(title=title, format="decimal") for title in ("Ratio", "AUC")),
             Column(title="Change in cases"),

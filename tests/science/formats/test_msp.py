@@ -16,7 +16,7 @@ SPELLINGS = {
     "NIST, annotated": 'Name: Ketone\nNum peaks: 3\n41 120 "C3H5 1/2"\n43 999 "?"\n86 200.5 "p"\n',
     "MoNA": 'Name: Ketone\nDB#: X1\nComments: "Name=no" "a=1"\nNum Peaks: 3\n41 120\n43 999\n'
     "86 2.005E2\n",
-    "Golm": "Name: Ketone\nSynon: MST N: K\nNum Peaks: 3\n41:120 43:999 86:200.5 \n",
+    "Golm": "Name: M1_A2,5\nSynon: MST N: Ketone\nNum Peaks: 3\n41:120 43:999 86:200.5 \n",
     "AMDIS": "NAME:Ketone\nFORM:C5H10O\nNUM PEAKS:  3\n(  41  120) (  43  999) \n(  86 200.5)\n",
     "MS-DIAL": "NAME: Ketone\nRETENTIONTIME: 2.1\nNum Peaks: 3\n41\t120\tC3H5\n43\t999\n"
     "86\t200.5\t[M]+\n",

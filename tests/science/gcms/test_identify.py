@@ -10,8 +10,10 @@ import pytest
 from biomarker_science.formats import andi, msp
 from biomarker_science.gcms import library
 from biomarker_science.gcms.identify import peaks, report, spectra
+from biomarker_science.gcms.identify.amounts import Change, areas, change, extent
 from biomarker_science.gcms.library import Spectrum
 from biomarker_science.simulate import gcms
+from biomarker_science.traces import Trace
 
 
 def library_of(**entries):
@@ -51,7 +53,9 @@ def test_search_gives_the_slow_versions_best():
 def compound(ions, **entries):
     measured = spectra.combined([spectra.Taken("a.cdf", 60, spectrum(ions), True)] * 2)
     [matches] = library.search(library_of(**entries), [measured.spectrum], 3)
-    return report.Compound(1, None, measured, matches)
+    return report.Compound(
+        1, peaks.Peak(60, [55, 65], 2, Change(2, 1, 1, "Increase"), []), measured, matches
+    )
 
 
 def test_a_poor_or_thin_match_is_none_and_a_rival_is_named():
@@ -106,9 +110,25 @@ def test_each_run_is_opened_once_and_one_odd_run_is_outvoted():
 
 def test_the_change_follows_the_medians_and_not_one_outlier():
     y = np.arange(20) < 10
-    amounts = np.where(y, 1.0, 2.0) + np.arange(20) / 100
-    amounts[0] = 1000
-    assert peaks.change(amounts, y).direction == "Decrease"
-    assert peaks.change(amounts, ~y).direction == "Increase"
-    assert peaks.change(np.arange(20.0) % 10 + y / 2, y).direction == "Unclear"
-    assert peaks.change(np.ones(20), y).direction == "Unclear"
+    values = np.where(y, 1.0, 2.0) + np.arange(20) / 100
+    values[0] = 1000
+    assert change(values, y).direction == "Decrease"
+    assert change(values, ~y).direction == "Increase"
+    assert change(np.arange(20.0) % 10 + y / 2, y).direction == "Unclear"
+    assert change(np.ones(20), y).direction == "Unclear"
+
+
+def test_a_peak_that_only_moves_keeps_its_area_and_its_neighbour_out():
+    x = np.arange(0, 200, 0.5)
+
+    def run(shift):
+        bells = (
+            height * np.exp(-0.5 * ((x - at) / 2) ** 2)
+            for at, height in [(100 + shift, 1), (120, 5)]
+        )
+        return Trace(x, 3 + sum(bells))
+
+    mean = Trace(x, (run(-1.5).y + run(1.5).y) / 2)
+    bounds = np.array([extent(mean, 97)])
+    for shift in (-1.5, 1.5):
+        assert areas(run(shift), bounds) == pytest.approx([2 * math.sqrt(2 * math.pi)], rel=0.02)
