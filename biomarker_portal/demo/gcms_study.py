@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import cache, partial
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 from django.core.files.base import ContentFile
@@ -38,6 +39,7 @@ SITES = {"Site A": 0.5, "Site B": 0.5}
 SCANS = 840
 # The batch whose fibre carries over, and the one in which a vial got no standard.
 WORN_FIBRE, UNSPIKED = 3, 2
+# Too few shuffles could never beat chance, and enough would take minutes.
 CONTRASTS = {"splits": 10, "permutations": 0}
 
 
@@ -110,7 +112,7 @@ def _analyse(round: Round) -> None:
         NewLibrary(file=ContentFile(gcms.library().encode(), "simulated_compounds.msp")),
         by=by,
     )
-    asked = schemas.with_step(contrasts.NewContrasts, "gcms")(**CONTRASTS)
+    asked: Any = schemas.with_step(contrasts.NewContrasts, "gcms")(**CONTRASTS)
     table = steps.once(round, contrasts.NAME, partial(contrasts.start, round, asked, by=by))
     steps.finish(library.job, table.job)
     table.refresh_from_db()

@@ -24,10 +24,7 @@ def _result(scans: pd.DataFrame, settings: GcmsSettings) -> dict[str, Any]:
     times = scans["time"].to_numpy()
     try:
         if times[-1] < 60 * settings.least_minutes:
-            raise Refusal(
-                f"The run is too short: it ends at {times[-1] / 60:.2f} minutes, before "
-                f"{settings.least_minutes:g}"
-            )
+            raise Refusal(f"The run ends before {settings.least_minutes:g} minutes")
         peak = find_standard(scans, settings)
     except Refusal as refusal:
         blank = dict.fromkeys(["value", *DETAILS], np.nan)

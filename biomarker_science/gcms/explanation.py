@@ -50,7 +50,7 @@ def _runs(state: State, before: np.ndarray, after: np.ndarray) -> Figure:
     traces: list[Json] = []
     for rows, colour, name, first in (before, BROWN, "Before", 1), (after, BLUE, "After", 3):
         for part, x, y in (slice(None), "x", f"y{first}"), (near, "x2", f"y{first + 1}"):
-            place = {"xaxis": x, "yaxis": y.removesuffix("1"), "hoverinfo": "x+y"}
+            place: Json = {"xaxis": x, "yaxis": y.removesuffix("1"), "hoverinfo": "x+y"}
             for at in drawn:
                 own = {"name": name, "showlegend": x == "x" and at == 0, "opacity": 0.7}
                 traces.append(
@@ -70,8 +70,8 @@ def _runs(state: State, before: np.ndarray, after: np.ndarray) -> Figure:
             traces,
             height=520,
             margin={"l": 70, "r": 20, "t": 10, "b": 90},
-            xaxis=axis(SECONDS, domain=[0, 0.64], anchor="y3"),
-            xaxis2=axis(SECONDS, domain=[0.71, 1], anchor="y4"),
+            xaxis=axis(SECONDS, domain=[0, 0.64], anchor="y3", mirror="all"),
+            xaxis2=axis(SECONDS, domain=[0.71, 1], anchor="y4", mirror="all"),
             yaxis=axis("Before", domain=upper),
             yaxis2=axis("", domain=upper, anchor="x2"),
             yaxis3=axis("After", domain=lower),

@@ -44,7 +44,7 @@ def run_figure(
         traces.append(line(times, ion, BROWN, name=mz, yaxis="y2"))
     if pd.notna(result.get("standard_from")):
         peak = (times >= result["standard_from"]) & (times <= result["standard_to"])
-        filled = {"name": "Internal standard", "yaxis": "y2", "fill": "tozeroy"}
+        filled: Json = {"name": "Internal standard", "yaxis": "y2", "fill": "tozeroy"}
         traces.append(line(times[peak], ion[peak], BROWN, fillcolor=BROWN, **filled))
     marks = {}
     if settings.window:
@@ -59,7 +59,7 @@ def run_figure(
         traces,
         height=460,
         margin={"l": 70, "r": 20, "t": 30, "b": 90},
-        xaxis=axis(SECONDS, anchor="y2"),
+        xaxis=axis(SECONDS, anchor="y2", mirror="all"),
         yaxis=axis("All ions (counts)", domain=[0.42, 1]),
         yaxis2=axis(f"{mz} (counts)", domain=[0, 0.36]),
         **marks,

@@ -1,5 +1,6 @@
 """One lab's injections in order: the internal standard's drift, and carry-over into blanks."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,7 @@ def track(runs: pd.DataFrame, limits: GcmsSettings) -> pd.DataFrame:
         UNTIMED: blank & ~timed,
         FOLLOWS_NO_SAMPLE: blank & timed & ~follows,
     }
+    notes = [list(compress(faults, row)) for row in zip(*faults.values(), strict=True)]
     # 0 stands for a replacement's lack of a batch, so that its blank takes no other's.
     nearest = runs["batch"].fillna(0).mask(blank).where(timed).ffill().bfill().where(timed)
     return runs.assign(
@@ -56,10 +58,7 @@ def track(runs: pd.DataFrame, limits: GcmsSettings) -> pd.DataFrame:
         carry_over=carry_over,
         area_drift=area_drift,
         time_drift=time_drift,
-        notes=[
-            [note for note, applies in zip(faults, row, strict=True) if applies]
-            for row in zip(*faults.values(), strict=True)
-        ],
+        notes=pd.Series(notes, runs.index, object),
     )
 
 

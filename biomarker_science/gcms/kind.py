@@ -6,6 +6,7 @@ from biomarker_science.gcms.features import STEP
 from biomarker_science.gcms.figures import run_figure
 from biomarker_science.gcms.reader import read
 from biomarker_science.gcms.settings import NO_WINDOW, GcmsSettings, InternalStandard
+from biomarker_science.general.calls import regrade
 
 GCMS = AssayKind(
     name="gcms",
@@ -21,6 +22,8 @@ GCMS = AssayKind(
     judging_only=["least_minutes", "max_carry_over", "max_area_drift", "max_time_drift"],
     call=call,
     details=DETAILS,
+    overrides=["failed"],
+    regrade=regrade,
     signal=lambda arrays: arrays.groupby("reading")["ion"].max(),
     figure=run_figure,
     remarks=lambda summary: summary.get("remarks", []),

@@ -93,7 +93,10 @@ def _peaks(scans: pd.DataFrame, start: float, end: float) -> list[Peak]:
 
 
 def find_standard(scans: pd.DataFrame, standard: InternalStandard) -> Peak:
-    """`scans` are one run's, from `traces.by_scan`. A Refusal says why it has no standard."""
+    """`scans` are one run's, from `traces.by_scan`. A Refusal says why it has no standard.
+
+    No cause holds a number of the run's own: totals count runs by cause.
+    """
 
     def lacking(cause: str) -> Refusal:
         return Refusal(f"No internal standard at m/z {standard.mz:g}: {cause}")
@@ -105,23 +108,23 @@ def find_standard(scans: pd.DataFrame, standard: InternalStandard) -> Peak:
     if times[-1] < end or times[0] > start:
         raise lacking(f"the run does not cover {start:g} to {end:g} s, where it elutes")
     if not (peaks := _peaks(scans, start, end)):
-        raise lacking(f"that ion has no peak from {start:g} to {end:g} s")
+        where = f" from {start:g} to {end:g} s" if standard.window else ""
+        raise lacking(f"that ion has no peak{where}")
     if not (pure := [peak for peak in peaks if peak.purity >= standard.least_purity]):
         raise lacking(
-            f"the peak at {peaks[0].second:.1f} s is another compound's, since that ion is only "
-            f"{peaks[0].purity:.0f}% of it"
+            f"the peak is another compound's, with under {standard.least_purity:g}% of that ion"
         )
-    peak = pure[0]
     if not standard.window:
-        raise lacking(f"the peak at {peak.second:.1f} s may be it. {NO_WINDOW.rstrip('.')}")
+        raise lacking(f"no window is set. {NO_WINDOW.rstrip('.')}")
+    peak = pure[0]
     if len(pure) > 1 and pure[1].height >= RIVAL * peak.height:
-        raise lacking(
-            f"the peaks at {peak.second:.1f} and {pure[1].second:.1f} s could each be it. "
-            "Narrow its window"
-        )
+        raise lacking("two peaks could each be it. Narrow its window")
     if peak.end == times[-1] and scans["ion"].iloc[-1] > RIVAL * peak.height:
         raise lacking("the run ends inside its peak")
-    least = max(standard.least_area, standard.least_share / 100 * other_signal(scans, standard))
-    if peak.area < least:
-        raise lacking(f"its area is {peak.area:,.6g}, below the least allowed, {least:,.6g}")
+    if peak.area < standard.least_area:
+        raise lacking(f"its area is below the least allowed, {standard.least_area:g}")
+    if peak.area < standard.least_share / 100 * other_signal(scans, standard):
+        raise lacking(
+            f"its peak is under {standard.least_share:g}% of the others, as carry-over is"
+        )
     return peak

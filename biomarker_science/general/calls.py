@@ -120,9 +120,7 @@ def call(
     return results.astype(dict.fromkeys(absent, object)).fillna(absent).reset_index()
 
 
-def regrade(
-    results: pd.DataFrame, overrides: pd.DataFrame, settings: GeneralSettings
-) -> pd.DataFrame:
+def regrade(results: pd.DataFrame, overrides: pd.DataFrame, settings: object) -> pd.DataFrame:
     """A person may set a result aside as invalid, but never put another in its place."""
     keys = ["sample", "analyte"]
     chosen = pd.MultiIndex.from_frame(overrides.loc[overrides["status"] == "failed", keys])

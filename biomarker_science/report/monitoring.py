@@ -100,18 +100,20 @@ def control_figure(
 
 class Point(NamedTuple):
     x: int
-    y: float
+    y: float | None
     is_beyond: bool
     label: str
     link: str = ""
     batch: int | None = None
 
 
-def limits_figure(points: Sequence[Point], limits: Sequence[float], x: str, y: str) -> Json:
+def limits_figure(points: Sequence[Point], limits: Sequence[float], x: str, y: str) -> Json | None:
     """Points in order against fixed limits. A grey line stands where the batch changes."""
+    if not (values := [point.y for point in points if point.y is not None]):
+        return None
     trace = {
         "x": [point.x for point in points],
-        "y": [round(point.y, 2) for point in points],
+        "y": [point.y and round(point.y, 2) for point in points],
         "customdata": [point.link for point in points],
         "text": [literal(point.label) for point in points],
         "hovertemplate": "%{text}: %{y}<extra></extra>",
@@ -126,14 +128,14 @@ def limits_figure(points: Sequence[Point], limits: Sequence[float], x: str, y: s
         note = {"x": at, "yref": "paper", "y": 1, "xanchor": "left", "yanchor": "bottom"}
         words = {"text": f"Batch {first.batch}", "showarrow": False, "font": {"size": 11}}
         marks.append(({**line, "line": {"color": GREY, "width": 1}}, note | words))
-    heights = [0, *limits, *(point.y for point in points)]
+    heights = [0, *limits, *values]
     room = (max(heights) - min(heights)) / 12
     return figure(
         [trace],
         height=240,
         margin={**MARGIN, "t": 20, "b": 50},
         showlegend=False,
-        xaxis=axis(x, dtick=1 + points[-1].x // 15, range=[0.4, points[-1].x + 0.6]),
+        xaxis=axis(x, dtick=1 if len(points) < 20 else None, range=[0.4, points[-1].x + 0.6]),
         yaxis=axis(y, range=[min(heights) - room, max(heights) + room]),
         **_with_levels(marks),
     )

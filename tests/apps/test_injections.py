@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.core.drain import drain
 from tests.trace_world import GcmsWorld
 from tests.world import World
 
@@ -28,6 +29,12 @@ def test_the_bench_sees_each_injection_and_the_blind_center_only_totals():
     assert sum(batch["carry_over_beyond"] for batch in own["batches"]) == 2
     seen = json.dumps(blind) + world.coordinator.page("injections", world.round).text
     assert not any(name in seen for name in [*codes, ".cdf"])
+
+    spoiled = own["injections"][6]["aliquot"]
+    body = {"analyte": "chromatogram", "status": "failed", "reason": "Carry-over"}
+    world.lab.post("settle-call", spoiled, body=body)
+    drain()
+    assert world.lab.get("aliquot", spoiled)["results"][0]["value"] is None
 
     world.lock().unblind()
     assert world.coordinator.get("injections", world.round)["labs"] == [own]

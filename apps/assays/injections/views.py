@@ -20,13 +20,13 @@ INJECTIONS = Detail(
 )
 # By the field that is drawn: the chart's title, its axis, and the note of a run beyond its limit.
 CHARTS = {
-    "area_drift": ("Internal standard’s area", "From the lab’s median (%)", notes.AREA_DRIFT),
+    "area_drift": ("Internal standard’s area", "From median (%)", notes.AREA_DRIFT),
     "time_drift": (
         "Internal standard’s retention time",
-        "From the lab’s median (s)",
+        "From median (s)",
         notes.TIME_DRIFT,
     ),
-    "carry_over": ("Carry-over into blanks", "Of the sample before (%)", notes.CARRY_OVER),
+    "carry_over": ("Carry-over into blanks", "Of the sample (%)", notes.CARRY_OVER),
 }
 
 
@@ -37,37 +37,23 @@ class InjectionsPage(DetailPage):
         route, target = ("aliquot", run.aliquot) if run.aliquot else ("upload", run.upload)
         return reverse(route, args=[self.member.study_id, target])
 
+    def _point(self, run: Injection, name: str, beyond: str) -> Point:
+        label = f"{run.file}, after {run.after}" if run.after else run.file
+        value = getattr(run, name)
+        return Point(run.number, value, beyond in run.notes, label, self._link(run), run.batch)
+
     def _charts(self, lab: LabInjections, limits: InjectionLimits) -> Iterator[tuple[str, Any]]:
         """A point for each run, or for each batch where the reader may see no run."""
+        along = "Batch" if lab.injections is None else "Injection"
         for name, (title, axis, beyond) in CHARTS.items():
             limit = getattr(limits, f"max_{name}")
             if lab.injections is None:
-                along, points = (
-                    "Batch",
-                    [
-                        Point(batch.batch, mean, abs(mean) > limit, f"Mean of batch {batch.batch}")
-                        for batch in lab.batches
-                        if batch.batch and (mean := getattr(batch, name)) is not None
-                    ],
-                )
+                means = {batch.batch: getattr(batch, name) for batch in lab.batches if batch.batch}
+                points = [Point(n, y, abs(y or 0) > limit, "Mean") for n, y in means.items()]
             else:
-                along, points = (
-                    "Injection",
-                    [
-                        Point(
-                            run.number,
-                            value,
-                            beyond in run.notes,
-                            f"{run.file}, after {run.after}" if run.after else run.file,
-                            self._link(run),
-                            run.batch,
-                        )
-                        for run in lab.injections
-                        if (value := getattr(run, name)) is not None
-                    ],
-                )
+                points = [self._point(run, name, beyond) for run in lab.injections]
             levels = [limit] if name == "carry_over" else [-limit, limit]
-            yield title, limits_figure(points, levels, along, axis) if points else None
+            yield title, limits_figure(points, levels, along, axis)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)

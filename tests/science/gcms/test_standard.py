@@ -60,10 +60,10 @@ SPIKE = run(ANALYTE).assign(ion=lambda scans: 500.0 * (scans["time"] == 30))
         (run(), WINDOW, "no peak"),
         (SPIKE, WINDOW, "no peak"),
         (run(SAME_BASE_PEAK), WINDOW, "no peak"),
-        (run(ALKANE), WINDOW, "at 45.0 s is another compound's, since that ion is only 5%"),
-        (run(STANDARD, (45, {99: 4})), WINDOW, "30.0 and 45.0 s could each be it"),
-        (run((30, {99: 0.1}), ANALYTE), WINDOW, "its area is 0.5, below the least allowed"),
-        (run(STANDARD), WINDOW | {"least_area": 60}, "its area is 50, below"),
+        (run(ALKANE), WINDOW, "another compound's, with under 20%"),
+        (run(STANDARD, (45, {99: 4})), WINDOW, "two peaks could each be it"),
+        (run((30, {99: 0.1}), ANALYTE), WINDOW, "under 0.1% of the others"),
+        (run(STANDARD), WINDOW | {"least_area": 60}, "below the least allowed, 60"),
         (run(STANDARD, end=40), WINDOW, "does not cover 15 to 55 s"),
         (run((53, {99: 10}), end=56), WINDOW, "ends inside its peak"),
         (run(STANDARD, scans=1), WINDOW, "does not cover"),
@@ -82,7 +82,7 @@ def test_a_run_without_the_standard_fails_with_that_reason(scans, settings, caus
 
 def test_a_run_may_have_to_last():
     assert called(run(STANDARD), **WINDOW, least_minutes=2).status == "measured"
-    assert "ends at 2.00 minutes" in called(run(STANDARD), **WINDOW, least_minutes=3).reason
+    assert "ends before 3 minutes" in called(run(STANDARD), **WINDOW, least_minutes=3).reason
 
 
 def test_a_run_s_signal_leaves_out_its_standard_and_its_background():
