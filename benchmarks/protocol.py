@@ -57,6 +57,7 @@ def rows(fraction: float = 1) -> Iterator[Row]:
         one_split = time.process_time() - start
     assert abs(auc - report["artifacts"]["models"]["pls_da"]["auc"][0]) < 1e-9
     fits, summary = SPLITS * (1 + permutations), report["summary"]
+    peak = portal.peaks["analyses"]
     yield Row(
         f"PLS-DA, leave-one-out, {PEOPLE} x {POINTS:,}, {SPLITS} splits x {1 + permutations} "
         f"labellings, through the portal on {WORKERS} workers",
@@ -64,10 +65,10 @@ def rows(fraction: float = 1) -> Iterator[Row]:
         ours,
         one_split * fits,
         faster=800,
-        also=portal.peak_bytes < MOST_BYTES,
+        also=peak < MOST_BYTES,
         note=f"The peer ran 1 split of {fits:,} in {one_split:.1f} s, to the same AUC; on "
         f"{WORKERS} cores the ratio would be {one_split * fits / WORKERS / ours:,.0f}x. Peak "
-        f"memory of a worker {portal.peak_bytes / 1e6:,.0f} MB (goal: under 1 GB). Beforehand, "
+        f"memory of a worker {peak / 1e6:,.0f} MB (goal: under 1 GB). Beforehand, "
         f"{stored - began:.0f} s to store the table and {reported - stored:.0f} s for its standard "
         f"report. Mean AUC {summary['auc']:.3f}, p {summary['permutation_p']}.",
     )

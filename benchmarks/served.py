@@ -1,4 +1,4 @@
-"""A classifier run by the API of a real `serve`, with its Celery workers."""
+"""The API of a real `serve`, with its Celery workers, and what memory they take."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
@@ -25,6 +25,7 @@ from tests.portal import running_portal
 from tests.world import file
 
 POLL_SECONDS = 0.2
+PARTS = {"gunicorn": "web", "--queues=uploads": "uploads", "--queues=analyses": "analyses"}
 
 
 def chromatograms(people: int, cases: int, points: int) -> tuple[np.ndarray, np.ndarray]:
@@ -45,9 +46,10 @@ class Served:
     address: str
     process: psutil.Process
     token: str
-    peak_bytes: int = 0
+    # The largest process of each part.
+    peaks: dict[str, int] = field(default_factory=lambda: dict.fromkeys(PARTS.values(), 0))
 
-    def _ask(self, path: str, body: bytes | None = None, kind: str = "application/json") -> Any:
+    def ask(self, path: str, body: bytes | None = None, kind: str = "application/json") -> Any:
         headers = {"Authorization": f"Token {self.token}", "Content-Type": kind}
         try:
             with build_opener(ProxyHandler({})).open(
@@ -61,11 +63,11 @@ class Served:
         """Linux keeps each process's peak; elsewhere this samples."""
         for child in self.process.children(recursive=True):
             with suppress(psutil.Error, OSError):
-                if "--queues=analyses" in child.cmdline():
+                for part in map(PARTS.get, PARTS.keys() & child.cmdline()):
                     status = Path(f"/proc/{child.pid}/status")
                     kept = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
                     peak = 1024 * int(kept[1]) if kept else child.memory_info().rss
-                    self.peak_bytes = max(self.peak_bytes, peak)
+                    self.peaks[part] = max(self.peaks[part], peak)
 
     def wait(self) -> None:
         jobs, polls = Job.objects.filter(state__in=["queued", "running"]), 0
@@ -75,6 +77,11 @@ class Served:
                 self._note_memory()
         self._note_memory()
 
+    def upload(self, path: str, files: dict[str, bytes]) -> str:
+        """The upload's ID, once its bytes are stored."""
+        form = {"files": [file(name, content) for name, content in files.items()]}
+        return self.ask(path, encode_multipart(BOUNDARY, form), MULTIPART_CONTENT)["id"]
+
     def take_in(self, x: np.ndarray, y: np.ndarray) -> list[str]:
         """The new study's and round's IDs. Participants sort in the order of the rows."""
         table = pd.DataFrame(x).add_prefix("scan ").copy()
@@ -83,17 +90,17 @@ class Served:
         form = {"case": "cancer", "marker": "scan 0", "direction": "higher", "name": str(uuid4())}
         content = file("simulated.csv", table.to_csv(index=False))
         body = encode_multipart(BOUNDARY, {"file": content, **form})
-        made = self._ask(reverse("api:table"), body, MULTIPART_CONTENT)
+        made = self.ask(reverse("api:table"), body, MULTIPART_CONTENT)
         return [made["study"], made["round"]]
 
     def classify(self, round: list[str], **settings: Any) -> tuple[float, dict[str, Any]]:
         """The seconds from the request to the job's end, and the report."""
         began = time.perf_counter()
         body = json.dumps({"case": ["cancer"], **settings}).encode()
-        started = self._ask(reverse("api:new-classifier", args=round), body)
+        started = self.ask(reverse("api:new-classifier", args=round), body)
         self.wait()
         took = time.perf_counter() - began
-        done = self._ask(reverse("api:analysis", args=[round[0], started["id"]]))["analysis"]
+        done = self.ask(reverse("api:analysis", args=[round[0], started["id"]]))["analysis"]
         assert done["report"], done["job"]
         return took, done["report"]
 

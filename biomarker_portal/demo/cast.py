@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.contrib.auth.hashers import make_password
+from django.utils.text import slugify
 
 from apps.core.models import User
 from apps.studies import schemas
@@ -85,6 +86,17 @@ def user(key: str) -> User:
 
 def member(study: Study, key: str) -> Member:
     return Member.objects.get(study=study, user=user(key))
+
+
+def simulator(lab: str) -> User:
+    """For a lab that the cast has no part for. Nobody can sign in as it."""
+    account = {"name": f"Simulator for {lab} (no person)", "password": make_password(None)}
+    return User.objects.get_or_create(email=f"{slugify(lab)}@demo.example", defaults=account)[0]
+
+
+def technician(study: Study, lab: str) -> Member:
+    key = next((part.key for part in CAST if part.lab == lab), None)
+    return Member.objects.get(study=study, user=user(key) if key else simulator(lab))
 
 
 def found_study(name: str, description: str) -> Member:

@@ -4,7 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from apps.studies.models import Study
-from biomarker_portal.demo import msa_study, point_of_care_study, wisconsin
+from biomarker_portal.demo import (
+    gcms_study,
+    msa_study,
+    point_of_care_study,
+    seldi_study,
+    seldi_tour,
+    wisconsin,
+)
 from biomarker_portal.demo.tour import Stop
 
 
@@ -37,5 +44,19 @@ EXHIBITS = {
         "A finished table in an open round.",
         wisconsin.find,
         wisconsin.load,
+    ),
+    "gcms": Exhibit(
+        gcms_study.NAME,
+        "Chromatograms, from blanks and warping to the compounds' names.",
+        gcms_study.find,
+        gcms_study.load,
+        gcms_study.tour,
+    ),
+    "seldi": Exhibit(
+        seldi_study.NAME,
+        "A guided story: a classifier that looks good, why, and how it fails.",
+        seldi_study.find,
+        seldi_study.load,
+        seldi_tour.tour,
     ),
 }

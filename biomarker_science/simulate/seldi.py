@@ -4,7 +4,6 @@ A serum is the height of each protein at `MASSES`. An `Instrument` turns it into
 time of flight, and `ciphergen_xml` or `two_columns` turns those into a file.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 from xml.sax.saxutils import escape
@@ -151,20 +150,3 @@ def ciphergen_xml(spot: Spot, name: str, chip: str = "", place: str = "") -> byt
 </tofData>
 </spectrum>
 """.encode()
-
-
-def chip_files(
-    chip: str,
-    places: Sequence[tuple[str, str, np.ndarray]],
-    instrument: Instrument,
-    rng: np.random.Generator,
-    *,
-    degraded_share: float = 0,
-) -> dict[str, bytes]:
-    """An XML file, by its name, for each of a chip's places: its spot, sample name and serum."""
-    return {
-        f"simulated_{chip}_{place}.xml": ciphergen_xml(
-            instrument.run(heights, rng, degraded=rng.random() < degraded_share), name, chip, place
-        )
-        for place, name, heights in places
-    }
