@@ -163,7 +163,7 @@ def test_one_file_of_many_spectra_gives_each_code_its_own(db, monkeypatch):
     monkeypatch.setattr("apps.core.files.BATCH_ROWS", 700)
     monkeypatch.setattr("apps.core.files.CHUNK_BYTES", 50_000)
     bench = SeldiWorld().enrol().open_round().randomize(layout="chip_8")
-    mz, rng = np.linspace(2000, 12_000, 1001), np.random.default_rng(1)
+    mz, rng = np.linspace(1000, 21_000, 2001), np.random.default_rng(1)
     peak_at = {code: 3000 + 500 * n for n, (code, _) in enumerate(bench.tubes())}
     table = {
         code: 2 + 50 * np.exp(-(((mz - at) / 15) ** 2)) + rng.normal(0, 0.1, len(mz))
