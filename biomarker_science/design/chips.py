@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from biomarker_science.design.layouts import CHIP
 
-K, V = TypeVar("K", bound=Hashable), TypeVar("V", bound=Hashable)
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V", bound=Hashable)
 _NUMBERED = {str(number): row for number, row in enumerate(CHIP.rows, 1)}
 
 
