@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from biomarker_portal.cli import main
 from biomarker_science.simulate import seldi
-from tests.apps.test_frozen import GROUPS, freeze, score
+from tests.apps.test_frozen import GROUPS, freeze, report_results, score, second_cohort, train
 from tests.apps.test_withdrawal_in_analyses import withdraw
 from tests.core.drain import drain
 from tests.trace_world import SeldiWorld
@@ -70,6 +70,7 @@ def test_a_models_diagnostics_keep_the_blind_and_then_find_the_planted_peaks(tmp
     first, second = world.monitor.get("model-diagnostics", model["id"])["rounds"]
     assert (first["is_training"], first["heat_maps"]) == (True, None)
     assert second["peak_errors"]["answer"] == errors["report"]["answer"]
+    assert second["heat_maps"]["id"] == maps["id"]
     assert not second["peak_errors"]["is_stale"]
 
     center, body = world.statistician, {"frozen": model["hash"]}
@@ -84,3 +85,17 @@ def test_a_models_diagnostics_keep_the_blind_and_then_find_the_planted_peaks(tmp
     assert world.monitor.get("analysis", errors["id"])["is_stale"]
     anew = finished(world, "new-peak-errors", world.round, **body)
     assert "7 cases and 8 controls" in anew["report"]["methods"]
+
+
+def test_the_markers_of_an_assay_with_no_spectra_are_followed_too(world):
+    model = freeze(train(world))
+    report_results(second_cohort(world), "Main", world.lab)
+    world.lock().unblind()
+    report = finished(world, "new-peak-errors", world.round, frozen=model["hash"])["report"]
+    by_peak = {row[0].split()[0]: row for row in report["tables"][-1]["rows"]}
+    assert by_peak["a"][1] == "above"
+    assert by_peak["a"][-1] == 1
+    assert set(by_peak) <= set(model["features"])
+    assert "Check is left out" in " ".join(report["notes"])
+    refused = world.statistician.refusal("new-heat-maps", world.round, body={"around": [7776]})
+    assert "gives none" in refused

@@ -1,7 +1,7 @@
 from itertools import combinations
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.analyses import selectors as analyses
 from apps.analyses.frozen import selectors as frozen
@@ -41,6 +41,7 @@ def of_model(model: FrozenModel, by: Member) -> list[dict[str, Any]]:
     if not model.file_id:
         return []
     runs = analyses.analyses(by).filter(settings__frozen=model.file_id)
+    runs = runs.exclude(Q(name="heat_maps") & ~Q(settings__around=[]))  # Not of its own peaks.
     same = rounds(by).filter(assay_version__assay=model.assay_version.assay_id)
     return [
         {

@@ -59,7 +59,7 @@ def test_a_row_is_a_participants_median_in_order_of_collection_within_the_group(
 
 
 def test_a_peak_that_does_not_fade_raises_no_alarm(draw):
-    assert "none changes clearly" in draw(stored(), around=[STEADY]).answer
+    assert "No peak shown changes" in draw(stored(), around=[STEADY]).answer
 
 
 def test_each_round_has_its_own_spectra_on_one_colour_scale(draw):

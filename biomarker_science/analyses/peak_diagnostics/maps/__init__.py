@@ -39,7 +39,8 @@ def run(data: Dataset, settings: HeatMapsSettings, executor: Executor) -> Report
         for name, found in people.items()
     }
     everyone = [group for groups in by_round.values() for group in groups]
-    figures, trends = [], []
+    figures = []
+    trends: list[findings.Trend] = []
     for peak, mass in enumerate(masses):
         if all(np.isnan(group.heights[:, peak]).all() for group in everyone):
             raise Refusal(f"No spectrum has any signal at m/z {mass:g}.", field="around")

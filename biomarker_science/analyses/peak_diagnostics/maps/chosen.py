@@ -45,7 +45,7 @@ def peaks(
     else:
         shared = {"model": training.data.model, "x": features.matrix(training.data, model.features)}
         [moved] = executor.map("Ranking the peaks", _influence, shared, [0])
-        order = np.argsort(-moved, kind="stable")[: np.count_nonzero(moved)]
+        order = np.argsort(-moved, kind="stable")[: np.count_nonzero(moved)].tolist()
         how = (
             f"ranked by how far shuffling one moves its scores of up to {ROWS} training samples "
             "drawn at random"

@@ -21,10 +21,11 @@ def answer(trends: Sequence[Trend], adjusted: Sequence[float | None]) -> str:
         return f"The maps show {peaks}, but no trend with the date is tested: {trends[0].why}."
     p, first = min(tested, key=lambda pair: pair[0])
     if p >= LEVEL:
+        groups = "any group" + " that could be tested" * (len(tested) < len(trends))
         return (
-            f"Of {peaks} shown, none changes clearly with the collection date within a group "
-            f"(smallest adjusted p = {p_value(p)}), which does not rule out a difference in "
-            "storage between the groups."
+            f"No peak shown changes clearly with the collection date within {groups} (smallest "
+            f"adjusted p = {p_value(p)}), which does not rule out a difference in storage between "
+            "the groups."
         )
     assert first.rho is not None
     drifting = len({trend.mass for p, trend in tested if p < LEVEL})
