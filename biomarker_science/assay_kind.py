@@ -140,6 +140,7 @@ class AssayKind:
     figure(arrays, uses, analyte, result, settings, lab_settings): a Plotly figure of one call.
     remarks(summary): what a person should know of a file before confirming it.
     table_guide(settings): where labs fill in a table of their codes, what goes in each column.
+    layout, blank_every: what a wave has unless it says otherwise.
     analyses: those of the analyses that suit this kind alone.
     judging_only: with `features`, its settings that leave every trace as it is. A frozen model is
         refused a round whose assay version differs in any other.
@@ -184,6 +185,8 @@ class AssayKind:
     figure: Callable[..., dict[str, Any] | None] = lambda *_: None
     remarks: Callable[[dict[str, Any]], list[str]] = lambda summary: []
     table_guide: Callable[[Any], list[tuple[str, str]]] | None = None
+    layout: str = "sequence"
+    blank_every: int | None = None
     analyses: Sequence[str] = ()
     features: FeatureStep | None = None
     judging_only: Sequence[str] = ()

@@ -31,7 +31,8 @@ class FeatureStep:
     A web process may import a step, so heavy modules load inside its functions. Its `traces` may
     load one at a time and are best read once, in order.
 
-    fit(traces, settings, executor): all that `apply` needs. It goes into a frozen model's file.
+    fit(traces, settings, executor): all that `apply` needs. It goes into a frozen model's file,
+        so it holds no one participant's trace.
     positions(state): where each feature lies on the traces' x axis, by the feature's name.
     apply(state, traces): a row per trace and a column per feature. NaN where a trace lacks one.
     explain(state, traces): figures and tables of what was learned.
@@ -39,7 +40,6 @@ class FeatureStep:
     combine: how a participant's replicates become one row.
     model: the learner that a classifier starts with.
     forecast(settings, traces): about how many features, and core seconds to fit and apply.
-    keeps_a_trace: the state holds one participant's trace, so a model's file stays in the portal.
     """
 
     settings: type[BaseModel]
@@ -52,4 +52,3 @@ class FeatureStep:
     combine: Literal["mean", "median"] = "mean"
     model: str = "elastic_net"
     forecast: Callable[[Any, int], tuple[int, float]] = lambda settings, traces: (1000, traces / 20)
-    keeps_a_trace: bool = False

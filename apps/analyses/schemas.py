@@ -32,7 +32,7 @@ def with_step(schema: type[BaseModel], kind: str) -> type[BaseModel]:
     typed: dict[str, Any] = {}
     if "marker" in schema.model_fields:
         field = schema.model_fields["marker"]
-        about = f"A feature's name from a report, or a position ({step.x_label}) for the nearest."
+        about = f"A name from a report, or a number for the nearest feature by {step.x_label}."
         default = ... if field.is_required() else field.default
         typed["marker"] = (field.annotation, Field(default, title="Feature", description=about))
     if "features" in schema.model_fields:

@@ -17,7 +17,7 @@ def added_to(report: Report, given: Input, analysis: Analysis) -> Report:
     else:
         said = (
             f"The {features} were found once, without outcomes, in all {traces:,} usable samples "
-            "of the round. That step is not repeated within a split or a permutation."
+            "of the round, and not anew for any part of them."
         )
     here = {"section": SECTION}
     figures = [Figure.model_validate(figure | here) for figure in given.fitted.figures]

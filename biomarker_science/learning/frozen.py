@@ -11,7 +11,7 @@ from scipy.special import expit
 from biomarker_science.learning import preparing
 from biomarker_science.learning.frozen_step import FrozenStep
 from biomarker_science.learning.learner import State
-from biomarker_science.learning.models import MODELS, learner
+from biomarker_science.learning.models import MODELS, boosted_logistic, learner
 from biomarker_science.report import Report
 
 CHECK_ROWS = 5
@@ -29,8 +29,7 @@ class Frozen(BaseModel):
     needs: columns that are blank when a whole sample has failed, whatever its features say.
     risk: for a score that is no probability, the a and b of expit(a + b * score).
     trained_on: the `pseudonyms` of its training participants.
-    holds_rows: whether its state has training participants' measurements: support vectors, or a
-        trace that a step aligns the others to.
+    holds_rows: whether its state has training participants' measurements (support vectors).
     check_rows, check_scores: made-up rows, and what they scored at freezing.
     """
 
@@ -67,8 +66,7 @@ class Frozen(BaseModel):
 
     @property
     def used(self) -> np.ndarray:
-        """A feature that never varied in training moves no score, so its blanks do not count."""
-        return self.preparation["factor"] != 0
+        return used(self.learner, self.preparation, self.state)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         return predict(self.learner, self.preparation, self.state, x)
@@ -79,6 +77,14 @@ class Frozen(BaseModel):
     def has_seen(self, ids: Iterable[str]) -> np.ndarray:
         known = set(self.trained_on)
         return np.array([name in known for name in pseudonyms(ids, self.salt)], dtype=bool)
+
+
+def used(name: str, preparation: State, state: State) -> np.ndarray:
+    """Only the blanks of these features count: others never varied, or never entered the model."""
+    varied = preparation["factor"] != 0
+    if name == "boosted_logistic":
+        return varied & np.isin(np.arange(len(varied)), boosted_logistic.entered(state))
+    return varied
 
 
 def predict(name: str, preparation: State, state: State, x: np.ndarray) -> np.ndarray:

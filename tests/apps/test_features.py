@@ -153,7 +153,8 @@ def test_an_open_rounds_features_follow_its_traces():
     assert first["report"], first["job"]
     assert "segments of 30 points and a slack of 2" in first["report"]["methods"]
     assert all(name.startswith("s_") for name in first["report"]["artifacts"]["features"])
-    assert freeze(world, first["id"])["covariates"] == []
+    model = freeze(world, first["id"])
+    assert model["covariates"] == []
     other = analyse(world, "explore", **fixed | {"shortest_segment": 40, "longest_segment": 40})
     assert other["report"]["summary"]["samples"] == 12
     assert not world.monitor.get("analysis", first["id"])["is_stale"]
@@ -162,3 +163,12 @@ def test_an_open_rounds_features_follow_its_traces():
     assert world.monitor.get("analysis", first["id"])["is_stale"]
     assert not any(name.startswith("s_") for name in table(world))
     assert "in all 11 usable" in analyse(world, "bias", **GROUPS, **fixed)["report"]["methods"]
+
+    body = {**GROUPS, "frozen": model["hash"]}
+    for change, cause in [
+        ({"max_carry_over": 9}, "no samples yet"),
+        ({"mz": 98}, "otherwise (mz)"),
+    ]:
+        world.coordinator.patch("assay", world.assay, body=change)
+        world.open_round(cause, open=True)
+        assert cause in world.statistician.refusal("new-validation", world.round, body=body)

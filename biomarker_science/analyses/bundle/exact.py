@@ -58,6 +58,8 @@ def _written(values: pd.Series | pd.Index) -> dict[str, Any]:
         levels = {"categories": _written(kind.categories), "ordered": kind.ordered}
         return {"type": "category", **levels, "values": pd.Categorical(values).codes.tolist()}
     cells = values.tolist()
+    if kind == "float64" and np.isfinite(values.to_numpy()).all():  # Thousands of features.
+        return {"type": str(kind), "values": cells}
     if not pd.api.types.is_object_dtype(kind):  # Any other type has one kind of blank.
         cells = [None if blank else cell for cell, blank in zip(cells, values.isna(), strict=True)]
     return {"type": str(kind), "values": list(map(_cell, cells))}

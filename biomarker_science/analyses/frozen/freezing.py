@@ -39,7 +39,7 @@ class Order:
 def _most_blank(asked: int | None, settings: ClassifierSettings, used: int) -> int:
     if asked is not None:
         if asked >= used:
-            message = f"The model has {used:,} features that vary, so this has to be fewer."
+            message = f"The model reads {used:,} features that vary, so this has to be fewer."
             raise Refusal(message, field="most_blank")
         return asked
     if settings.exclude_unusable:
@@ -96,7 +96,7 @@ def _freeze(
     learner, (score, case) = found.first.learner, _once_each(found)
     checks = frozen.predict(order.learner, preparation, fit["state"], fit["rows"])
     salt = frozen.pseudonyms([fit["rows"].tobytes().hex()], order.name)[0]
-    used = int((preparation["factor"] != 0).sum())
+    used = max(1, int(frozen.used(order.learner, preparation, fit["state"]).sum()))
     traced = data.traced
     model = Frozen(
         name=order.name,
@@ -115,7 +115,7 @@ def _freeze(
         risk=None if learner.is_probability else platt(score, case),
         salt=salt,
         trained_on=sorted(frozen.pseudonyms(map(columns.id_key, gathered.ids), salt)),
-        holds_rows=order.learner in frozen.KEEP_ROWS or bool(traced and traced.step.keeps_a_trace),
+        holds_rows=order.learner in frozen.KEEP_ROWS,
         check_rows=fit["rows"],
         check_scores=checks,
         card=Report(title="", answer=""),

@@ -7,8 +7,8 @@ from biomarker_science.report.display import counted
 from biomarker_science.report.measures import listed
 
 HOLDS_ROWS = (
-    "This kind of model keeps training participants' measurements, as support vectors or as the "
-    "run that others are aligned to, so it is not written to a file of its own."
+    "This kind of model keeps training participants' measurements, as support vectors, so it is "
+    "not written to a file of its own."
 )
 
 

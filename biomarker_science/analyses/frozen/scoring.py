@@ -74,7 +74,7 @@ def _inputs(model: Frozen, data: Dataset) -> tuple[np.ndarray, list[str]]:
 def unscored(model: Frozen, data: Dataset, x: np.ndarray, needs: Sequence[str]) -> pd.Series:
     """Why each row gets no score; "" if it gets one."""
     blank = np.isnan(x)
-    measured = model.used & ~np.isin(model.features, model.covariates)
+    measured = (model.preparation["factor"] != 0) & ~np.isin(model.features, model.covariates)
     failed = blank[:, measured].all(axis=1) & measured.any()
     for name in needs:
         failed |= columns.numbers(data, name).isna().to_numpy()

@@ -14,6 +14,7 @@ from biomarker_science.analyses.frozen.freezing import Order, freeze
 from biomarker_science.analyses.settings import ClassifierSettings, Settings
 from biomarker_science.analyses.settings.verdict import SCORE
 from biomarker_science.learning import frozen_file
+from biomarker_science.learning.models import boosted_logistic
 from biomarker_science.local_executor import LocalExecutor
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report
@@ -44,12 +45,17 @@ def training():
     return heights, measured(wild, participant=person.astype(str), outcome=outcome, weight=person)
 
 
+def frozen(data, learner):
+    settings = SETTINGS.model_copy(update={"model": [learner]})
+    areas = find(gather(data, settings), settings, EXECUTOR).first.splits["auc"]
+    judged = {"models": {learner: {"auc": areas, "permutation_p": None}}}
+    report = Report(title="", answer="", artifacts=judged)
+    return freeze(data, settings, report, Order("Model 1", learner, ""), EXECUTOR)[0]
+
+
 @pytest.fixture(scope="module")
 def model(training):
-    areas = find(gather(training[1], SETTINGS), SETTINGS, EXECUTOR).first.splits["auc"]
-    judged = {"models": {"pls_da": {"auc": areas, "permutation_p": None}}}
-    report = Report(title="", answer="", artifacts=judged)
-    return freeze(training[1], SETTINGS, report, Order("Model 1", "pls_da", ""), EXECUTOR)[0]
+    return frozen(training[1], "pls_da")
 
 
 def test_training_takes_the_median_of_the_features_alone(training):
@@ -79,6 +85,16 @@ def test_features_of_another_fit_are_refused_whatever_their_names(training, mode
     for data in (other, Dataset(training[1].table)):
         with pytest.raises(Refusal, match="measures its own features"):
             scoring.scored(model, data)
+
+
+def test_a_sample_that_lacks_the_peak_that_entered_gets_no_score(training):
+    model = frozen(training[1], "boosted_logistic")
+    first = model.features[boosted_logistic.entered(model.state)[0]]
+    data = replace(measured(np.ones((2, 3)), participant=["A", "B"]), traced=training[1].traced)
+    data.table.loc[0, first] = np.nan
+    assert first == "mz_3000.0"
+    assert scoring.scored(model, data).table[SCORE].isna().tolist() == [True, False]
+    assert model.used.sum() == len(boosted_logistic.entered(model.state)) < 3
 
 
 def test_the_step_is_checked_at_load(model):
