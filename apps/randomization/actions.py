@@ -28,7 +28,7 @@ def _no_choice(round: Round, by: Member) -> list[str]:
 
 def _usual_wave(round: Round, by: Member) -> dict[str, object]:
     no_qc = {} if design.labs(by).filter(kind=Lab.Kind.QC).exists() else {"qc_percent": 0}
-    return {"layout": planning.usual_layout(round), **no_qc}
+    return {"layout": round.method.layout, **no_qc}
 
 
 OPEN_ROUND = Action(

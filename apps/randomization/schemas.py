@@ -30,6 +30,9 @@ class NewRound(Input):
     )
 
 
+_USUAL_CONTROLS = "Unless set, 1; none on a chip, or for spectra and chromatograms."
+
+
 class NewWave(Input):
     labs: list[Name] = Field(
         [], title="Testing labs", description="Each gets every sample. With none ticked, all do."
@@ -82,10 +85,10 @@ class NewWave(Input):
         description=f"Unless set, as many as fit; {SEQUENCE_CODES} in a sequence.",
     )
     positive_controls: ControlCount | None = Field(
-        None, title="Positive controls a batch", description="Unless set, 1; none on a chip."
+        None, title="Positive controls a batch", description=_USUAL_CONTROLS
     )
     negative_controls: ControlCount | None = Field(
-        None, title="Negative controls a batch", description="Unless set, 1; none on a chip."
+        None, title="Negative controls a batch", description=_USUAL_CONTROLS
     )
     references: ControlCount | None = Field(
         None, title="Pooled references a batch", description="Unless set, none; 1 on a chip."
@@ -103,10 +106,10 @@ class NewWave(Input):
     )
     blank_every: int | None = Field(
         None,
-        ge=1,
+        ge=0,
         le=1000,
         title="Injections between blanks",
-        description="Only for an injection sequence.",
+        description="Only for an injection sequence. Unless set, 5 for GC-MS. With 0, no blanks.",
     )
     one_place: bool = Field(
         False,

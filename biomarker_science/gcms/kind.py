@@ -28,6 +28,7 @@ GCMS = AssayKind(
     figure=run_figure,
     remarks=lambda summary: summary.get("remarks", []),
     features=STEP,
+    blank_every=5,
     words=Words(
         analyte="result",
         value="Standard's area",

@@ -23,6 +23,7 @@ MSA = AssayKind(
     analytes=lambda settings: [marker.name for marker in settings.markers],
     read=lambda data, name, settings=None: read_fragments(data, name),
     covers=covers,
+    layout="plate_96",
     call=call,
     group_of=lambda settings: {marker.name: marker.multiplex for marker in settings.markers},
     check_controls=check_controls,

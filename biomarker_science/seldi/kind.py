@@ -24,6 +24,7 @@ SELDI = AssayKind(
     regrade=regrade,
     figure=call_figure,
     features=STEP,
+    layout="chip_8",
     signal=lambda arrays: arrays.groupby("reading")["intensity"].max(),
     words=Words(
         analyte="reading",

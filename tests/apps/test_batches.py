@@ -8,6 +8,7 @@ from apps.randomization.models import Aliquot, Round
 from biomarker_science.formats.roles import roles
 from biomarker_science.matching import Matcher
 from biomarker_science.msa.covers import _mention
+from tests.trace_world import GcmsWorld
 
 
 def download(by, route, batch):
@@ -89,3 +90,10 @@ def test_a_later_wave_starts_new_batches(randomized):
         (2, 2, 10),
         (3, 2, 10),
     ]
+
+
+@pytest.mark.parametrize(("wave", "blanks"), [({}, 2), ({"blank_every": 0}, 0)])
+def test_a_gcms_sequence_has_blanks_in_place_of_controls(db, wave, blanks):
+    world = GcmsWorld().enrol(6, 6).open_round().randomize(qc_percent=0, **wave)
+    types = [row["Sample Type"] for row in download(world.lab, "sample-list", first_batch(world))]
+    assert sorted(types) == ["Blank"] * blanks + ["Sample"] * 12

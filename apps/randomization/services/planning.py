@@ -22,7 +22,6 @@ from biomarker_science.design.layouts import CHIP, LAYOUTS, BatchDesign, BatchMa
 from biomarker_science.design.splits import stratified_share
 from biomarker_science.refusal import Refusal
 
-_USUAL_LAYOUTS = {"msa": "plate_96"}
 _NOT_COVARIATES = {"site", "in_round", "volume_left_ml"}
 
 
@@ -36,19 +35,18 @@ class LabLayout:
     maps: list[BatchMap]
 
 
-def usual_layout(round: Round) -> str:
-    return _USUAL_LAYOUTS.get(round.method.name, "sequence")
-
-
 def completed(round: Round, data: NewWave) -> NewWave:
     """With the usual choice for whatever was left open."""
-    layout = data.layout or usual_layout(round)
+    method = round.method
+    layout = data.layout or method.layout
     on_chip = LAYOUTS[layout] is CHIP
+    controls = int(method.check_controls is not None and not on_chip)
     usual = {
         "layout": layout,
         "references": int(on_chip),
-        "positive_controls": int(not on_chip),
-        "negative_controls": int(not on_chip),
+        "positive_controls": controls,
+        "negative_controls": controls,
+        "blank_every": None if LAYOUTS[layout].rows else method.blank_every,
     }
     settled = {name: value for name, value in usual.items() if getattr(data, name) is None}
     return data.model_copy(update={**settled, "one_place": data.one_place or on_chip})
