@@ -15,7 +15,7 @@ from biomarker_science.formats.delimited import decoded
 from biomarker_science.formats.packed import gunzipped
 from biomarker_science.refusal import Refusal
 
-MOST_BYTES, MOST_ENTRIES, MOST_PEAKS = 256 * 2**20, 500_000, 20_000_000
+MOST_BYTES, MOST_ENTRIES, MOST_PEAKS = 128 * 2**20, 500_000, 15_000_000
 HEAVIEST_MZ, GREATEST_INTENSITY = 100_000, 1e30
 LONGEST_TEXT = 300
 

@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from biomarker_science.formats import msp
 from biomarker_science.simulate import gcms
+from tests.apps.test_withdrawal_in_analyses import withdraw
 from tests.core.drain import drain
 from tests.trace_world import GcmsWorld
 from tests.world import CASE, CONTROL, file
@@ -23,6 +24,11 @@ def upload(by, content, name="own.msp"):
 
 def page(world, by, route, pk):
     return by.client.get(reverse(route, args=[world.study, pk])).content.decode()
+
+
+def press(world, route, pk, **form):
+    """Where the statistician's button leads."""
+    return world.statistician.client.post(reverse(route, args=[world.study, pk]), form).url
 
 
 def test_a_library_replaces_the_last_one_only_if_it_can_be_read(world):
@@ -49,22 +55,28 @@ def test_contrasts_lead_to_a_frozen_model_and_to_the_planted_compounds():
     by.post("contrast-classifier", started["id"], body={"row": 2}, status=400)
     alone = by.post("contrast-classifier", started["id"], body={"row": 1})["id"]
     drain()
-    summary = by.get("analysis", alone)["analysis"]["report"]["summary"]
-    assert row["summary"].items() <= summary.items()
+    report = by.get("analysis", alone)["analysis"]["report"]
+    assert row["summary"].items() <= report["summary"].items()
     assert "Freeze a model" in page(world, by, "analysis", alone)
 
     upload(world.coordinator, gcms.library().replace("Simulated compound", ODD).encode())
     found = by.post("identify-compounds", started["id"])["id"]
-    assert by.post("identify-compounds", started["id"])["id"] == found
+    assert found in press(world, "identify-compounds", started["id"], row=1)
     drain()
     made = world.monitor.get("compounds", found)["identification"]
     assert made["report"], made["job"]
     peaks = made["report"]["artifacts"]["peaks"]
     changes = {peak["match"]: peak["change"] for peak in peaks}
     assert [changes[f"{ODD} {name}"] for name in "DIO"] == ["Increase", "Decrease", "Increase"]
+    [of_vip] = [t["rows"] for t in report["tables"] if t["title"] == "The highest peaks of VIP"]
+    assert [f"s_{peak['second']:.2f}" for peak in peaks] == [r[1] for r in of_vip[: len(peaks)]]
     assert found in page(world, world.monitor, "analysis", started["id"])
     assert "<b>Simulated" not in page(world, world.monitor, "compounds", found)
     again = msp.read(world.monitor.get("export-compounds", found), "spectra.msp")
     assert [*zip(again.mz, again.intensity, strict=True)] == [
         tuple(pair) for peak in peaks for pair in peak["spectrum"]
     ]
+    assert "/compounds/" in press(world, "identify-compounds", alone)
+    assert "/analyses/" in press(world, "contrast-classifier", started["id"], row=1)
+    withdraw(world)
+    assert "withdrawn consent" in str(by.get("export-compounds", found, status=400))

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from apps.analyses import selectors
 from apps.analyses.compounds.models import Identification
+from apps.analyses.compounds.services import require_source
 from apps.analyses.downloads import credit, one_table
 from apps.core.downloads import Attachment
 from apps.studies.models import Member
@@ -12,8 +12,6 @@ from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report, display
 from biomarker_science.report.html import render_page
 from biomarker_science.report.sheets import to_xlsx
-
-STALE = "Stale: the round's data have changed since its analysis ran."
 
 
 def _spectra(found: Identification, report: Report, source: str) -> bytes:
@@ -36,19 +34,19 @@ def _spectra(found: Identification, report: Report, source: str) -> bytes:
 
 
 def export(found: Identification, by: Member, query: Mapping[str, str]) -> Attachment:
+    """Only of the current data, since a spectrum may be that of someone who has withdrawn."""
     if not found.report:
         raise Refusal("These compounds have no report.")
     round, kind = found.round, query.get("export")
-    selectors.require_current(round)
+    require_source(found.analysis, by)
     report = Report.model_validate(found.report)
-    stale = [STALE] * selectors.is_stale(found.analysis)
-    name, source = f"{found}{' (stale)' * len(stale)}", f"{round.study}: {found.analysis}."
+    name, source = str(found), f"{round.study}: {found.analysis}."
     if "table" in query:
         return one_table(name, report, query["table"], kind or "csv")
     if kind in (None, "msp"):
-        said = " ".join([*["Simulated data."] * round.study.simulated, *stale, source])
+        said = " ".join([*["Simulated data."] * round.study.simulated, source])
         return Attachment(f"{name}.msp", _spectra(found, report, said))
-    report = report.model_copy(update={"notes": [source, *stale, *report.notes, *credit(round)]})
+    report = report.model_copy(update={"notes": [source, *report.notes, *credit(round)]})
     if kind == "html":
         return Attachment(f"{name}.html", render_page(report).encode())
     if kind == "xlsx":

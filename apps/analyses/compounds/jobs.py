@@ -1,5 +1,7 @@
 """Reading a library, and taking spectra from the stored runs. Only workers import this."""
 
+from itertools import count
+
 import numpy as np
 
 from apps.analyses import dataset, inputs, selectors
@@ -27,7 +29,7 @@ def read_library(attempt: Attempt, stored: Library) -> None:
     first = zip(library.entries[:LISTED], np.diff(library.starts).tolist(), strict=False)
     with attempt.commit():
         stored.entries, stored.empty_entries = len(library.entries), library.empty
-        stored.first_entries = [entry._asdict() | {"peaks": count} for entry, count in first]
+        stored.first_entries = [entry._asdict() | {"peaks": size} for entry, size in first]
         stored.save(update_fields=["entries", "empty_entries", "first_entries"])
 
 
@@ -49,12 +51,12 @@ def identify(attempt: Attempt, stored: Identification) -> None:
     settings = validate(ClassifierSettings, own | groups | {"model": [peaks.MODEL]})
     found = peaks.find(given.data, settings, attempt.executor(settings.seed))
 
-    aliquots, opened = list(dataset.traces_of(round, analysis.revision)), []
+    aliquots, opened = list(dataset.traces_of(round, analysis.revision)), count()
     wanted = {sighting.trace for peak in found.peaks for sighting in peak.sightings}
 
     def open_run(trace: int) -> spectra.Scans:
-        attempt.progress(len(opened) / (len(wanted) + 1))
-        opened.append(run := _run_of(aliquots[trace]))
+        attempt.progress(next(opened) / len(wanted))
+        run = _run_of(aliquots[trace])
         return spectra.Scans(run.name, andi.read(files.read(run.file), run.name).arrays)
 
     measured = spectra.measure([peak.sightings for peak in found.peaks], open_run)

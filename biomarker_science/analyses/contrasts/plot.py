@@ -1,5 +1,5 @@
 from itertools import cycle
-from textwrap import shorten
+from typing import Any
 
 from biomarker_science.analyses.contrasts.findings import Findings
 from biomarker_science.learning.models import MODELS
@@ -12,7 +12,7 @@ SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "star", "cross")
 def areas(found: Findings) -> Figure:
     models = found.settings.model
     labels = [str(row.contrast) for row in found.rows[:: len(models)]]
-    traces = []
+    traces: list[dict[str, Any]] = []
     for place, (model, colour, symbol) in enumerate(zip(models, cycle(COLOURS), cycle(SYMBOLS))):
         own = [row.summary for row in found.rows[place :: len(models)]]
         heights = [at + 0.6 * ((place + 0.5) / len(models) - 0.5) for at in range(len(own))]
@@ -30,7 +30,7 @@ def areas(found: Findings) -> Figure:
                 "hovertemplate": "AUC %{x:.3f}",
             },
         ]
-    ticks = [look.literal(shorten(label, 48, placeholder="…")) for label in labels]
+    ticks = [look.literal(label if len(label) <= 48 else label[:47] + "…") for label in labels]
     chance = {"type": "line", "x0": 0.5, "x1": 0.5, "y0": 0, "y1": 1, "yref": "paper"}
     return Figure(
         title="AUC on held-out participants",

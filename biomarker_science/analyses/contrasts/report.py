@@ -33,7 +33,7 @@ def _verdict(row: Row, adjusted: float | None, tests: int) -> str:
         return BEATS
     count = row.summary["permutations"]
     unbeaten = row.summary["permutation_p"] == 1 / (1 + count)
-    return COARSE if unbeaten and count < permutations_for(tests) else UNSHOWN
+    return COARSE if count < permutations_for(tests if unbeaten else 1) else UNSHOWN
 
 
 def _answer(found: Findings, verdicts: list[str]) -> str:
@@ -66,11 +66,13 @@ def _notes(found: Findings, verdicts: list[str]) -> list[str]:
     if COARSE in verdicts:
         coarse = [row for row, v in zip(found.rows, verdicts, strict=True) if v == COARSE]
         said.append(
-            f"Where {listed(dict.fromkeys(map(_title, coarse)))} did better than every "
-            f"permutation, there were too few to allow for {display.counted(found.tests, 'test')}: "
-            f"that takes {permutations_for(found.tests):,}."
+            f"It takes {permutations_for(found.tests):,} permutations to allow for "
+            f"{display.counted(found.tests, 'test')}, and "
+            f"{listed(dict.fromkeys(map(_title, coarse)))} had fewer. Ask for more to settle "
+            "those rows."
         )
-    lifted = [row for row in found.rows if (row.summary["shuffled_auc"] or 0) >= SITE_SIGNAL]
+    shuffled = [row for row in found.rows if row.summary["permutations"] >= permutations_for(1)]
+    lifted = [row for row in shuffled if row.summary["shuffled_auc"] >= SITE_SIGNAL]
     if lifted:
         said.append(
             f"With shuffled outcomes the mean AUC is still {SITE_SIGNAL} or more for "

@@ -223,7 +223,8 @@ def _methods(found: Peaks, library: Library | None) -> str:
         f"strongest run of the {RUNS} participants in whom they were strongest, at those runs' "
         "unwarped times. The line between the quietest scans to either side was subtracted, ions "
         f"within {SIGNAL_TO_NOISE} SD of their noise were dropped, and the spectra were scaled to "
-        f"a base peak of {BASE_PEAK} and combined by their median."
+        f"a base peak of {BASE_PEAK} and combined by their median. A change compares the whole "
+        "peak's area in the unwarped runs, one value a participant."
     )
     if library:
         said += (

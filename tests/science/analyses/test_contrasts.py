@@ -68,7 +68,7 @@ def test_p_is_adjusted_for_the_rows_and_a_fingerprint_is_no_signal():
     assert (null[-2], null[-1], null[3]) == (null[-3], "Not shown", pytest.approx(5 / 9))
     coarse = run(**asked, permutations=19)
     assert coarse.tables[0].rows[0][-3:] == [1 / 20, 2 / 20, "Too few permutations"]
-    assert any("that takes 39" in note for note in coarse.notes)
+    assert any("It takes 39" in note for note in coarse.notes)
     assert run(**asked, permutations=0).tables[0].rows[0][-3:] == [None, None, "Not tested"]
 
 
