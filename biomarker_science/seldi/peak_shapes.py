@@ -7,7 +7,7 @@ import numpy as np
 NOISE_POINTS, NOISE_STRETCHES = 100, 9
 SMOOTHING_POINTS = 5
 # How far a peak must rise above the valleys beside it, in multiples of the noise.
-LEAST_PROMINENCE = 4
+LEAST_PROMINENCE = 5
 # The mass is the middle of a peak's top, which one noisy point hardly moves.
 TOP = 0.2
 
@@ -21,9 +21,9 @@ class Peak(NamedTuple):
 
 
 def noise(intensity: np.ndarray) -> np.ndarray:
-    """At each point: the SD about a straight line, in the median of the nearest stretches.
+    """At each point: the SD about a straight line, as the lower quartile of nearby stretches.
 
-    A stretch that holds a peak has a large SD, and the median passes it over.
+    A stretch that holds a peak has a large SD, and where peaks crowd most stretches hold one.
     """
     size = min(NOISE_POINTS, len(intensity))
     stretches = intensity[: len(intensity) // size * size].reshape(-1, size)
@@ -32,7 +32,8 @@ def noise(intensity: np.ndarray) -> np.ndarray:
     left -= np.outer(left @ x / (x @ x), x)
     sd = np.sqrt(np.square(left).sum(axis=1) / max(size - 2, 1))
     padded = np.pad(sd, NOISE_STRETCHES // 2, mode="reflect")
-    local = np.median(np.lib.stride_tricks.sliding_window_view(padded, NOISE_STRETCHES), axis=1)
+    nearest = np.lib.stride_tricks.sliding_window_view(padded, NOISE_STRETCHES)
+    local = np.quantile(nearest, 0.25, axis=1)
     # A spectrum that was smoothed flat must not have an endless S/N.
     least = 1e-6 * np.abs(intensity).max()
     centres = np.arange(len(local)) * size + (size - 1) / 2

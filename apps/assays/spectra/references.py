@@ -79,7 +79,7 @@ def of_lab(round: Round, lab: Lab, by: Member) -> LabReferences:
         values[run, at][peak][measure] = value
     order = "run__upload__confirmed_at", "run__number", "position"
     rows = ReferenceSpot.objects.filter(**scope).order_by(*order)
-    spots = []
+    spots: list[Spot] = []
     for when, run, at, name, fault, upload in rows.values_list(
         order[0], "run", "position", "name", "fault", "run__upload"
     ):

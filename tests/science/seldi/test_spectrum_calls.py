@@ -98,19 +98,38 @@ def test_reference_peaks_are_measured_as_planted():
     assert (reference.intensity_cv(spots), reference.intensity_cv(spots[:2])) == (20, None)
 
 
+def test_neighbouring_peaks_do_not_count_as_noise():
+    crowd = sum(gaussian(5910 + 100 * step, 10, 12) for step in (-2, -1, 1, 2))
+    found = reference.measure(process(Spectrum(MZ, PLANTED + crowd, 1), RULES), RULES)
+    assert found["m/z 5910"][reference.SIGNAL_TO_NOISE] == pytest.approx(300, rel=0.15)
+
+
+@pytest.mark.public_data
+def test_the_pooled_qc_matrix_keeps_its_mass_and_not_its_height(public_data):
+    rules = SeldiSettings(reference_peaks=[{"mz": 4072}])  # The vendor's strongest peak.
+    data = (public_data / "data/seldi/qc_matrix/naf_pooled_qc.csv.gz").read_bytes()
+    spots = [process(one, rules) for one in read_spectra(data, "a").spectra]
+    found = [(done, *reference.measure(done, rules).values()) for done in spots]
+    found = [pair for pair in found if len(pair) == 2]
+    assert len(found) > 45
+    assert np.median([abs(values[reference.MASS_ERROR]) for _, values in found]) < 0.05
+    tallest = [done.intensity[abs(done.mz - 4072) < 10].max() for done, _ in found]
+    cv = reference.intensity_cv([values for _, values in found])
+    assert cv == pytest.approx(100 * np.std(tallest, ddof=1) / np.mean(tallest), rel=0.02)
+
+
 @pytest.mark.public_data
 def test_signal_to_noise_and_mass_are_near_the_vendors(public_data):
     ratios, errors = [], []
     for path in (public_data / "data/seldi/ciphergen_xml").glob("*.xml"):
         done = process(read_spectra(path.read_bytes(), "a").spectra[0], RULES)
         ours = peaks(done.mz, done.intensity)
-        for peak in ElementTree.parse(path).iter("peak"):  # noqa: S314
+        for peak in ElementTree.parse(path).iter("peak"):
             mz, theirs = float(peak.findtext("MZ")), float(peak.findtext("signalToNoise"))
             if 1600 < mz < 19_000 and theirs > 10:
                 nearest = min(ours, key=lambda one: abs(one.mz - mz))
                 ratios.append(nearest.signal_to_noise / theirs)
                 errors.append(abs(nearest.mz / mz - 1))
-    print(len(ratios), np.percentile(ratios, [10, 50, 90]), np.percentile(errors, [50, 90]))
     assert len(ratios) > 25
     assert 2 / 3 < np.median(ratios) < 3 / 2
     assert np.median(errors) < 5e-4

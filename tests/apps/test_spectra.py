@@ -1,0 +1,138 @@
+"""SELDI-TOF at the bench: ratings, the quality model, the viewer and reference spots."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from apps.assays.spectra.models import QualityModel
+from apps.core.models import AuditEntry
+from apps.randomization.models import Round
+from apps.validation import hashes
+from tests.core.drain import drain
+from tests.trace_world import SeldiWorld
+
+pytestmark = pytest.mark.django_db
+
+
+def spectra(world, by=None):
+    return {row["code"]: row for row in (by or world.lab).rows("spectra", world.round)}
+
+
+def having(world, name, value=None):
+    rows = spectra(world).items()
+    return {code for code, row in rows if (row[name] == value if value else row[name])}
+
+
+def recall(world, **changes):
+    world.coordinator.patch("assay", world.assay, body=changes)
+    world.coordinator.post("recalls", world.round, body={"version": 2, "reason": "New settings"})
+    drain()
+
+
+def test_ratings_become_a_model_that_excludes_within_one_lab_and_is_locked():
+    world = SeldiWorld().enrol(12, 12).open_round().randomize(qc_percent=10).deliver()
+    lab, round = world.lab, world.round
+    codes = [row["code"] for row in world.sheet()]
+    spoiled, sound = set(codes[:6]), codes[6:]
+    world.run_labs(degraded=spoiled, references=False)
+    ids = {code: row["aliquot"] for code, row in spectra(world).items()}
+
+    # With no model they are flagged, and a person's word outlasts the flags.
+    assert {row["code"] for row in lab.rows("review-queue", round)} == spoiled
+    assert not having(world, "status", "failed")
+    settling = {"analyte": "spectrum", "status": "failed", "reason": "Scratched"}
+    lab.post("settle-call", ids[sound[-1]], body=settling)
+    assert "There are 0 and 0" in lab.refusal("fit-quality-model", round)
+
+    world.other_lab.post("rate-spectrum", ids[codes[0]], body={"degraded": False}, status=404)
+    world.coordinator.post("rate-spectrum", ids[codes[0]], body={"degraded": False}, status=404)
+    stale = {"degraded": True, "seen": "another"}
+    assert "rerun" in lab.refusal("rate-spectrum", ids[codes[0]], body=stale)
+    assert "0 good, 0 degraded, 23 more" in lab.page("rate-spectrum", ids[sound[0]]).text
+    assert lab.submit("rate-spectrum", ids[sound[0]], degraded="true").status_code == 302
+    assert lab.submit("rate-spectrum", ids[sound[0]], degraded="false").status_code == 302
+    for code in [*codes[:5], *sound[1:15]]:
+        lab.post("rate-spectrum", ids[code], body={"degraded": code in spoiled})
+    assert "Choose" in world.other_lab.refusal("fit-quality-model", round, body={"lab": "Main"})
+    fitted = lab.post("fit-quality-model", round)["fitted"]
+    drain()
+    assert (fitted["good"], fitted["degraded"]) == (15, 5)
+    assert having(world, "status", "failed") == {*spoiled, sound[-1]}
+    assert spectra(world)[codes[5]]["reason"].startswith("Probably degraded (probability")
+    assert not having(world, "flags")
+    main, check = world.qc_reviewer.get("spectrum-quality", round)["labs"]
+    assert (main["excluded"], main["excluded_by_model"], check["model"]) == (7, 6, None)
+    assert [one["lab"] for one in world.other_lab.get("spectrum-quality", round)["labs"]] == [
+        "Check"
+    ]
+    assert "logit(P)" in lab.page("spectrum-quality", round).text
+    world.coordinator.get("spectrum-quality", round, status=403)
+    entries = AuditEntry.objects.filter(action__in=["spectrum.rated", "quality_model.fitted"])
+    assert [str(entry.sealed_by) for entry in entries] == [round] * 22
+
+    # Other measures need another model, which the same ratings give.
+    recall(world, mz_from=2500)
+    [main] = lab.get("spectrum-quality", round)["labs"]
+    assert main["model"]["number"] == 2
+    assert main["model"]["fitted"]["intercept"] != fitted["intercept"]
+    assert having(world, "status", "failed") == spoiled
+
+    world.lock()
+    assert "locked" in lab.refusal("rate-spectrum", ids[codes[0]], body={"degraded": False})
+    assert "locked" in lab.refusal("fit-quality-model", round)
+    locked = Round.objects.get(pk=round)
+    revision = locked.revisions.get()
+    assert hashes.parts(locked, revision.clinical, []) == revision.hashes
+    model = QualityModel.objects.get(number=2)
+    model.pk, model.number, model._state.adding = None, 3, True
+    model.save()
+    assert hashes.parts(locked, revision.clinical, []) != revision.hashes
+
+
+def test_the_bench_sees_reruns_and_the_center_references_then_replicates():
+    world = SeldiWorld().enrol().open_round().randomize(layout="chip_8", replicates=2).deliver()
+    lab, center, round = world.lab, world.statistician, world.round
+    files = world.files(xml=False)
+    world.confirm(world.send(files))
+    first, twin = (row["code"] for row in world.sheet()[:2])
+    aliquot = spectra(world)[first]["aliquot"]
+    rerun = {name: data for name, data in world.files(seed=5, xml=False).items() if first in name}
+    world.confirm(world.send(rerun), other_reruns="last")
+
+    new, old = lab.get("spectrum", aliquot)["spectra"]
+    assert (new["in_use"], old["in_use"]) == (True, False)
+    table = pd.read_csv(io.BytesIO(*rerun.values()))
+    raw = table["Intensity"][table["M/Z"].between(1500, 20_000)]
+    assert new["spectrum"]["raw"] == pytest.approx(raw.tolist(), rel=1e-4)
+    assert min(abs(peak["mz"] - 7773) for peak in new["spectrum"]["peaks"]) < 10
+    page = lab.page("spectrum", aliquot).text
+    assert "reruns" in page
+    assert twin not in page
+    lab.get("replicate-spectra", aliquot, status=403)
+    center.get("replicate-spectra", aliquot, status=404)
+
+    count = sum("pooled_ref" in name for name in files)
+    [own], [totals] = (by.get("reference-spots", round)["labs"] for by in (lab, center))
+    assert [peak["found"] for peak in totals["peaks"]] == [count] * 3
+    assert totals["peaks"] == own["peaks"]
+    assert own["spots"][0]["name"].startswith("pooled_ref")
+    assert {(spot["name"], spot["upload"]) for spot in totals["spots"]} == {("", None)}
+    assert "pooled_ref" not in center.page("reference-spots", round).text
+    heights = [spot["peaks"]["m/z 7773"]["Normalized height"] for spot in own["spots"]]
+    cv = 100 * np.std(heights, ddof=1) / np.mean(heights)
+    assert own["peaks"][1]["intensity_cv"] == pytest.approx(cv)
+
+    lenient = {"mz": 7773, "least_signal_to_noise": 5, "least_resolution": 100}
+    recall(world, reference_peaks=[lenient])
+    [[peak]] = [one["peaks"] for one in center.get("reference-spots", round)["labs"]]
+    assert peak["within_limits"] == count
+    charts = center.get("control-charts", round)["series"]
+    assert [(one["analyte"], len(one["values"])) for one in charts] == [("m/z 7773", count)] * 4
+
+    world.lock().unblind()
+    labels = [one["label"] for one in center.get("replicate-spectra", aliquot)["spectra"]]
+    assert labels == [f"Main, {first}", f"Main, {twin}"]
+    assert twin in center.page("replicate-spectra", aliquot).text
+    lab.get("replicate-spectra", aliquot, status=403)
