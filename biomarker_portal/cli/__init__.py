@@ -10,7 +10,7 @@ from biomarker_science.refusal import Refusal
 # Name: its module in this package, and its line in --help.
 COMMANDS = {
     "serve": ("serve", "Run the portal."),
-    "demo": ("serve", "Run a portal on this machine that holds a simulated study."),
+    "demo": ("serve", "Run a portal on this machine that holds simulated studies."),
     "inspect": ("inspect", "Read an instrument file as an upload would, and say what is in it."),
     "analyze": ("analyze", "Run an analysis on a local table, with no server."),
     "manage": ("manage", "Run a Django command on the portal's database."),

@@ -54,7 +54,7 @@ def serve(port: int, host: str, data: Path | None, only: str | None) -> None:
 @port_option
 @data_option("demo")
 def demo(port: int, data: Path | None) -> None:
-    """Run a portal that holds a simulated study, with a sign-in button for each role.
+    """Run a portal that holds simulated studies, with a sign-in button for each role.
 
     It keeps its own data and answers only on this machine.
     """

@@ -41,7 +41,8 @@ def load_all() -> Iterator[Load]:
             if not isinstance(error, Refusal):
                 log.exception("Loading %s", EXHIBITS[key].name)
             # The database itself may be what failed.
-            connection.close()
+            if not connection.is_usable():
+                connection.close()
             load.state, load.error = Load.State.FAILED, str(error) or type(error).__name__
         load.save()
         yield load
