@@ -41,7 +41,7 @@ class LabQuality(Reply):
 
 
 class QualityReply(Reply):
-    excluded_above: float
+    excluded_above: float | None = Field(description="Null for an assay of another kind.")
     labs: list[LabQuality]
 
 

@@ -139,7 +139,7 @@ def quality(round: Round, by: Member) -> schemas.QualityReply:
     visible = spectra(round, by).values("aliquot__lab")
     labs = labs_in(round, by).filter(pk__in=visible)
     return schemas.QualityReply(
-        excluded_above=round.method.rules.degraded_above,
+        excluded_above=round.method.rules.degraded_above if screening.applies(round) else None,
         labs=[lab_quality(round, lab, by) for lab in labs],
     )
 
