@@ -95,5 +95,5 @@ def test_a_later_wave_starts_new_batches(randomized):
 @pytest.mark.parametrize(("wave", "blanks"), [({}, 2), ({"blank_every": 0}, 0)])
 def test_a_gcms_sequence_has_blanks_in_place_of_controls(db, wave, blanks):
     world = GcmsWorld().enrol(6, 6).open_round().randomize(qc_percent=0, **wave)
-    types = [row["Sample Type"] for row in download(world.lab, "sample-list", first_batch(world))]
-    assert sorted(types) == ["Blank"] * blanks + ["Sample"] * 12
+    names = [row["Sample Name"] for row in download(world.lab, "sample-list", first_batch(world))]
+    assert (len(names), sum(name.startswith("Blank") for name in names)) == (12 + blanks, blanks)
