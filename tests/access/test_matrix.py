@@ -25,7 +25,7 @@ LISTED = [route for route in ROUTES if all((route.name, m) in MATRIX for m in ro
 SIGN_IN = "sign in"
 # A write with an empty body, or a step that the round is not ready for, is refused with 400.
 LET_IN = {200, 204, 302, 400}
-OPENS = {"next-review": 302, "trace-file": 400}
+OPENS = {"next-review": 302, "trace-file": 400, "new-heat-maps": 400}
 # What else someone who is let in gets, since no worker runs and nobody has a second factor.
 ALSO = {
     "healthz": {405, 503},

@@ -73,6 +73,8 @@ def test_a_models_diagnostics_keep_the_blind_and_then_find_the_planted_peaks(tmp
     assert second["heat_maps"]["id"] == maps["id"]
     assert not second["peak_errors"]["is_stale"]
 
+    for route in ("new-heat-maps", "new-peak-errors"):
+        assert model["hash"] in world.statistician.page(route, world.round).text
     center, body = world.statistician, {"frozen": model["hash"]}
     assert "does not hold" in center.refusal(
         "export-analysis", maps["id"], method="get", export="bundle"

@@ -39,7 +39,7 @@ def _newest(models: QuerySet[FrozenModel]) -> dict[str, Any]:
 
 def _of_model(model: FrozenModel, by: Member) -> dict[str, Any]:
     found = selectors.of_model(model, by)
-    groups = {side: model.analysis.settings[side] for side in ("case", "control")}
+    groups = {side: model.analysis.settings.get(side, []) for side in ("case", "control")}
     for row in found:
         if row["is_revealed"] and not row["is_training"]:
             round = rounds(by).get(pk=row["round"])
