@@ -4,12 +4,12 @@ import hashlib
 import io
 import os
 import zlib
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from biomarker_science.analyses.bundle import exact
+from biomarker_science.analyses.bundle import exact, wide_csv
 from biomarker_science.analyses.bundle.contents import Bundle, Manifest, Numbers
-from biomarker_science.formats.export import write_csv
 from biomarker_science.refusal import Refusal
 
 SUMS = "SHA256SUMS"
@@ -37,12 +37,12 @@ This bundle holds participants' outcomes and results. Keep it as you keep the st
 """
 
 
-def _sums(files: dict[str, bytes]) -> dict[str, str]:
-    return {name: f"{hashlib.sha256(files[name]).hexdigest()}  {name}" for name in HASHED}
+def _sum_line(name: str, digest: str) -> str:
+    return f"{digest}  {name}"
 
 
-def _fingerprint(files: dict[str, bytes]) -> str:
-    return hashlib.sha256(files[SUMS]).hexdigest()[:FINGERPRINT_DIGITS]
+def _fingerprint(sums: bytes) -> str:
+    return hashlib.sha256(sums).hexdigest()[:FINGERPRINT_DIGITS]
 
 
 def _check_size(name: str, size: int) -> None:
@@ -56,23 +56,28 @@ def _check_size(name: str, size: int) -> None:
 
 def pack(bundle: Bundle) -> tuple[bytes, str]:
     """The zip and its fingerprint. The same bundle always gives the same."""
-    manifest, table = bundle.manifest, bundle.data.table
-    files = {
-        "README.txt": README.format(analysis=manifest.analysis, source=manifest.source).encode(),
-        "analysis.json": manifest.model_dump_json(indent=2).encode(),
+    manifest = bundle.manifest
+    files: dict[str, Iterable[bytes]] = {
+        "README.txt": [README.format(analysis=manifest.analysis, source=manifest.source).encode()],
+        "analysis.json": [manifest.model_dump_json(indent=2).encode()],
         "data.json": exact.dump(bundle.data),
-        "data.csv": write_csv(list(table.columns), table.itertuples(index=False, name=None)),
-        "expected.json": bundle.expected.model_dump_json(indent=1).encode(),
+        "data.csv": wide_csv.lines(bundle.data.table),
+        "expected.json": [bundle.expected.model_dump_json(indent=1).encode()],
     }
-    files[SUMS] = "".join(f"{line}\n" for line in _sums(files).values()).encode()
-    packed = io.BytesIO()
-    with ZipFile(packed, "w") as archive:
-        for name, content in files.items():
-            _check_size(name, len(content))
-            entry = ZipInfo(name)
-            entry.external_attr = 0o600 << 16
-            archive.writestr(entry, content, ZIP_DEFLATED)
-    return packed.getvalue(), _fingerprint(files)
+    packed, sums = io.BytesIO(), b""
+    # Measured digits hardly shrink further at a slower level.
+    with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, pieces in files.items():
+            digest, size = hashlib.sha256(), 0
+            with archive.open(name, "w") as member:
+                for piece in pieces:
+                    _check_size(name, size := size + len(piece))
+                    digest.update(piece)
+                    member.write(piece)
+            sums += f"{_sum_line(name, digest.hexdigest())}\n".encode()
+        with archive.open(SUMS, "w") as member:
+            member.write(sums)
+    return packed.getvalue(), _fingerprint(sums)
 
 
 def is_bundle(path: Path) -> bool:
@@ -118,7 +123,8 @@ def unpack(path: Path) -> tuple[Bundle, str]:
             "downloaded, a CSV file or a workbook."
         )
     stated = files[SUMS].decode(errors="replace").splitlines()
-    if changed := [name for name, line in _sums(files).items() if line not in stated]:
+    found = {name: _sum_line(name, hashlib.sha256(files[name]).hexdigest()) for name in HASHED}
+    if changed := [name for name, line in found.items() if line not in stated]:
         raise Refusal(
             f"The bundle has been changed since it was made. Not as {SUMS} records: "
             f"{', '.join(changed)}. {AGAIN}"
@@ -132,4 +138,4 @@ def unpack(path: Path) -> tuple[Bundle, str]:
             "The bundle is not in a form that this version reads. Use the version of "
             "biomarker-portal that its analysis.json names."
         ) from None
-    return Bundle(manifest, data, expected), _fingerprint(files)
+    return Bundle(manifest, data, expected), _fingerprint(files[SUMS])

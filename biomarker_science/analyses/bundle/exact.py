@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 from datetime import date, datetime
 from typing import Any, get_type_hints
@@ -11,6 +11,7 @@ from typing import Any, get_type_hints
 import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from biomarker_science.analyses.dataset import Dataset, Traced, step_of
 from biomarker_science.formats.grid import check_row_count
@@ -75,14 +76,22 @@ def _read(column: dict[str, Any]) -> pd.Series:
     return pd.Series(list(map(_value, column["values"])), dtype=column["type"])
 
 
-def dump(data: Dataset) -> bytes:
+def _json(value: Any) -> bytes:
+    return json.dumps(value, allow_nan=False, separators=(",", ":")).encode()
+
+
+def dump(data: Dataset) -> Iterator[bytes]:
+    """A column at a time, since a table of chromatograms has millions of cells."""
     about = {name: t.dump_python(getattr(data, name), mode="json") for name, t in _ABOUT.items()}
-    table = data.table
-    columns = {name: _written(table[name]) for name in table.columns}
-    whole = {**about, "index": _written(table.index), "columns": columns}
+    about["index"] = _written(data.table.index)
     if data.traced:
-        whole["step"] = {"kind": data.traced.kind, "state": plain_state.written(data.traced.state)}
-    return json.dumps(whole, allow_nan=False, separators=(",", ":")).encode()
+        about["step"] = {"kind": data.traced.kind, "state": plain_state.written(data.traced.state)}
+    yield _json(about)[:-1] + b',"columns":{'
+    for place, (name, values) in enumerate(data.table.items()):
+        # pydantic writes floats ten times as fast, and as exactly.
+        write = to_json if values.dtype == "float64" else _json
+        yield b"," * bool(place) + _json(str(name)) + b":" + write(_written(values))
+    yield b"}}"
 
 
 def load(content: bytes) -> Dataset:

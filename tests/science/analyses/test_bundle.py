@@ -1,5 +1,6 @@
 import datetime
 import hashlib
+import io
 import json
 import zipfile
 
@@ -9,8 +10,9 @@ import pytest
 from click.testing import CliRunner
 
 from biomarker_portal.cli import main
-from biomarker_science.analyses.bundle import exact
+from biomarker_science.analyses.bundle import exact, wide_csv
 from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.formats.export import write_csv
 from biomarker_science.report import Repeat
 
 TABLE = "id,outcome,psa,age\n" + "".join(
@@ -68,11 +70,26 @@ def test_every_type_bit_and_blank_survives():
     }
     table = pd.DataFrame(columns).set_axis([2, 5, 3, 9])
     data = Dataset(table, ("a note",), {"z": 1, "a": 2}, False, {"float": "Float"})
-    back = exact.load(exact.dump(data))
+    back = exact.load(b"".join(exact.dump(data)))
     pd.testing.assert_frame_equal(back.table, table, check_exact=True)
     assert list(map(type, back.table["mixed"])) == [int, float, float, type(pd.NA)]
     assert (back.notes, back.case_control, back.labels) == (data.notes, False, data.labels)
     assert list(back.excluded.items()) == [("z", 1), ("a", 2)]
+    assert b"".join(wide_csv.lines(table)) == write_csv(list(table), table.itertuples(index=False))
+
+
+def test_floats_of_every_size_are_written_to_the_last_bit():
+    values = np.random.default_rng(0).integers(0, 2**64, (40, 50), np.uint64).view(float)
+    values[0, :4] = np.nan, -0.0, 1e23, 5e-324
+    table = pd.DataFrame(values).add_prefix("s_")
+    table.insert(20, "note", "NaN, =1")
+    text = io.BytesIO(b"".join(wide_csv.lines(table)))
+    blank = {"keep_default_na": False, "na_values": [""]}
+    for back in (
+        pd.read_csv(text, dtype=str, **blank).astype(table.dtypes),
+        exact.load(b"".join(exact.dump(Dataset(table)))).table,
+    ):
+        pd.testing.assert_frame_equal(back, table, check_exact=True)
 
 
 def test_a_bundle_gives_its_numbers_again_as_a_zip_or_unpacked(made, tmp_path):
