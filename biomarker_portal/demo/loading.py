@@ -23,7 +23,8 @@ def loads() -> dict[str, Load]:
     """Of the studies that were asked for, and of any that an earlier start finished."""
     stored = Load.objects.in_bulk()
     found = {key: stored.get(key, Load(key)) for key in EXHIBITS}
-    return {k: load for k, load in found.items() if load.is_ready or k in settings.DEMO_STUDIES}
+    asked = settings.DEMO_STUDIES  # type: ignore[misc]  # mypy reads the real portal's settings
+    return {key: load for key, load in found.items() if load.is_ready or key in asked}
 
 
 def load_all() -> Iterator[Load]:

@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from django.db import models
 
 
@@ -14,7 +16,7 @@ class Load(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     error = models.TextField(blank=True)
 
-    objects = models.Manager["Load"]()
+    objects: ClassVar[models.Manager["Load"]] = models.Manager()
 
     def __str__(self) -> str:
         return f"{self.key}: {self.state}"

@@ -12,12 +12,13 @@ from apps.analyses.diagnostics.schemas import NewHeatMaps, NewPeakErrors
 from apps.analyses.frozen import services as frozen
 from apps.analyses.frozen.schemas import Freezing, NewScoring
 from apps.analyses.models import FrozenModel
+from apps.analyses.services import remake_report
 from apps.randomization.models import Round
 from apps.randomization.schemas import NewRound, NewWave
 from apps.randomization.services.rounds import open_round
 from apps.randomization.services.waves import randomize
 from apps.studies.models import Study
-from apps.studies.schemas import NewAssay
+from apps.studies.schemas import NewAssay, Nothing
 from apps.studies.services.setup import create_assay
 from apps.validation.plan.schemas import NewPlan
 from apps.validation.plan.services import register
@@ -81,7 +82,7 @@ def _open(study: Study, name: str, cohort: str, labs: list[str], replicates: int
 
 def _train(round: Round) -> list[FrozenModel]:
     by = cast.member(round.study, "statistician")
-    schema = schemas.with_step(classifier.NewClassifier, "seldi")
+    schema: Any = schemas.with_step(classifier.NewClassifier, "seldi")
     trained = {}
     for label, values in MODELS.items():
         asked = schema(**GROUPS, **CLASSIFIER, peak_values=values, least_peak_share=0.5)
@@ -109,16 +110,20 @@ def _open_validation(study: Study, model: FrozenModel) -> Round:
 
 def _diagnose(training: Round, validation: Round, models: list[FrozenModel]) -> None:
     by, first = cast.member(training.study, "statistician"), str(models[0].file_id)
+    parts = validation.analyses.filter(is_standard=True)
+    if parts.filter(job__state__in=steps.UNFINISHED).exists():
+        remake_report(validation, Nothing(), by=by)
+    scorings = validation.scorings.exclude(job__state__in=steps.UNFINISHED)
     for model in models:
-        if not validation.scorings.filter(model=model).exists():
+        if not scorings.filter(model=model).exists():
             frozen.score(validation, NewScoring(frozen=str(model.file_id)), by=by)
     maps = partial(diagnostics.draw_heat_maps, training, NewHeatMaps(frozen=first), by=by)
     errors = partial(diagnostics.follow_peaks, validation, NewPeakErrors(frozen=first), by=by)
     steps.finish(
         steps.once(training, "heat_maps", maps).job,
         steps.once(validation, "peak_errors", errors).job,
-        *(scoring.job for scoring in validation.scorings.all()),
-        *(analysis.job for analysis in validation.analyses.filter(is_standard=True)),
+        *(scoring.job for scoring in scorings),
+        *(analysis.job for analysis in parts.exclude(job__state__in=steps.UNFINISHED)),
     )
 
 

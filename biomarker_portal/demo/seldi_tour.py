@@ -32,13 +32,13 @@ def tour(study: Study) -> list[Stop]:
         ),
         Stop(
             "The classifier looks good",
-            "A few peaks tell cases from controls, even among people whom it has not seen.",
+            "It tells cases from controls, even among people whom it has not seen.",
             "Read the classifier",
             page("analysis", model.analysis),
         ),
         Stop(
             "The bias audit says why",
-            "Most cases were frozen years before the first control, and those peaks follow the "
+            "Most cases were frozen years before the first control, and its score follows the "
             "time in the freezer.",
             "Read the audit",
             first("bias"),

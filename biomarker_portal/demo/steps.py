@@ -90,7 +90,8 @@ def ship(round: Round, *, under_way: str = "", volume_ml: float = 0.5) -> None:
 
 def wait_for_workers(**which: Any) -> None:
     """For the jobs that pass the filter `which`, for as long as they make any progress."""
-    jobs, seen, since = Job.objects.filter(state__in=Job.PENDING, **which), set(), 0.0
+    jobs, since = Job.objects.filter(state__in=Job.PENDING, **which), 0.0
+    seen: set[Any] = set()
     while now := set(jobs.values_list("pk", "step", "progress")):
         if now != seen:
             seen, since = now, time.monotonic()
