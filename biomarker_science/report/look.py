@@ -1,6 +1,7 @@
 """The look that all figures share. A figure is Plotly's JSON, written as plain dicts."""
 
 import html
+from collections.abc import Iterable
 from typing import Any
 
 # Told apart with any colour vision; series also differ in their symbols.
@@ -14,6 +15,11 @@ GRID = "#edf0f3"
 def literal(text: str) -> str:
     """Users' text, safe in a label: Plotly reads HTML, `%{...}` templates and `$...$` TeX."""
     return html.escape(text, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
+
+
+def rounded(values: Iterable[float], digits: int) -> list[float]:
+    """To significant digits, which keeps a long line's JSON small."""
+    return [float(f"{value:.{digits}g}") for value in values]
 
 
 def axis(title: str, **more: Any) -> dict[str, Any]:

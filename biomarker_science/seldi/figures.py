@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from biomarker_science.refusal import Refusal
-from biomarker_science.report.look import BLUE, BROWN, GREY, INK, axis, figure, literal
+from biomarker_science.report.look import BLUE, BROWN, GREY, INK, axis, figure, literal, rounded
 from biomarker_science.report.monitoring import COLOURS
 from biomarker_science.seldi.peak_shapes import peaks
 from biomarker_science.seldi.settings import Processing
@@ -50,15 +50,13 @@ def thinned(y: np.ndarray, most: int = MOST_POINTS) -> np.ndarray:
     return np.unique(np.r_[ends, starts + stretches.argmin(1), starts + stretches.argmax(1)])
 
 
-def _short(values: np.ndarray, digits: int = 5) -> list[float]:
-    return [float(f"{value:.{digits}g}") for value in values.tolist()]
-
-
 def shown(points: pd.DataFrame, settings: Processing) -> Shown:
     """`points` are one reading's, as a run keeps them."""
     mz, raw = points["mz"].to_numpy(), points["intensity"].to_numpy()
     kept = thinned(raw)
-    plain = Shown(mz=_short(mz[kept], 7), raw=_short(raw[kept]), peaks_only=is_peak_list(points))
+    plain = Shown(
+        mz=rounded(mz[kept], 7), raw=rounded(raw[kept], 5), peaks_only=is_peak_list(points)
+    )
     if plain.peaks_only:
         return plain
     try:
@@ -68,10 +66,10 @@ def shown(points: pd.DataFrame, settings: Processing) -> Shown:
     found = peaks(mz, done.intensity)
     kept = np.union1d(kept, np.array([peak.index for peak in found], int))
     return Shown(
-        mz=_short(mz[kept], 7),
-        raw=_short(raw[kept]),
-        baseline=_short(done.baseline[kept]),
-        normalized=_short(done.intensity[kept]),
+        mz=rounded(mz[kept], 7),
+        raw=rounded(raw[kept], 5),
+        baseline=rounded(done.baseline[kept], 5),
+        normalized=rounded(done.intensity[kept], 5),
         peaks=[ShownPeak(raw=raw[peak.index], **peak._asdict()) for peak in found],
     )
 

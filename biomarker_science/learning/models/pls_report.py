@@ -25,10 +25,6 @@ MEANING = (
 )
 
 
-def _short(values: np.ndarray) -> list[float]:
-    return [float(f"{value:.3g}") for value in values]
-
-
 def _extremes(values: np.ndarray) -> np.ndarray:
     """The positions of each stretch's least and greatest value, so that no peak is lost."""
     stretches = np.array_split(np.arange(len(values)), min(STRETCHES, len(values)))
@@ -55,7 +51,7 @@ def _along(names: Sequence[str], found: Influence, peaks: list[Peak]) -> dict[st
     place = np.arange(1, len(names) + 1) if numbers is None else numbers
 
     def trace(name: str, values: np.ndarray, at: np.ndarray, **more: Any) -> dict[str, Any]:
-        more |= {"name": name, "x": place[at], "y": _short(values[at])}
+        more |= {"name": name, "x": place[at], "y": look.rounded(values[at], 3)}
         if numbers is None:
             more["customdata"] = [look.literal(names[j]) for j in at]
         label = "%{customdata}" if numbers is None else "%{x}"
@@ -104,13 +100,18 @@ def _ranked(names: Sequence[str], found: Influence, at: list[int]) -> dict[str, 
     rank, labels = list(range(len(at))), [look.literal(names[j]) for j in at]
     common = {"y": rank, "customdata": labels, "hovertemplate": "%{customdata}: %{x}"}
     bars = {"type": "bar", "orientation": "h", "marker": {"color": look.GREY}, "showlegend": False}
-    traces = [{"name": "VIP", "x": _short(found.vip[at]), **bars, **common}]
+    traces = [{"name": "VIP", "x": look.rounded(found.vip[at], 3), **bars, **common}]
     for number, (loading, (colour, _, symbol)) in enumerate(
         zip(found.loadings.T, STYLES, strict=False), 1
     ):
         marker = {"color": colour, "symbol": symbol, "size": 8}
         traces.append(
-            {"name": f"Component {number}", "x": _short(loading[at]), "xaxis": "x2", **common}
+            {
+                "name": f"Component {number}",
+                "x": look.rounded(loading[at], 3),
+                "xaxis": "x2",
+                **common,
+            }
             | {"mode": "markers", "marker": marker}
         )
     ticks = [look.literal(names[j] if len(names[j]) <= 24 else names[j][:23] + "…") for j in at]

@@ -24,10 +24,6 @@ def _mean(rows: Iterator[np.ndarray]) -> np.ndarray:
     return total / np.where(count, count, np.nan)
 
 
-def _short(values: np.ndarray) -> list[float]:
-    return [float(f"{value:.4g}") for value in values]
-
-
 def _mean_spectrum(state: State, traces: Sequence[Trace]) -> tuple[dict[str, Any], np.ndarray]:
     """Its line, and its height at each mass."""
     masses, alike = state["masses"], learning.as_learned(state, traces)
@@ -42,7 +38,7 @@ def _mean_spectrum(state: State, traces: Sequence[Trace]) -> tuple[dict[str, Any
         drawn = thinned(np.nan_to_num(mean))
         x, y = mz[drawn], mean[drawn]
     line = {"mode": "lines", "line": {"color": look.INK, "width": 1}, "hoverinfo": "skip"}
-    return {"name": "Mean intensity", "x": x.round(1), "y": _short(y), **line}, heights
+    return {"name": "Mean intensity", "x": x.round(1), "y": look.rounded(y, 4), **line}, heights
 
 
 def explain(state: State, traces: Sequence[Trace], names: list[str]) -> list[Figure | Table]:
@@ -52,7 +48,7 @@ def explain(state: State, traces: Sequence[Trace], names: list[str]) -> list[Fig
     marks = {
         "name": "Peak in at least half of the spectra",
         "x": masses[common].round(2),
-        "y": _short(heights[common]),
+        "y": look.rounded(heights[common], 4),
         "mode": "markers",
         "marker": {"color": look.BROWN, "symbol": "circle-open", "size": 7},
         "hovertemplate": "m/z %{x:.1f}: %{y}<extra></extra>",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from biomarker_science.analyses.peak_diagnostics.maps.findings import WINDOW, Group, Trend
-from biomarker_science.report import Column, Table
+from biomarker_science.report import Column, Table, look
 from biomarker_science.report.display import counted, decimal, p_value, stated_percent
 from biomarker_science.report.measures import counts
 
@@ -43,7 +43,7 @@ def _named(rounds: bool) -> list[Column]:
 
 
 def _short(height: float | None) -> float | None:
-    return None if height is None else float(f"{height:.4g}")
+    return None if height is None else look.rounded([height], 4)[0]
 
 
 def trends_table(trends: Sequence[Trend], adjusted: Sequence[float | None]) -> Table:
