@@ -39,6 +39,7 @@ class FeatureStep:
     method(state): its sentences in a report's methods.
     combine: how a participant's replicates become one row.
     model: the learner that a classifier starts with.
+    are_relative(state): whether each value depends on which other features a trace has.
     forecast(settings, traces): about how many features, and core seconds to fit and apply.
     """
 
@@ -51,4 +52,5 @@ class FeatureStep:
     x_label: str
     combine: Literal["mean", "median"] = "mean"
     model: str = "elastic_net"
+    are_relative: Callable[[State], bool] = lambda state: False
     forecast: Callable[[Any, int], tuple[int, float]] = lambda settings, traces: (1000, traces / 20)

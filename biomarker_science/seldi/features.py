@@ -39,6 +39,10 @@ def explain(state: State, traces: Sequence[Trace]) -> "list[Figure | Table]":
     return explaining.explain(state, traces, list(positions(state)))
 
 
+def are_ranks(state: State) -> bool:
+    return bool(state["settings"]["peak_values"] == "rank")
+
+
 def method(state: State) -> str:
     settings = state["settings"]
     within = f"within m/z × (1 ± {settings['mass_window']:g})"
@@ -69,8 +73,10 @@ def method(state: State) -> str:
         f"Features numbered {len(state['masses']):,}, from {state['spectra']:,} spectra.",
         value,
     ]
-    if settings["peak_values"] == "rank":
-        sentences.append(f"Values were ranked within each spectrum, in {RANK_BINS} bins.")
+    if are_ranks(state):
+        sentences.append(
+            f"Values were ranked within each spectrum, above any blanks, in {RANK_BINS} bins."
+        )
     return " ".join(sentences)
 
 
@@ -90,5 +96,6 @@ STEP = FeatureStep(
     x_label="m/z",
     combine="median",
     model="boosted_logistic",
+    are_relative=are_ranks,
     forecast=forecast,
 )

@@ -86,6 +86,7 @@ def gather(data: Dataset, settings: ClassifierSettings) -> Gathered:
     y = cohort.case[first]
     cohort, measured, values, on_rows = _equally_many(cohort, measured)
     x = averaged(values, cohort.participant, data.combine)
+    on_ranks = _fairly_ranked(cohort, y, settings)
     kept, on_blanks = _fairly_blank(x, y, measured.labels, settings)
     if settings.blanks == "zero":
         of_assay = x[:, : x.shape[1] - len(settings.covariates)]
@@ -100,7 +101,7 @@ def gather(data: Dataset, settings: ClassifierSettings) -> Gathered:
     )
     if not varies(people.x).any():
         raise Refusal("Every feature is the same for everyone, or blank.", field="features")
-    return Gathered(people, ids, cohort, measured, (*on_blanks, *on_rows))
+    return Gathered(people, ids, cohort, measured, (*on_ranks, *on_blanks, *on_rows))
 
 
 def _equally_many(
@@ -150,6 +151,32 @@ def _fairly_blank(
     if overall or telling[is_covariate].any() or telling[~is_covariate].all() & telling.any():
         raise Refusal(f"{found} Do without them, or fill them in. {KEEP}", field="features")
     return ~telling, [f"{found} They were left out. {KEEP}"]
+
+
+def _fairly_ranked(cohort: Cohort, y: np.ndarray, settings: ClassifierSettings) -> list[str]:
+    """A blank moves the other features' ranks, even if its own feature is left out or not named."""
+    traced = cohort.data.traced
+    if not (traced and traced.step.are_relative(traced.state)):
+        return []
+    names = list(traced.positions)
+    gaps = np.isnan(features.matrix(cohort.data, names))
+    share = averaged(gaps, cohort.participant)
+    telling = evenness.telling(share > 0.5, y)
+    if not telling.any():
+        if not evenness.differs(share.sum(axis=1), y, evenness.ALPHA_TO_REFUSE):
+            return []
+        telling = gaps.any(axis=0)
+    found = (
+        f"One class has more blanks than the other in {listed(compress(names, telling))}, which "
+        "moves the ranks of the other peaks"
+    )
+    if settings.keep_uneven_blanks:
+        return [f"{found}. Ranks were kept as asked, so the model may be reading blanks."]
+    raise Refusal(
+        f"{found}. A model could tell the outcome from that alone. Use intensities, or give "
+        f"masses that all spectra have. {KEEP}",
+        field="peak_values",
+    )
 
 
 def _are_calls(x: np.ndarray) -> np.ndarray:

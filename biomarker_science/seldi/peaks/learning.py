@@ -67,9 +67,13 @@ def apply(state: State, traces: Sequence[Trace]) -> np.ndarray:
 
 
 def binned_ranks(values: np.ndarray) -> np.ndarray:
-    """1 for the lowest hundredth of the measured values and 100 for the highest. Ties share one."""
+    """1 for the lowest hundredth of the values and 100 for the highest. Ties share one.
+
+    Blanks take the lowest places, so that a lab which lists fewer small peaks gives the same ranks.
+    """
     ranks, measured = np.full(len(values), np.nan), ~np.isnan(values)
-    ranks[measured] = np.ceil(RANK_BINS * rankdata(values[measured]) / measured.sum())
+    places = rankdata(values[measured]) + (~measured).sum()
+    ranks[measured] = np.ceil(RANK_BINS * places / len(values))
     return ranks
 
 

@@ -107,3 +107,22 @@ def test_the_step_is_checked_at_load(model):
         changed = model.model_copy(update={"steps": [step.model_copy(update=change)]})
         with pytest.raises(Refusal, match=cause):
             frozen_file.load(frozen_file.dump(changed))
+
+
+def test_ranks_are_refused_when_one_class_has_the_blanks():
+    """Without its tallest peak, every other peak of a case moves up a place."""
+    masses, heights = np.arange(1.0, 11) * 1000, np.arange(1.0, 11)
+    noise = np.random.default_rng(0).normal(0, 0.3, (24, 10))
+    ends = [9] * 12 + [10] * 12
+    traces = [Trace(masses[:n], (heights + e)[:n], True) for n, e in zip(ends, noise, strict=True)]
+    state = STEP.fit(traces, STEP.settings(peak_values="rank"), EXECUTOR)
+    table = pd.DataFrame(STEP.apply(state, traces), columns=list(STEP.positions(state)))
+    table = table.assign(participant=range(24), outcome=np.repeat(["cancer", "healthy"], 12))
+    data = Dataset(table, traced=Traced("seldi", state, traces))
+    for named in ([], ["mz_2000.0", "mz_3000.0"]):
+        with pytest.raises(Refusal, match=r"in mz_10000\.0, which moves the ranks"):
+            gather(data, SETTINGS.model_copy(update={"features": named}))
+    kept = gather(data, SETTINGS.model_copy(update={"keep_uneven_blanks": True}))
+    assert "Ranks were kept as asked" in kept.notes[0]
+    mixed = replace(data, table=table.assign(outcome=["cancer", "healthy"] * 12))
+    assert gather(mixed, SETTINGS).notes == ()

@@ -106,6 +106,13 @@ def test_ranks_fill_100_bins_evenly_whatever_the_scale():
     assert set(tied) == {46, 96}  # mean ranks of 135.5 and 285.5
 
 
+def test_ranks_stay_when_a_lab_lists_fewer_of_the_small_peaks():
+    masses, heights = np.arange(1, 11) * 1000, np.arange(1, 11)
+    full, strict = listed(masses, heights), listed(masses[4:], heights[4:])
+    ranks = STEP.apply(learned([full], peak_values="rank"), [strict])
+    np.testing.assert_array_equal(ranks, [[np.nan] * 4 + [50, 60, 70, 80, 90, 100]])
+
+
 @pytest.mark.parametrize(("name", "level"), [("haar", 5), ("sym4", 4)])
 def test_the_detail_equals_that_of_pywavelets_on_the_reflected_spectrum(name, level):
     y = rng(2).normal(size=512).cumsum()
