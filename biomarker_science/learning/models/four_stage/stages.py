@@ -126,7 +126,8 @@ def variants(
     if options.get(PRESELECTED):
         return {}
     whole = Panel.whole(x, options)
-    counted, chosen = tuned(whole, x, y, options, rng)
+    first = tuned(whole, x, y, options, rng)
+    counted, chosen = first.state, first.chosen
     uncounted = Panel(whole.columns, whole.counted[:0])
     models = {
         "Boosting alone": uncounted.boost(x, y, chosen, rng, False)
