@@ -1,15 +1,12 @@
 """`biomarker-portal inspect`: read a file as an upload would, with no server."""
 
 import json
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
 TABLE = "table"
-# Files that can be inspected, though the portal takes no uploads of them.
-READERS = {"seldi": "biomarker_science.seldi.reader", "gcms": "biomarker_science.formats.andi"}
 
 
 @click.command()
@@ -41,9 +38,7 @@ def _summary(kind: str, file: Path) -> dict[str, Any]:
         table = read_table(file.read_bytes(), file.name, expected=["code"])
         shape = {"rows": len(table), "columns": len(table.headers), "headers": table.headers}
         return shape | (from_table(table).summary if holds_results(table) else {})
-    if kind in READERS:
-        return import_module(READERS[kind]).read(file.read_bytes(), file.name).summary
     if kind not in KINDS:
-        known = ", ".join([*KINDS, *READERS, TABLE])
+        known = ", ".join([*KINDS, TABLE])
         raise click.BadParameter(f"choose from {known}.", param_hint="KIND")
     return KINDS[kind].read(file.read_bytes(), file.name).summary

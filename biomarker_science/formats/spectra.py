@@ -8,6 +8,7 @@ import numpy as np
 from biomarker_science.refusal import Problem, Refusal
 
 FRAGMENTS = "This is a spectrum of fragments (MS/MS). Export the MS1 spectra alone."
+BYTES_A_POINT = 12
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,22 @@ class Spectra:
     ignored_columns: list[str] = field(default_factory=list)
 
 
+def _most_points() -> int:
+    return int(os.environ.get("MAX_SPECTRUM_POINTS") or 5_000_000)
+
+
+def check_table_size(data: bytes) -> None:
+    """A table declares no count of points, and parsing it takes several times its size."""
+    if len(data) > (most := BYTES_A_POINT * _most_points()):
+        raise Refusal(
+            f"The table is larger than {most:,} bytes ({BYTES_A_POINT} for each point of the limit "
+            "MAX_SPECTRUM_POINTS). Export fewer spectra to a file."
+        )
+
+
 def check_point_count(points: int, line: int) -> None:
-    """Called with what a file declares, before anything is unpacked."""
-    most = int(os.environ.get("MAX_SPECTRUM_POINTS") or 10_000_000)
-    if points > most:
+    """Called with what a file declares, or a table's cells, before numbers are made of them."""
+    if points > (most := _most_points()):
         message = (
             f"The file holds more than {most:,} points (the limit MAX_SPECTRUM_POINTS). "
             "Export fewer spectra to a file."

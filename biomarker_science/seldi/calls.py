@@ -20,7 +20,7 @@ STATUSES = {
     "incomplete": "Incomplete",
 }
 DETAILS = Quality._fields
-OVERRIDDEN = "Excluded in review"
+OVERRIDDEN, RESTORED = "Excluded in review", "Restored in review"
 
 
 def _result(points: pd.DataFrame, settings: SeldiSettings) -> dict[str, Any]:
@@ -54,7 +54,10 @@ def call(
         for sample, reading in zip(uses["sample"], uses["reading"], strict=True)
     ]
     results = pd.DataFrame(rows, columns=["sample", *usual])
-    return results.assign(positive=pd.array([None] * len(results), dtype="boolean"))
+    # An exclusion blanks `value`, and review may yet bring it back.
+    return results.assign(
+        positive=pd.array([None] * len(results), dtype="boolean"), ion_current=results["value"]
+    )
 
 
 def excluding(results: pd.DataFrame, chosen: Any, reason: Any) -> pd.DataFrame:
@@ -66,6 +69,13 @@ def excluding(results: pd.DataFrame, chosen: Any, reason: Any) -> pd.DataFrame:
 
 
 def regrade(results: pd.DataFrame, overrides: pd.DataFrame, settings: object) -> pd.DataFrame:
-    """A person may exclude a spectrum, but not bring back one that the rules exclude."""
-    excluded = overrides.loc[overrides["status"] == FAILED, "sample"]
-    return excluding(results, results["sample"].isin(excluded), OVERRIDDEN)
+    """A person may exclude a spectrum, or restore one that could be processed."""
+    to_exclude, to_restore = (
+        results["sample"].isin(overrides.loc[overrides["status"] == status, "sample"])
+        for status in (FAILED, USABLE)
+    )
+    results = excluding(results, to_exclude, OVERRIDDEN)
+    to_restore &= results["ion_current"].notna()
+    results.loc[to_restore, ["status", "reason"]] = USABLE, RESTORED
+    results.loc[to_restore, "value"] = results["ion_current"]
+    return results

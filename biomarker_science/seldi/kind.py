@@ -1,7 +1,7 @@
 """SELDI-TOF, as the portal sees it."""
 
 from biomarker_science.assay_kind import AssayKind, Measure, Words
-from biomarker_science.seldi.calls import DETAILS, FAILED, SCORE, STATUSES, call, regrade
+from biomarker_science.seldi.calls import DETAILS, FAILED, SCORE, STATUSES, USABLE, call, regrade
 from biomarker_science.seldi.features import STEP
 from biomarker_science.seldi.figures import call_figure
 from biomarker_science.seldi.reader import read
@@ -20,7 +20,7 @@ SELDI = AssayKind(
     judging_only=[n for n in SeldiSettings.model_fields if n not in Processing.model_fields],
     call=call,
     details=DETAILS,
-    overrides=[FAILED],
+    overrides=[FAILED, USABLE],
     regrade=regrade,
     figure=call_figure,
     features=STEP,

@@ -17,7 +17,7 @@ from biomarker_science.formats.mzxml import read_mzxml
 from biomarker_science.formats.packed import gunzipped
 from biomarker_science.formats.roles import roles
 from biomarker_science.formats.safe_xml import is_xml, read_xml, refusal_at
-from biomarker_science.formats.spectra import Spectra
+from biomarker_science.formats.spectra import Spectra, check_point_count, check_table_size
 from biomarker_science.formats.spectrum_columns import INTENSITY, MASS, first_of
 from biomarker_science.formats.spreadsheet import is_workbook, read_workbook
 from biomarker_science.formats.table import Table, naming, normalize
@@ -102,12 +102,14 @@ def _from_xml(data: bytes) -> Spectra:
 
 
 def _from_table(data: bytes, name: str) -> Spectra:
+    check_table_size(data)
     expected = set(map(normalize, _EXPECTED))
     is_text = not is_workbook(data)
     grid = read_delimited(data, expected) if is_text else read_workbook(data, expected, None)
     table = Table(name, peak_tables.with_distinct_masses(grid))
     if not len(table):
         raise Refusal([Problem("There are no rows below the header.", table.header_line)])
+    check_point_count(len(table) * (len(table.headers) - 1), table.header_line)
     if is_text:
         _check_ending(table, data)
     mass, intensity = first_of(table, MASS), first_of(table, INTENSITY)

@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from apps.assays import traces
+from apps.assays.models import Decision
+from apps.assays.selectors import current_results
 from apps.assays.spectra.models import QualityModel
 from apps.core.models import AuditEntry
 from apps.randomization.models import Round
@@ -89,6 +92,49 @@ def test_ratings_become_a_model_that_excludes_within_one_lab_and_is_locked():
     model.pk, model.number, model._state.adding = None, 3, True
     model.save()
     assert hashes.parts(locked, revision.clinical, []) != revision.hashes
+
+
+def test_review_restores_what_a_model_excludes_and_the_model_can_be_removed():
+    world = SeldiWorld().enrol(11, 10).open_round().randomize().deliver()
+    lab, round = world.lab, world.round
+    flat, *codes = [row["code"] for row in world.sheet()]
+    spoiled = set(codes[:5])
+    files = world.files(xml=False, references=False, degraded=spoiled)
+    [name] = [name for name in files if flat in name]
+    files[name] = "M/Z,Intensity\n" + "".join(f"{mz},3\n" for mz in range(1000, 21_000, 10))
+    world.confirm(world.send(files))
+    ids = {code: row["aliquot"] for code, row in spectra(world).items()}
+
+    def usable():
+        held = Round.objects.get(pk=round)
+        hashes = dict(traces.current(held).values_list("aliquot__code", "file"))
+        values = current_results(held).exclude(value=None).values_list("aliquot__code", "value")
+        assert set(hashes) == set(dict(values)) == having(world, "status", "usable")
+        return {code: (value, hashes[code]) for code, value in values}
+
+    before, why = usable(), {"reason": "Rated in haste"}
+    assert "no quality model" in lab.refusal("remove-quality-model", round, body=why)
+    for code in codes:
+        lab.post("rate-spectrum", ids[code], body={"degraded": code in spoiled})
+    lab.post("fit-quality-model", round)
+    drain()
+    assert set(usable()) == set(codes[5:])
+
+    restoring = {"analyte": "spectrum", "status": "usable", **why}
+    assert "cannot be given" in lab.refusal("settle-call", ids[flat], body=restoring)
+    assert not Decision.objects.exists()
+    lab.post("settle-call", ids[codes[0]], body=restoring)
+    assert usable() == {code: before[code] for code in [codes[0], *codes[5:]]}
+
+    assert "Remove the model" in lab.page("spectrum-quality", round).text
+    world.other_lab.post("remove-quality-model", round, body={"lab": "Main", **why}, status=404)
+    lab.post("remove-quality-model", round, body=why)
+    drain()
+    assert usable() == before
+    assert having(world, "flags") == spoiled
+    assert AuditEntry.objects.get(action="quality_model.removed").reason == why["reason"]
+    recall(world, mz_from=2500)
+    assert set(usable()) == set(codes)
 
 
 def test_the_bench_sees_reruns_and_the_center_references_then_replicates():

@@ -95,6 +95,8 @@ def settle(aliquot: Aliquot, data: Settling, *, by: Member) -> Decision:
         Settlement.objects.update_or_create(**call, defaults={"decision": decision, "state": state})
         if changes:
             calls.call_again(round, aliquot.lab, {str(aliquot.pk)})
+            if Settlement.objects.filter(**call, state=Settlement.State.LAPSED).exists():
+                raise Refusal("This reading cannot be given that call. Run the sample again.")
         audit.record(
             f"call.{state}",
             decision,

@@ -30,6 +30,10 @@ def _quality_context(round: Round, by: Member) -> dict[str, Any]:
     }
 
 
+def _lab_choices(round: Round, by: Member) -> dict[str, Any]:
+    return {"lab": named(own_labs(round, by).values_list("name", flat=True))}
+
+
 def _viewer_context(aliquot: Aliquot, by: Member) -> dict[str, Any]:
     round = aliquot.round
     return {
@@ -131,5 +135,18 @@ FIT = Action(
     button="Fit the model",
     done="The model is fitted.",
     ready=services.require_rater,
-    choices=lambda round, by: {"lab": named(own_labs(round, by).values_list("name", flat=True))},
+    choices=_lab_choices,
+)
+REMOVE = Action(
+    "Remove the quality model",
+    services.remove_model,
+    schemas.Removing,
+    then="spectrum-quality",
+    reply=schemas.ModelReply,
+    intro="The spectra that this lab's model excludes count again, and outliers are flagged for "
+    "review. The ratings stay.",
+    button="Remove the model",
+    done="The model is removed.",
+    ready=services.require_rater,
+    choices=_lab_choices,
 )

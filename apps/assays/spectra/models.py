@@ -35,6 +35,7 @@ class QualityModel(Record):
     number = models.PositiveIntegerField()
     processing = models.JSONField()
     # None, with a `refusal`, where the ratings gave no model under a recall's new settings.
+    # None, with no `refusal`, where a person removed the model.
     fitted = models.JSONField(null=True)
     refusal = models.TextField(blank=True)
     by = models.ForeignKey(Member, models.PROTECT, related_name="+")
@@ -46,6 +47,10 @@ class QualityModel(Record):
 
     def __str__(self) -> str:
         return f"{self.lab}, quality model {self.number}"
+
+    @property
+    def is_removal(self) -> bool:
+        return not (self.fitted or self.refusal)
 
 
 class ReferenceSpot(models.Model):

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from apps.core.inputs.schema import Input, Reply, Text
+from apps.core.inputs.schema import Input, Reason, Reply, Text
 from biomarker_science.seldi.figures import Shown
 from biomarker_science.seldi.screening import Degradation
 
@@ -20,9 +20,13 @@ class Fitting(Input):
     lab: Text = Field("", description="Your own lab, if left out.")
 
 
+class Removing(Fitting):
+    reason: Reason
+
+
 class ModelReply(Reply):
     number: int
-    fitted: Degradation | None
+    fitted: Degradation | None = Field(description="Null once it is removed, or with a refusal.")
     refusal: str = Field(description="Why a recall's new settings gave no model, or nothing.")
     created_at: datetime
 

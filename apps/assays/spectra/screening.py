@@ -66,21 +66,25 @@ def fit(round: Round, lab: Lab) -> screening.Degradation:
 
 
 def keep(
-    round: Round, lab: Lab, fitted: screening.Degradation | Refusal, by: Member, reason: str = ""
+    round: Round,
+    lab: Lab,
+    fitted: screening.Degradation | Refusal | None,
+    by: Member,
+    reason: str = "",
 ) -> QualityModel:
-    """The caller holds the round."""
+    """None removes the lab's model. The caller holds the round."""
     old = latest_model(round, lab)
     model = QualityModel.objects.create(
         round=round,
         lab=lab,
         number=old.number + 1 if old else 1,
         processing=processing(round),
-        fitted=None if isinstance(fitted, Refusal) else fitted.model_dump(),
+        fitted=fitted.model_dump() if isinstance(fitted, screening.Degradation) else None,
         refusal=str(fitted) if isinstance(fitted, Refusal) else "",
         by=by,
     )
     audit.record(
-        "quality_model.fitted",
+        "quality_model.removed" if model.is_removal else "quality_model.fitted",
         model,
         by=by,
         old=old.fitted if old else None,
@@ -94,7 +98,7 @@ def keep(
 def _in_force(round: Round, lab: Lab) -> screening.Degradation | None:
     """A recall that changes the measures has the model fitted again."""
     model = latest_model(round, lab)
-    if model and model.processing != processing(round):
+    if model and not model.is_removal and model.processing != processing(round):
         fitted: screening.Degradation | Refusal
         try:
             fitted = fit(round, lab)

@@ -4,13 +4,13 @@ from apps.assays.services import calls
 from apps.assays.services.uploads import own_labs, works_on
 from apps.assays.spectra import screening, selectors
 from apps.assays.spectra.models import QualityModel, Rating
-from apps.assays.spectra.schemas import Fitting, Rated
+from apps.assays.spectra.schemas import Fitting, Rated, Removing
 from apps.core import audit
 from apps.randomization.models import Aliquot, Round
 from apps.randomization.services.rounds import changing, require_unlocked
 from apps.studies import selectors as design
 from apps.studies.access import service
-from apps.studies.models import Member
+from apps.studies.models import Lab, Member
 from apps.studies.roles import Permission
 from biomarker_science.refusal import Refusal
 from biomarker_science.seldi.stored import is_peak_list, processed
@@ -61,13 +61,32 @@ def rate(aliquot: Aliquot, data: Rated, *, by: Member) -> Rating:
     return rating
 
 
+def _own_lab(round: Round, data: Fitting, by: Member) -> Lab:
+    _require_spectra(round, by)
+    return design.by_name(own_labs(round, by), data.lab or (by.lab.name if by.lab else ""), "lab")
+
+
+def _call_again(round: Round, lab: Lab) -> None:
+    calls.request(round, lab, round.aliquots.filter(lab=lab).values_list("pk", flat=True))
+
+
 @service(Permission.REVIEW_CALLS)
 def fit_model(round: Round, data: Fitting, *, by: Member) -> QualityModel:
     """Fit a lab's model to the ratings of its own spectra, and call its codes again."""
     with changing(round):
-        _require_spectra(round, by)
-        labs = own_labs(round, by)
-        lab = design.by_name(labs, data.lab or (by.lab.name if by.lab else ""), "lab")
+        lab = _own_lab(round, data, by)
         model = screening.keep(round, lab, screening.fit(round, lab), by)
-        calls.request(round, lab, round.aliquots.filter(lab=lab).values_list("pk", flat=True))
+        _call_again(round, lab)
+    return model
+
+
+@service(Permission.REVIEW_CALLS)
+def remove_model(round: Round, data: Removing, *, by: Member) -> QualityModel:
+    """Go back to flagging a lab's outliers. Its ratings stay, and its codes are called again."""
+    with changing(round):
+        lab = _own_lab(round, data, by)
+        if not (old := screening.latest_model(round, lab)) or old.is_removal:
+            raise Refusal(f"{lab.name} has no quality model to remove.")
+        model = screening.keep(round, lab, None, by, data.reason)
+        _call_again(round, lab)
     return model

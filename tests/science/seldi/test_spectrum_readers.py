@@ -194,3 +194,13 @@ def test_calibration_matches_the_text_export_of_the_same_spot(public_data):
     )
     assert abs(xml.mz - text.mz).max() < 1e-5
     assert (xml.chip, xml.spot) == ("W924", "B")
+
+
+def test_a_table_of_spectra_is_held_to_the_limit_of_points(monkeypatch):
+    monkeypatch.setenv("MAX_SPECTRUM_POINTS", "6")
+    table = b"M/Z,a,b\n1,5,6\n2,5,6\n3,5,6\n"
+    assert len(read_spectra(table, "full.csv").spectra) == 2
+    with pytest.raises(Refusal, match="more than 6 points"):
+        read_spectra(table + b"4,5,6\n", "over.csv")
+    with pytest.raises(Refusal, match="larger than 72 bytes"):
+        read_spectra(table.replace(b"5", b"5." + b"0" * 20), "long.csv")
