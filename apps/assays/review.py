@@ -19,6 +19,10 @@ from biomarker_science.design.layouts import BLANK, REFERENCE
 from biomarker_science.matching import SAMPLE, Match, Matcher, SheetLine, Target
 
 RETIRED = "{} has been replaced under a new code, so it takes no more readings."
+SHARED = (
+    "The very same values would go to {}. Say whose they are; if a confirmed run has them "
+    "wrongly, withdraw it first."
+)
 Offers = dict[Target, list[tuple[Seen, tuple[str, ...]]]]
 Prints = set[tuple[Target, int]]
 
@@ -196,6 +200,31 @@ def _reruns(
         yield Rerun(target, analytes_in_common, rivals[analytes_in_common[0]])
 
 
+def _hold_shared_traces(upload: Upload, found: Review) -> None:
+    """One trace under two codes is wrong for one of them, so a person has to say which."""
+    if not found.offers:
+        return
+    codes = {pk: code for code, pk in found.aliquots.items() if code not in found.retired}
+    uses = measurements.uses_of(codes)
+    stored = measurements.readings_of(uses, upload.round.method)
+    offered = [(seen, target.code) for target, own in found.offers.items() for seen, _ in own]
+    owners: dict[int, set[str]] = defaultdict(set)
+    for seen, code in offered + [(stored[u.run, u.position], codes[u.sample]) for u in uses]:
+        owners[seen.fingerprint].add(code)
+    # Traces with no signal all look alike.
+    shared = {
+        seen: sorted(owners[seen.fingerprint])
+        for seen, _ in offered
+        if len(owners[seen.fingerprint]) > 1 and (seen.signal or 0) > 0
+    }
+    found.unmatched += [(seen, SHARED.format(" and ".join(own))) for seen, own in shared.items()]
+    for target, own in list(found.offers.items()):
+        own[:] = [offer for offer in own if offer[0] not in shared]
+        if not own:
+            del found.offers[target]
+    found.renamed = [(seen, label) for seen, label in found.renamed if seen not in shared]
+
+
 def _check_layout(upload: Upload, found: Review) -> None:
     """A spectrum out of place may be another person's, so its run needs a reason."""
     placed = [(seen, target.code) for target, offers in found.offers.items() for seen, _ in offers]
@@ -221,6 +250,8 @@ def review(upload: Upload) -> Review:
     found.plates, found.verdicts = judge.plates, judge.verdicts()
     rejected = {str(run.pk) for run in found.runs_that_are(FAILED)}
     found.unused_sheet_names = matcher.unused
+    if round.method.features:
+        _hold_shared_traces(upload, found)
 
     current, confirmed, refused = _stored(upload, found)
     # Exporting a rejected run again without its controls gains nothing. But where a true repeat

@@ -46,7 +46,7 @@ class Spectra:
 
 
 def _most_points() -> int:
-    return int(os.environ.get("MAX_SPECTRUM_POINTS") or 5_000_000)
+    return int(os.environ.get("MAX_SPECTRUM_POINTS") or 4_000_000)
 
 
 def check_table_size(data: bytes) -> None:

@@ -31,6 +31,7 @@ _XML_READERS = {
     "mzXML": read_mzxml,
 }
 _EXPECTED = (*MASS, *INTENSITY, *peak_tables.SAMPLE, *peak_tables.SPECTRUM)
+_COUNTER = re.compile(r"[\d.]+|(\w+=\d+ ?)+")
 _EXTENSION = re.compile(r"(\.(csv|tsv|txt|xlsx?|xml|mzml|mzxml))?(\.gz)?$", re.IGNORECASE)
 
 
@@ -56,7 +57,7 @@ def read(data: bytes, name: str, settings: Any = None) -> RunFile:
     readings = pd.DataFrame(
         {
             "name": names,
-            "source": [one.source for one in spectra],
+            "source": _sources([one.source for one in spectra], names),
             "group": "",
             "plate": [one.chip for one in spectra],
             "role": roles(pa.array(names), pa.array([""] * len(names))),
@@ -89,9 +90,22 @@ def read(data: bytes, name: str, settings: Any = None) -> RunFile:
         "ignored_columns": found.ignored_columns,
     }
     summary |= {key: values for key, values in where_present.items() if values}
+    if not settings:
+        return RunFile(found.layout, readings, pd.DataFrame(columns, copy=False), summary)
+    del columns  # It is as large as what is made next.
     with naming(name):
-        arrays = prepared(spectra, settings) if settings else pd.DataFrame(columns, copy=False)
-    return RunFile(found.layout, readings, arrays, summary)
+        return RunFile(found.layout, readings, prepared(spectra, settings), summary)
+
+
+def _sources(sources: list[str], names: list[str]) -> list[str]:
+    """A sample sheet looks these up before the names, so spectrum 3 must not pass for sample 3."""
+    taken = {name.casefold() for name in names}
+    return [
+        f"#{source} of {name}"
+        if source != name and (_COUNTER.fullmatch(source) or source.casefold() in taken)
+        else source
+        for source, name in zip(sources, names, strict=True)
+    ]
 
 
 def _from_xml(data: bytes) -> Spectra:

@@ -15,6 +15,7 @@ from apps.randomization.models import Round
 from apps.validation import hashes
 from tests.core.drain import drain
 from tests.trace_world import SeldiWorld
+from tests.world import file
 
 pytestmark = pytest.mark.django_db
 
@@ -123,6 +124,7 @@ def test_review_restores_what_a_model_excludes_and_the_model_can_be_removed():
     restoring = {"analyte": "spectrum", "status": "usable", **why}
     assert "cannot be given" in lab.refusal("settle-call", ids[flat], body=restoring)
     assert not Decision.objects.exists()
+    assert "Restore it" in lab.page("spectrum", ids[codes[0]]).text
     lab.post("settle-call", ids[codes[0]], body=restoring)
     assert usable() == {code: before[code] for code in [codes[0], *codes[5:]]}
 
@@ -135,6 +137,30 @@ def test_review_restores_what_a_model_excludes_and_the_model_can_be_removed():
     assert AuditEntry.objects.get(action="quality_model.removed").reason == why["reason"]
     recall(world, mz_from=2500)
     assert set(usable()) == set(codes)
+
+
+def test_a_sheet_gives_each_code_its_own_spectrum_and_no_other():
+    world = SeldiWorld().enrol().open_round().randomize().deliver()
+    a, b, c, d, e = (row["code"] for row in world.sheet()[:5])
+
+    def send(rows, sheet):
+        table = "Sample,Spectrum,M/Z,Intensity\n" + "".join(
+            f"{sample},{number},{mz},{height}\n"
+            for sample, number, height in rows
+            for mz in (4000, 5000)
+        )
+        upload = world.send({"peaks.csv": table}, sheet=file("sheet.csv", f"sample,code\n{sheet}"))
+        return upload, world.lab.get("upload", upload)["review"]["unmatched"]
+
+    # Each spectrum's number is the other's sample, and the sheet gives a third to two codes.
+    upload, [twice] = send([(1, 2, 10), (2, 1, 20), (3, 3, 30)], f"1,{a}\n2,{b}\n3,{c}\n3,{d}\n")
+    assert " and ".join(sorted([c, d])) in twice["note"]
+    world.confirm(upload, leave_out_unmatched=True)
+    values = current_results(Round.objects.get()).values_list("aliquot__code", "value")
+    assert dict(values) == {a: 10, b: 20}
+
+    _, [copy] = send([(5, 5, 10)], f"5,{e}\n")
+    assert " and ".join(sorted([a, e])) in copy["note"]
 
 
 def test_the_bench_sees_reruns_and_the_center_references_then_replicates():
