@@ -24,6 +24,7 @@ MEASURED = {
     "Hours to freezing": (HOURS_TO_FREEZING,),
     "Storage temperature": ("storage_celsius", "storage_temperature"),
     "Freeze-thaw count": ("freeze_thaws", "freeze_thaw", "freeze_thaw_cycles", "thaws"),
+    "Time of injection": ("injected_at",),
 }
 NAMED = {
     "Site": (

@@ -1,7 +1,12 @@
+import io
 import json
+from datetime import timedelta
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from biomarker_science.simulate import gcms
 from tests.core.drain import drain
 from tests.trace_world import GcmsWorld
 from tests.world import World
@@ -38,6 +43,21 @@ def test_the_bench_sees_each_injection_and_the_blind_center_only_totals():
 
     world.lock().unblind()
     assert world.coordinator.get("injections", world.round)["labs"] == [own]
+
+
+def test_the_audit_sees_that_cases_were_injected_before_controls():
+    world = GcmsWorld().enrol(10, 10).open_round().randomize().deliver()
+    rng, files = np.random.default_rng(0), {}
+    for at, tube in enumerate(world.sheet()):  # By barcode, so the cases come first.
+        stamp = gcms.OPENING + timedelta(days=at // 10, minutes=20 * at) if at else None
+        files[f"{tube['code']}.cdf"] = gcms.run(gcms.levels("", rng), rng, injected_at=stamp)
+    world.confirm(world.send(files))
+    by = world.lock().unblind().statistician
+    table = pd.read_csv(io.BytesIO(by.get("dataset", world.round)))
+    assert table["assayed_on"][1:].tolist() == ["2025-03-03"] * 9 + ["2025-03-04"] * 10
+    assert table["injected_at"].isna().tolist() == [True] + [False] * 19
+    parts = {p["analysis"]["name"]: p["analysis"] for p in by.get("report", world.round)["parts"]}
+    assert "time of injection" in parts["bias"]["report"]["answer"]
 
 
 def test_no_round_opens_until_the_standard_has_its_window():
