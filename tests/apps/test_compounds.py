@@ -65,6 +65,8 @@ def test_contrasts_lead_to_a_frozen_model_and_to_the_planted_compounds():
     drain()
     made = world.monitor.get("compounds", found)["identification"]
     assert made["report"], made["job"]
+    # The world collects its cases first.
+    assert any("collection date" in note for note in made["report"]["notes"])
     peaks = made["report"]["artifacts"]["peaks"]
     changes = {peak["match"]: peak["change"] for peak in peaks}
     assert [changes[f"{ODD} {name}"] for name in "DIO"] == ["Increase", "Decrease", "Increase"]

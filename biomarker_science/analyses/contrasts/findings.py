@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from biomarker_science.analyses import bias
 from biomarker_science.analyses.classifier import findings as classifier
 from biomarker_science.analyses.classifier import gather, words
 from biomarker_science.analyses.contrasts.choosing import chosen, none_can_run
@@ -61,6 +62,8 @@ class Findings:
     settings: ContrastsSettings
     rows: list[Row] = field(default_factory=list)
     not_run: list[tuple[Contrast, Refusal]] = field(default_factory=list)
+    # By contrast: the audit's finding, where a field could be what a model measures.
+    biased: dict[str, str] = field(default_factory=dict)
 
     @property
     def tests(self) -> int:
@@ -90,6 +93,11 @@ def find(data: Dataset, settings: ContrastsSettings, executor: Executor) -> Find
             alone = classifier.find(gathered, own, within)
             method = alone.first.learner.method(own.options())
             found.rows.append(Row(contrast, own, alone.summary(), words.notes(alone), method))
+            cohort, inputs = gathered.cohort, gathered.features.names
+            score = alone.first.held_out[cohort.participant]
+            audit = bias.audit(cohort, own, within, score, "the held-out score", besides=inputs)
+            if audit.is_grave and audit.note:
+                found.biased.setdefault(str(contrast), audit.note)
     if not found.rows:
         raise none_can_run(found.not_run)
     return found

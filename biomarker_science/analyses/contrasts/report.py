@@ -61,7 +61,11 @@ def _shared_notes(found: Findings) -> list[str]:
 
 
 def _notes(found: Findings, verdicts: list[str]) -> list[str]:
-    said = _shared_notes(found)
+    said = [
+        f"{note} This concerns {listed(c for c, own in found.biased.items() if own == note)}."
+        for note in dict.fromkeys(found.biased.values())
+    ]
+    said += _shared_notes(found)
     said += [f"{contrast} was not run. {refusal}" for contrast, refusal in found.not_run]
     if COARSE in verdicts:
         coarse = [row for row, v in zip(found.rows, verdicts, strict=True) if v == COARSE]
@@ -70,6 +74,12 @@ def _notes(found: Findings, verdicts: list[str]) -> list[str]:
             f"{display.counted(found.tests, 'test')}, and "
             f"{listed(dict.fromkeys(map(_title, coarse)))} had fewer. Ask for more to settle "
             "those rows."
+        )
+    untested = [row for row, v in zip(found.rows, verdicts, strict=True) if v == UNTESTED]
+    if untested and found.settings.permutations is None:
+        said.append(
+            f"To save time, {listed(dict.fromkeys(map(_title, untested)))} had no test against "
+            f"chance. Ask for {permutations_for(len(found.rows)):,} permutations to test every row."
         )
     shuffled = [row for row in found.rows if row.summary["permutations"] >= permutations_for(1)]
     lifted = [row for row in shuffled if row.summary["shuffled_auc"] >= SITE_SIGNAL]
@@ -81,7 +91,7 @@ def _notes(found: Findings, verdicts: list[str]) -> list[str]:
         )
     if len(found.rows) > 1:
         said.append(
-            "Picking the best row flatters it. Run its classifier, which adds a bias audit, and "
+            "Picking the best row flatters it. Run its classifier, which adds the full audit, and "
             "confirm it on new participants."
         )
     return said

@@ -11,7 +11,7 @@ ALPHA = 0.05
 # One fit of any other model takes as long as dozens of theirs.
 QUICK_MODELS = frozenset({"elastic_net", "pls_da", "svm"})
 QUICK_SPLITS, SLOW_SPLITS = 50, 10
-FEWEST_QUICK_PERMUTATIONS, SLOW_PERMUTATIONS = 99, 19
+FEWEST_QUICK_PERMUTATIONS = 99
 _AGAINST = re.compile(r"\s+(?:vs\.?|versus|against)\s+", re.IGNORECASE)
 
 
@@ -71,8 +71,8 @@ class ContrastsSettings(ClassifierSettings):
     permutations: int | None = _as_in_classifier(
         "permutations",
         description="How often outcomes are shuffled and everything is repeated. By default, "
-        "PLS-DA, SVM and the elastic net get enough to allow for the number of rows, and slower "
-        f"models get {SLOW_PERMUTATIONS}. 0 skips the test.",
+        "enough to allow for the number of tests; but beside PLS-DA, SVM or the elastic net, "
+        "slower models are not tested. 0 skips the test.",
     )
 
     @field_validator("contrasts")
@@ -84,8 +84,11 @@ class ContrastsSettings(ClassifierSettings):
 
     def of_row(self, contrast: Contrast, model: str, contrasts: int) -> ClassifierSettings:
         """The classifier that gives one row of a table of that many contrasts."""
-        enough = max(FEWEST_QUICK_PERMUTATIONS, permutations_for(contrasts * len(self.model)))
-        usual = enough if model in QUICK_MODELS else SLOW_PERMUTATIONS
+        # A test with fewer than enough could never pass, and would count against the others.
+        tested = QUICK_MODELS.intersection(self.model) or self.model
+        usual = permutations_for(contrasts * len(tested)) if model in tested else 0
+        if model in QUICK_MODELS:
+            usual = max(FEWEST_QUICK_PERMUTATIONS, usual)
         splits = QUICK_SPLITS if QUICK_MODELS.issuperset(self.model) else SLOW_SPLITS
         own = {
             **contrast._asdict(),

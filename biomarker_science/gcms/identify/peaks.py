@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from biomarker_science.analyses import bias
 from biomarker_science.analyses.classifier import Gathered, gather
 from biomarker_science.analyses.classifier.people import averaged
 from biomarker_science.analyses.dataset import TRACE, Dataset
@@ -45,6 +46,8 @@ class Peaks:
     gathered: Gathered
     components: int
     peaks: list[Peak]
+    # The audit's finding, if a field could be what the peaks measure.
+    bias: str | None
 
 
 def _vip(shared: dict[str, Any], unit: str, rng: np.random.Generator) -> tuple[int, np.ndarray]:
@@ -94,4 +97,5 @@ def find(data: Dataset, settings: ClassifierSettings, executor: Executor) -> Pea
         sightings = [Sighting(numbers[row], *own[row][place, :3].tolist()) for row in rows]
         moved = amounts.change(by_person[:, place], people.y)
         found.append(Peak(seconds[at], warped[place, 3:].tolist(), vip[at], moved, sightings))
-    return Peaks(gathered, components, found)
+    audit = bias.audit(cohort, settings, executor, None, features=features)
+    return Peaks(gathered, components, found, audit.note if audit.is_grave else None)

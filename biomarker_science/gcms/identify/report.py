@@ -250,7 +250,12 @@ def of(found: Peaks, measured: list[Measured], library: Library | None) -> Repor
     return Report(
         title=f"Compounds: {' vs '.join(sides)}",
         answer=_answer(compounds, library is not None),
-        notes=[*cohort.data.notes, *[TENTATIVE] * (library is not None), DESCRIPTIVE],
+        notes=[
+            *filter(None, [found.bias]),
+            *cohort.data.notes,
+            *[TENTATIVE] * (library is not None),
+            DESCRIPTIVE,
+        ],
         summary={"peaks": len(compounds), "matched": sum(bool(c.match) for c in compounds)},
         figures=[_figure(c) for c in compounds if c.measured.spectrum],
         tables=[_opening(compounds), *_matches(compounds), _amounts(compounds), _runs(compounds)],

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -72,14 +73,32 @@ def test_p_is_adjusted_for_the_rows_and_a_fingerprint_is_no_signal():
     assert run(**asked, permutations=0).tables[0].rows[0][-3:] == [None, None, "Not tested"]
 
 
-def test_the_defaults_can_reach_significance_and_take_about_ten_minutes_at_the_papers_size():
+def test_the_defaults_can_reach_significance_and_take_minutes_at_the_papers_size():
     settings, seconds = ContrastsSettings(), 0.0
     for people in (72 + 70, 72 + 89, 72 + 46, 72 + 205):
         for model in settings.model:
             own = settings.of_row(Contrast(["a"], ["b"]), model, 4)
             seconds += own.resampling().seconds(model, people, 8400, 1, own.options())
-            assert model == "random_forest" or 12 / (1 + own.permutations) <= 0.05
-    assert seconds / 2 < 600
+            assert own.permutations == (0 if model == "random_forest" else 8 * 20 - 1)
+    assert seconds / 2 < 300
+    forests = ContrastsSettings(model=["random_forest"])
+    assert forests.of_row(Contrast(["a"], ["b"]), "random_forest", 4).permutations == 4 * 20 - 1
+
+
+def test_an_untested_forest_says_how_to_test_it():
+    asked = {"contrasts": ["cancer vs healthy"], "model": ["pls_da", "random_forest"]}
+    report = run(**asked, splits=2, features=list("abcdef"))
+    assert [row[-1] for row in report.tables[0].rows] == ["Yes", "Not tested"]
+    assert any("Ask for 39 permutations" in note for note in report.notes)
+
+
+def test_a_contrast_that_handling_could_explain_is_named_first():
+    samples = table()
+    samples["batch"] = np.where(samples["outcome"] == "healthy", "late", "early")
+    asked = ["cancer vs healthy", "cancer vs stones"]
+    settings = ContrastsSettings(contrasts=asked, model=["pls_da"], features=list("abcdef"), **FEW)
+    first = ANALYSES["contrasts"].run(Dataset(samples), settings, LocalExecutor(5, 1)).notes[0]
+    assert re.fullmatch(r"Possible bias: .*batch.* This concerns cancer vs healthy\.", first)
 
 
 @pytest.mark.parametrize(
