@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from biomarker_science.executor import Executor, run_units
+from biomarker_science.gcms.placing import place
 from biomarker_science.gcms.settings import Alignment
 from biomarker_science.gcms.traces import common_grid, grid_times, on_grid
 from biomarker_science.gcms.warping import can_warp, cuts, warp
@@ -74,12 +75,12 @@ def warped(state: State, rows: np.ndarray) -> np.ndarray:
     reference, result = np.array(state["reference"]), rows.copy()
     for row in result:
         if not np.isnan(row[0]):
-            row[:] = warp(reference, row, state["segment"], state["slack"], state["band"])
+            row[:] = place(state, reference, row).warped
     return result
 
 
 def apply(state: State, data: Sequence[Trace]) -> np.ndarray:
-    """A row per run, on the reference's times; all NaN for a run that is short or flat.
+    """A row per run, on the reference's times; all NaN for one short, flat or out of line.
 
     No run's row depends on another run.
     """
@@ -91,8 +92,9 @@ def own_time(state: State, trace: Trace, seconds: float | np.ndarray) -> np.ndar
     if fault:
         return np.full(np.shape(seconds), np.nan)
     times = grid_times(state["grid"])
+    late, row, _ = place(state, np.array(state["reference"]), row)
     fixed, moved = cuts(state["reference"], row, state["segment"], state["slack"], state["band"])
-    return np.asarray(np.interp(seconds, times[fixed], times[moved]))
+    return np.asarray(np.interp(seconds, times[fixed], times[moved] + late * (times[1] - times[0])))
 
 
 def warping_effect(shared: dict[str, Any], pair: Sequence[int], rng: np.random.Generator) -> float:

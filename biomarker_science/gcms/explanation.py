@@ -23,7 +23,9 @@ def explain(state: State, traces: Sequence[Trace]) -> list[Figure | Table]:
     if len(usable):
         before = rows[usable[spread(0, len(usable) - 1, MEASURED)]]
         after = warped(state, before)
-        parts += [_runs(state, before, after), _effect(state, before, after)]
+        if (in_line := ~np.isnan(after[:, 0])).any():
+            before, after = before[in_line], after[in_line]
+            parts += [_runs(state, before, after), _effect(state, before, after)]
     parts.append(_search(state))
     if left_out := Counter(filter(None, faults)):
         grid = state["grid"]

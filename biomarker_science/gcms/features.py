@@ -61,7 +61,8 @@ def _method(state: State) -> str:
         f"others, 1998), with segments of {state['segment']} points and a slack of "
         f"{state['slack']}, chosen for the greatest simplicity plus peak factor (Skov and others, "
         f"2006). The reference is the mean of {state['runs']:,} training runs, each first warped "
-        "to the most typical of them. No outcome was used."
+        "to the most typical of them. A run beyond the slack's reach was first shifted whole, by "
+        "cross-correlation, and left out if it stayed out of line. No outcome was used."
     )
 
 

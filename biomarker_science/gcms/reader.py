@@ -22,7 +22,7 @@ def read(data: bytes, name: str, settings: InternalStandard | None = None) -> Ru
         peak = find_standard(scans, settings)
         found |= {"standard_area": peak.area, "standard_second": peak.second}
     except Refusal as refusal:
-        # A fibre blank holds no standard.
-        if run.summary["role"] != BLANK:
+        # A fibre blank holds no standard, and a file without masses has its remark already.
+        if run.summary["role"] != BLANK and scans["ion"].notna().any():
             found["remarks"] = [*run.summary["remarks"], f"{refusal}."]
     return replace(run, arrays=scans, summary=run.summary | found)
