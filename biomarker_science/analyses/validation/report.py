@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
+import numpy as np
+
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.settings import ValidationSettings
 from biomarker_science.analyses.validation.labs import ONLY, Lab, left_out
@@ -155,7 +157,7 @@ def _notes(model: Frozen, data: Dataset, lab: Lab) -> list[str]:
         notes.append(
             "A risk depends on how common cases are, and so does the calibration intercept: "
             f"{display.percent(trained[0] / sum(trained))} in training, and "
-            f"{display.percent(lab.people.case.mean())} here."
+            f"{display.percent(lab.people.case[~np.isnan(lab.people.value)].mean())} here."
         )
     return notes
 
