@@ -13,7 +13,11 @@ from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.frozen import scoring
 from biomarker_science.analyses.frozen.freezing import Order, freeze
 from biomarker_science.analyses.registry import ANALYSES
-from biomarker_science.analyses.settings import ClassifierSettings, VerdictSettings
+from biomarker_science.analyses.settings import (
+    ClassifierSettings,
+    ValidationSettings,
+    VerdictSettings,
+)
 from biomarker_science.analyses.settings.verdict import SCORE, dictated
 from biomarker_science.learning import frozen_file
 from biomarker_science.learning.frozen import KEEP_ROWS
@@ -182,3 +186,12 @@ def test_a_trainee_is_known_without_their_leading_zeros():
     data = Dataset(people("").assign(participant=range(60)), model=text)
     with pytest.raises(Refusal, match="trained on 60 participants"):
         scoring.of_strangers(data, ClassifierSettings(case=["cancer"]), frozen_file.sha256(text))
+
+
+def test_the_share_of_cases_beside_the_calibration_is_of_those_who_were_scored(model):
+    table = people("V", 20, seed=1)
+    table.loc[[0, 2, 4, 6], FEATURES] = np.nan
+    data = Dataset(table, model=frozen_file.dump(model))
+    settings = ValidationSettings(case=["cancer"], frozen=frozen_file.sha256(data.model))
+    report = ANALYSES["validation"].run(data, settings, LocalExecutor(1, workers=1))
+    assert any(note.endswith("and 37.5% here.") for note in report.notes)
