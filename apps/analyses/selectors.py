@@ -54,7 +54,8 @@ def standard(round: Round, by: Member) -> list[Analysis]:
     """The parts of the round's report: the newest standard run of each analysis and lab."""
     newest = of_round(round, by).filter(is_standard=True).order_by("name", "lab", "-created_at")
     return sorted(
-        newest.distinct("name", "lab"), key=lambda a: (a.name != "verdict", a.name, str(a.lab))
+        newest.distinct("name", "lab"),
+        key=lambda a: (a.name != "verdict", a.name != "validation", a.name, str(a.lab)),
     )
 
 

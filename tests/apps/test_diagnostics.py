@@ -88,6 +88,13 @@ def test_a_models_diagnostics_keep_the_blind_and_then_find_the_planted_peaks(tmp
     anew = finished(world, "new-peak-errors", world.round, **body)
     assert "7 cases and 8 controls" in anew["report"]["methods"]
 
+    # No agreement from before an amendment is shown, not even while the round is scored again.
+    body = {"reason": "Mixed up", "withdraw_codes": [world.sheet()[0]["code"]]}
+    amendment = world.data_manager.post("amendments", world.round, body=body)
+    world.coordinator.post("approve-amendment", amendment["id"], body={"password": PASSWORD})
+    scored = world.monitor.get("model-agreement", world.round)["models"]
+    assert [part["report"] for part in scored] == [None, None]
+
 
 def test_the_markers_of_an_assay_with_no_spectra_are_followed_too(world):
     model = freeze(train(world))

@@ -1,6 +1,7 @@
 """From spectra to a verdict: the feature step in analyses, frozen models and downloads."""
 
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,12 @@ import pytest
 from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
 
-from apps.analyses import step_report
+from apps.analyses import measuring, step_report
 from apps.analyses.models import FeatureTable
 from apps.assays import traces
 from apps.randomization.models import Round
 from biomarker_portal.cli import main
+from biomarker_science.analyses.dataset import NO_TRACE, Dataset
 from biomarker_science.learning import frozen_file
 from biomarker_science.seldi.features import STEP
 from tests.apps.test_frozen import AIMS, GROUPS, freeze, score
@@ -91,11 +93,12 @@ def test_spectra_go_from_training_to_a_verdict(tmp_path):
     assert world.monitor.get("agreement", world.round)["report"] is None
     marker = {**AIMS, "marker": "spectrum", "threshold": 1}
     assert "frozen model" in world.statistician.refusal("plan", world.round, body=marker)
-    assert score(world, model, world.monitor)["report"]
+    assert score(world, freeze(world, trained["id"]), world.monitor)["report"]
     world.statistician.post("plan", world.round, body={**AIMS, "frozen": model["hash"]})
+    assert "The median of their features" in world.monitor.page("plan", world.round).text
     world.lock().unblind()
     parts = {part["name"]: part for part in standard(world)}
-    assert list(parts) == ["verdict", "bias", "explore", "validation"]
+    assert list(parts) == ["verdict", "validation", "bias", "explore"]
     assert parts["bias"]["settings"]["frozen"] == model["hash"]
 
     # The slow and obvious way: each code's own spectrum, then the median of a person's.
@@ -111,7 +114,11 @@ def test_spectra_go_from_training_to_a_verdict(tmp_path):
     )
     assert parts["verdict"]["report"]["summary"]["sensitivity"] == (scores[is_case] > 0).mean()
     assert_runs_again(world, parts["validation"], tmp_path)
-    assert step_report.SECTION.encode() in download(world, "study-report", world.round)
+    assert "Replicates: the median of their" in parts["verdict"]["report"]["methods"]
+    whole = download(world, "study-report", world.round).decode()
+    assert step_report.SECTION in whole
+    assert "Agreement between labs on the calls of Model 1" in whole
+    assert "of the 10 samples that both called" in whole
 
     # The round's own features may have the model's names, and are not its features.
     (tmp_path / "model.json").write_text(text)
@@ -137,6 +144,13 @@ def test_spectra_go_from_training_to_a_verdict(tmp_path):
     )
     body = {**GROUPS, "marker": "spectrum"}
     assert "no marker" in world.statistician.refusal("new-accuracy", world.round, body=body)
+
+
+def test_unusable_spectra_are_counted_by_cause_and_not_by_their_own_figures():
+    why = [f"Probably degraded (probability 0.{n})" for n in range(5, 8)] + [None]
+    round = SimpleNamespace(method=SimpleNamespace(score="spectrum"))
+    found = measuring.usable(round, Dataset(pd.DataFrame({NO_TRACE: why})))
+    assert found.excluded == {"no usable spectrum (Probably degraded)": 3}
 
 
 @pytest.mark.django_db

@@ -71,10 +71,13 @@ def _agreement(scorings: list[Scoring], by: Member) -> dict[str, Any]:
 
 
 def agreement(round: Round, by: Member) -> list[dict[str, Any]]:
+    rows = round.scorings.select_related("job", "model").defer("model__card", "model__features")
     if round.is_revealed:
         analyses.require_current(round)
+        # An amendment scores the round again. What came before counts the samples it took out.
+        if (revision := analyses.latest_revision(round)) and revision.number > 1:
+            rows = rows.filter(created_at__gte=revision.created_at)
     of_model: dict[UUID, list[Scoring]] = {}
-    rows = round.scorings.select_related("job", "model").defer("model__card", "model__features")
     for scoring in rows.order_by("model__number", "-created_at"):
         of_model.setdefault(scoring.model_id, []).append(scoring)
     return [_agreement(scorings, by) for scorings in of_model.values()]

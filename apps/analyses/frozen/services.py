@@ -67,10 +67,19 @@ def queue_scoring(round: Round, model: FrozenModel, by: Member) -> None:
     audit.record("round.scored", round, by=by, new={"model": str(model), "hash": model.file_id})
 
 
+def _has_two_labs(round: Round) -> bool:
+    return round.aliquots.values("lab").distinct().count() > 1
+
+
+def _planned(round: Round) -> str | None:
+    plan = round.plans.order_by("number").last()
+    return plan.settings.get("frozen") if plan else None
+
+
 def require_scorable(round: Round, by: Member) -> None:
     if not selectors.finished(by).exists():
         raise Refusal("The study has no frozen model yet. Freeze one from a classifier analysis.")
-    if round.aliquots.values("lab").distinct().count() < 2:
+    if not _has_two_labs(round):
         raise Refusal("Agreement takes two labs, and this round's samples have gone to fewer.")
 
 
@@ -80,8 +89,7 @@ def _require_place(round: Round, model: FrozenModel) -> None:
     placed = set(shown.values_list("model", flat=True))
     if model.pk in placed or len(placed) < MOST_WHILE_BLIND:
         return
-    plan = round.plans.order_by("number").last()
-    is_planned = plan is not None and plan.settings.get("frozen") == model.file_id
+    is_planned = _planned(round) == model.file_id
     # Until the lock a plan can be changed, and could name each model in turn.
     if is_planned and (round.is_frozen or len(placed) == MOST_WHILE_BLIND):
         return
@@ -120,8 +128,14 @@ def refuse_fixed(data: BaseModel, fixed: set[str] = FIXED) -> None:
 
 
 def rescore(round: Round, by: Member) -> None:
-    """At unblinding and after an amendment, so that the center gets the full tables."""
-    for model in FrozenModel.objects.filter(pk__in=round.scorings.values("model")):
+    """At unblinding and after an amendment, so that the center gets the full tables.
+
+    The plan's model scores even if it never has, since the study report gives its agreement.
+    """
+    wanted = Q(pk__in=round.scorings.values("model"))
+    if (planned := _planned(round)) and _has_two_labs(round):
+        wanted |= Q(study=round.study_id, file=planned)
+    for model in FrozenModel.objects.filter(wanted):
         queue_scoring(round, model, by)
 
 

@@ -18,6 +18,7 @@ from apps.validation import selectors
 from apps.validation.models import Plan
 from apps.validation.plan import checks, schemas, services
 from apps.validation.schemas import Reasoned
+from biomarker_science.analyses.settings.verdict import COMBINED
 from biomarker_science.refusal import Refusal
 
 OF_A_MARKER = ["marker", "direction", "threshold"]
@@ -53,6 +54,8 @@ def _lines(plan: Plan) -> list[tuple[str, Any]]:
         rule = f"positive above {model.threshold:g}"
         values = {name: value for name, value in values.items() if name not in OF_A_MARKER}
         values["frozen"] = f"{model} ({model.kind}), {rule}. SHA-256 {sha256}"
+        if step := plan.round.method.features:
+            values["replicates"] = COMBINED.format(step.combine)
     return [
         (specs[name].title, ", ".join(v) if isinstance(v, list) else specs[name].choices.get(v, v))
         for name in ORDER

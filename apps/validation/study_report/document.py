@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from apps.analyses import selectors as analyses
 from apps.analyses.downloads import credit, title_of
+from apps.analyses.frozen import selectors as frozen
 from apps.analyses.models import Analysis
 from apps.core.downloads import Attachment
 from apps.core.models import Job
@@ -44,6 +45,22 @@ def _stored(analysis: Analysis) -> Report:
     return Report.model_validate(analysis.report).model_copy(update={"title": title})
 
 
+def _agreement(round: Round, verdict: Analysis | None, by: Member) -> list[Report]:
+    """Of the planned model's calls between labs, which is a scoring and no stored analysis."""
+    planned = verdict and verdict.settings.get("frozen")
+    for part in frozen.agreement(round, by) if planned else []:
+        if part["frozen"] != planned:
+            continue
+        title, job = f"Agreement between labs on the calls of {part['name']}", part["job"]
+        if job.is_pending:
+            raise Refusal(f"Still running: {title}. Try again in a moment.")
+        if job.state == Job.State.DONE and part["report"]:
+            return [Report.model_validate(part["report"]).model_copy(update={"title": title})]
+        cause = job.error or "Too few samples have calls from two labs, or it was cancelled."
+        return [Report(title=title, answer=f"This could not be computed. {cause}")]
+    return []
+
+
 def _without_a_verdict(round: Round, attempt: Analysis | None) -> str:
     if round.state == Round.State.OPEN:
         return "Open round: no verdict. Results and outcomes could be seen together throughout."
@@ -78,7 +95,7 @@ def compose(round: Round, by: Member) -> tuple[Report, list[Report]]:
     tried = analyses.of_round(round, by).exclude(name=VERDICT, is_standard=True)
     chapters = [
         participants.chapter(round, revision, verdict),
-        *(_without_notes(part, common) for part in stored),
+        *(_without_notes(part, common) for part in [*stored, *_agreement(round, attempt, by)]),
         conduct.methods(round, opening if verdict else None),
         conduct.blinding(round),
         record.exploratory(list(tried.select_related("by__user").order_by("created_at")), others),

@@ -1,6 +1,7 @@
 """A frozen model's card. It travels in the model's file, so it holds nothing of any one person."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -57,6 +58,7 @@ def _about(model: Frozen, facts: Facts) -> Table:
     cohort, y = found.gathered.cohort, found.people.y
     x = found.gathered.features.values
     unscored = int((scoring.unscored(model, cohort.data, x, model.needs) != "").sum())
+    read = compress(found.people.features, model.used)
     rule = f"{scoring.blank_rule(model)} So is one that the assay gave no result."
     return _pairs(
         "Data and use",
@@ -69,6 +71,7 @@ def _about(model: Frozen, facts: Facts) -> Table:
             "Sites": f"{len(found.people.sites):,}" * (cohort.site is not None),
             "Row filters": _filters(found),
             "Features": listed(found.people.features),
+            "Of those, it reads only": "" if model.used.all() else listed(read),
             "Clinical covariates": listed(model.covariates),
             "Positive": f"A score above {display.number(model.threshold)}",
             "Blanks": f"{rule} Of {len(x):,} training samples, {unscored:,} would be.",

@@ -28,7 +28,7 @@ def model_of(data: Dataset, sha256: str) -> Frozen:
 
 def blank_rule(model: Frozen) -> str:
     if not model.most_blank:
-        return "A sample with any blank feature is indeterminate."
+        return "A sample is indeterminate if a feature that the model reads is blank."
     filled = "count as 0" if model.blank_is_zero else "take their medians in the training data"
     return (
         f"A sample with more than {model.most_blank:,} of the {model.used.sum():,} features blank "

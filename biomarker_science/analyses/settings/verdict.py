@@ -4,6 +4,8 @@ from pydantic import Field
 
 from biomarker_science.analyses.settings.common import OutcomeSettings
 
+# With a feature step, in place of any of the rules below.
+COMBINED = "The {} of their features gets one score"
 REPLICATES = {
     "majority": "The call of most of them; a tie is indeterminate",
     "mean": "The call of their mean",

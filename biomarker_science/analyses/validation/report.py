@@ -165,9 +165,12 @@ def _notes(model: Frozen, data: Dataset, lab: Lab) -> list[str]:
 def _methods(model: Frozen, settings: ValidationSettings) -> str:
     visit = f'the visit "{settings.visit}"' if settings.visit else "their earliest visit"
     risk = " Scores became risks by the logistic curve that was fixed at freezing."
+    replicates = "the mean score of their replicates"
+    if model.steps:
+        replicates = f"one score for the {model.steps[-1].combine} of their replicates' features"
     return (
         f"Each sample was scored by itself. At each lab a participant counts once, at {visit}, "
-        f"with the mean score of their replicates. Cases are {listed(settings.case)}; controls are "
+        f"with {replicates}. Cases are {listed(settings.case)}; controls are "
         f"{listed(settings.control) or 'all other known outcomes'}. None of them was in the "
         "training data, as far as IDs can tell. The AUC has DeLong's interval, and proportions "
         f"exact ones.{risk * bool(model.risk)} {calibration.METHOD}"

@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from biomarker_science.analyses.settings.verdict import INDETERMINATE, REPLICATES, VerdictSettings
+from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.settings.verdict import (
+    COMBINED,
+    INDETERMINATE,
+    REPLICATES,
+    VerdictSettings,
+)
 from biomarker_science.analyses.verdict.people import People
 from biomarker_science.analyses.verdict.rule import Aim, Cells, Judgement
 from biomarker_science.report import Cell, Column, Figure, Report, Table, display, look
@@ -139,14 +145,17 @@ def _indeterminate(people: People) -> Table:
     )
 
 
-def _methods(settings: VerdictSettings, rule: str, level: str) -> str:
+def _methods(settings: VerdictSettings, data: Dataset, rule: str, level: str) -> str:
+    replicates = REPLICATES[settings.replicates]
+    if settings.frozen and data.traced:
+        replicates = COMBINED.format(data.combine)
     visit = f'the visit "{settings.visit}"' if settings.visit else "their earliest visit"
     controls = listed(settings.control) or "all other known outcomes"
     filters = f" Only rows with {listed(settings.where)} count." * bool(settings.where)
     return (
         f"The test is positive when {rule}. Cases are {listed(settings.case)}; controls are "
         f"{controls}.{filters} Each participant counts once, at {visit}. Replicates: "
-        f"{REPLICATES[settings.replicates].lower()}. Indeterminate results: "
+        f"{replicates.lower()}. Indeterminate results: "
         f"{INDETERMINATE[settings.indeterminate].lower()}. Sensitivity and specificity have exact "
         f"one-sided {level} bounds (Clopper-Pearson). The verdict is met when both lower bounds "
         "exceed their targets, not met when either upper bound is below its target, and otherwise "
@@ -185,6 +194,6 @@ def write(
             _two_by_two(cells, rule),
             *([_indeterminate(people)] if unknown else []),
         ],
-        methods=_methods(settings, rule, level),
+        methods=_methods(settings, people.data, rule, level),
         artifacts={"verdict": planned.verdict, "worst_case": worst.verdict, "flow": people.flow},
     )

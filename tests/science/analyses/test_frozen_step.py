@@ -95,6 +95,7 @@ def test_a_sample_that_lacks_the_peak_that_entered_gets_no_score(training):
     assert first == "mz_3000.0"
     assert scoring.scored(model, data).table[SCORE].isna().tolist() == [True, False]
     assert model.used.sum() == len(boosted_logistic.entered(model.state)) < 3
+    assert dict(model.card.tables[0].rows)["Of those, it reads only"].startswith(first)
 
 
 def test_the_step_is_checked_at_load(model):
