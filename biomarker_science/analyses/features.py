@@ -95,6 +95,8 @@ def select(
     taken = set(columns.present(data, besides))
     if data.traced and not named:
         named = list(data.traced.positions)
+    elif data.traced:
+        _require_known(data, named, list(data.traced.positions))
     if named:
         names = [name for name in columns.each(data, named, "features") if name not in taken]
         if outcome in names:
@@ -123,6 +125,15 @@ def select(
         )
     labels, mixed, times = (list(map(data.label, some)) for some in (names, mixed, times))
     return Features(names, labels, values, False, mixed, times)
+
+
+def _require_known(data: Dataset, named: Sequence[str], found: list[str]) -> None:
+    """The usual refusal would list the clinic's columns, which come first."""
+    for name, column in zip(named, columns.matches(data, named), strict=True):
+        if not column:
+            example = found[len(found) // 2]
+            message = f'"{name}" is no feature. Give whole names such as {example}, or none.'
+            raise Refusal(message, field="features")
 
 
 def _is_time(header: str) -> bool:

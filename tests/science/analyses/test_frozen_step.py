@@ -65,6 +65,8 @@ def test_training_takes_the_median_of_the_features_alone(training):
     assert gathered.people.x == pytest.approx(heights[list(map(int, gathered.ids))])
     with pytest.raises(Refusal, match="no measurement"):
         gather(data, SETTINGS.model_copy(update={"features": [TRACE]}))
+    with pytest.raises(Refusal, match="whole names such as mz_5000"):
+        gather(data, SETTINGS.model_copy(update={"features": ["3000"]}))
 
 
 def test_a_samples_replicates_at_one_lab_are_scored_together(training, model):
