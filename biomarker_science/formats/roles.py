@@ -24,7 +24,7 @@ def _control(sign: str, names: str, short: str) -> str:
 
 _PATTERNS = {
     "ladder": _anywhere("(allelic)?ladder"),
-    "reference": r"^reference_[a-p]?\d|pooled[^a-z0-9]*ref",
+    "reference": r"^reference_([a-p]?\d|[a-h]([^a-z]|$))|pooled[^a-z0-9]*ref",
     "positive_control": _control("pos(itive)?", "k[-_ ]?562|hl[-_ ]?60|9947a|2800m", "pc"),
     "negative_control": _control("neg(ative)?", "ntc|no[-_ ]?template|blank|water|d*h2o", "nc"),
 }

@@ -8,7 +8,7 @@ from apps.randomization.models import Aliquot, Round
 from biomarker_science.formats.roles import roles
 from biomarker_science.matching import Matcher
 from biomarker_science.msa.covers import _mention
-from tests.trace_world import GcmsWorld
+from tests.trace_world import GcmsWorld, SeldiWorld
 
 
 def download(by, route, batch):
@@ -97,3 +97,9 @@ def test_a_gcms_sequence_has_blanks_in_place_of_controls(db, wave, blanks):
     world = GcmsWorld().enrol(6, 6).open_round().randomize(qc_percent=0, **wave)
     names = [row["Sample Name"] for row in download(world.lab, "sample-list", first_batch(world))]
     assert (len(names), sum(name.startswith("Blank") for name in names)) == (12 + blanks, blanks)
+
+
+def test_an_upload_would_know_the_reference_spot_of_a_chips_sample_list(db):
+    world = SeldiWorld().enrol(7, 7).open_round().randomize(qc_percent=0)
+    names = [row["Sample Name"] for row in download(world.lab, "sample-list", first_batch(world))]
+    assert sorted(roles(pa.array(names), pa.array([""] * 8))) == ["reference"] + ["sample"] * 7

@@ -131,10 +131,10 @@ def apply(round: Round, lab: Lab, called: pd.DataFrame) -> pd.DataFrame:
     spectra = own.set_index("sample")[list(DETAILS)]
     if model := _in_force(round, lab):
         chance = pd.Series(model.probability(spectra.to_numpy(float)), own.index)
-        chance = chance[chance > round.method.rules.degraded_above]
-        if len(chance):
-            reasons = [f"{DEGRADED} (probability {p:.3f})" for p in chance]
-            called = excluding(called, chance.index, reasons)
+        limit = round.method.rules.degraded_above
+        if len(chance := chance[chance > limit]):
+            # One reason for all, as reports and bench totals count by reason.
+            called = excluding(called, chance.index, f"{DEGRADED}: probability above {limit:g}")
     else:
         others = measured(round, lab).drop(spectra.index, errors="ignore")
         spectra = pd.concat([spectra, others[list(DETAILS)]])
