@@ -64,7 +64,7 @@ def test_ratings_become_a_model_that_excludes_within_one_lab_and_is_locked():
     drain()
     assert (fitted["good"], fitted["degraded"]) == (15, 5)
     assert having(world, "status", "failed") == {*spoiled, sound[-1]}
-    assert spectra(world)[codes[5]]["reason"].startswith("Probably degraded (probability")
+    assert spectra(world)[codes[5]]["reason"] == "Probably degraded: probability above 0.1"
     assert not having(world, "flags")
     main, check = world.qc_reviewer.get("spectrum-quality", round)["labs"]
     assert (main["excluded"], main["excluded_by_model"], check["model"]) == (7, 6, None)
