@@ -1,6 +1,5 @@
 """A round's dataset with a column per feature, for a kind whose results are traces."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
@@ -19,7 +18,6 @@ from biomarker_science.analyses.dataset import NO_TRACE, TRACE, Dataset, Traced
 from biomarker_science.refusal import Refusal
 
 MOST_REASONS = 12
-FIGURE = re.compile(r" \(\w+ [\d.]+\)$")
 UNMEASURED = "No feature could be measured, as in a short, flat or misaligned run"
 
 
@@ -47,8 +45,7 @@ def with_features(round: Round, data: Dataset, hashes: Hashes, made: Fitted) -> 
 
 def usable(round: Round, data: Dataset) -> Dataset:
     """Without the codes that have no trace or no feature, which are counted by their reasons."""
-    # A reason may end in its own spectrum's figure, which would make each one a reason apart.
-    why = data.table[NO_TRACE].dropna().map(lambda text: FIGURE.sub("", text))
+    why = data.table[NO_TRACE].dropna()
     common = dict(Counter(sorted(why)).most_common(MOST_REASONS))
     causes = (text.rstrip(".") if text in common else "other reasons" for text in why)
     lost = Counter(f"no usable {round.method.score} ({cause})" for cause in causes)

@@ -1,7 +1,6 @@
 """From spectra to a verdict: the feature step in analyses, frozen models and downloads."""
 
 import io
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +8,11 @@ import pytest
 from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
 
-from apps.analyses import measuring, step_report
+from apps.analyses import step_report
 from apps.analyses.models import FeatureTable
 from apps.assays import traces
 from apps.randomization.models import Round
 from biomarker_portal.cli import main
-from biomarker_science.analyses.dataset import NO_TRACE, Dataset
 from biomarker_science.learning import frozen_file
 from biomarker_science.seldi.features import STEP
 from tests.apps.test_frozen import AIMS, GROUPS, freeze, score
@@ -144,13 +142,6 @@ def test_spectra_go_from_training_to_a_verdict(tmp_path):
     )
     body = {**GROUPS, "marker": "spectrum"}
     assert "no marker" in world.statistician.refusal("new-accuracy", world.round, body=body)
-
-
-def test_unusable_spectra_are_counted_by_cause_and_not_by_their_own_figures():
-    why = [f"Probably degraded (probability 0.{n})" for n in range(5, 8)] + [None]
-    round = SimpleNamespace(method=SimpleNamespace(score="spectrum"))
-    found = measuring.usable(round, Dataset(pd.DataFrame({NO_TRACE: why})))
-    assert found.excluded == {"no usable spectrum (Probably degraded)": 3}
 
 
 @pytest.mark.django_db
