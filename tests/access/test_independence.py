@@ -127,6 +127,6 @@ def test_bench_and_repository_see_no_change_when_the_clinic_edits(study, shown, 
     opened = tuple(
         f"{study.rounds[state]}/{page}/"
         for state in ("unblinded", "open")
-        for page in ("agreement", "model-agreement")
+        for page in ("agreement", "model-agreement", "model-agreement/matrix")
     )
     assert [url for url in differing(before, after) if not url.endswith(opened)] == []
