@@ -1,0 +1,1 @@
+"""qPCR of miRNAs."""
