@@ -14,20 +14,28 @@ SECONDS_A_FIT = 3e-4
 
 @dataclass(frozen=True)
 class Design:
-    """With `by_site`, each site in turn is the test part, and `splits` and `test_share` rest."""
+    """With `by_site`, each site in turn is the test part, and `splits` and `test_share` rest.
+
+    With `folds`, each run of that many splits is one stratified cross-validation, and a
+    permutation gets only one such run.
+    """
 
     splits: int
     permutations: int
     test_share: float
     seed: int
     by_site: bool = False
+    folds: int = 0
 
     def parts(self, sites: int) -> int:
         return sites if self.by_site else self.splits
 
+    def shuffled_parts(self, sites: int) -> int:
+        return self.folds or self.parts(sites)
+
     def fits(self, sites: int) -> int:
         """For one model."""
-        return self.parts(sites) * (1 + self.permutations)
+        return self.parts(sites) + self.permutations * self.shuffled_parts(sites)
 
     def require_feasible(self, sites: int) -> None:
         if self.by_site and sites < 2:

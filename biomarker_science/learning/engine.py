@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,8 @@ def _outcomes(shared: dict[str, Any], labelling: int) -> np.ndarray:
 def _test_part(shared: dict[str, Any], y: np.ndarray, labelling: int, split: int) -> np.ndarray:
     if shared["by_site"]:
         return shared["site"] == split
+    if shared["folds"]:
+        return splits.test_fold(y, shared["folds"], shared["seed"], labelling, split)
     return splits.test_part(y, shared["test_share"], shared["seed"], labelling, split)
 
 
@@ -124,8 +127,14 @@ def require_enough(people: People, design: Design) -> None:
     sizes = {"cases": people.y, "controls": ~people.y}
     for noun, member in sizes.items():
         count = int(member.sum())
+        if count < design.folds:
+            raise Refusal(f"Too few {noun}: {count}. Each of the {design.folds} folds needs one.")
         if not design.by_site:
-            if count - splits.tested_of(count, design.test_share) < splits.FEWEST_TO_TRAIN:
+            tested = splits.tested_of(count, design.test_share)
+            if (
+                count - (ceil(count / design.folds) if design.folds else tested)
+                < splits.FEWEST_TO_TRAIN
+            ):
                 raise Refusal(
                     f"Too few {noun}: {count}. Every split needs {splits.FEWEST_TO_TRAIN} to train "
                     "on, and more to test."
@@ -157,10 +166,14 @@ def evaluate(
         **{"x": x, "y": people.y, "site": people.site, "model": name, "options": dict(options)},
         **{"seed": design.seed, "test_share": design.test_share, "by_site": design.by_site},
         **{"splits": count, "prepare": scale or bool(gaps.any()), "scale": scale, "gaps": gaps},
+        "folds": design.folds,
     }
     found = executor.map(f"{title}: splits", _one_split, shared, list(range(count)))
     permutations = design.permutations * splits.can_be_shuffled(people.y, people.site)
-    units = list(range(count, count * (1 + permutations)))
+    each = design.shuffled_parts(len(people.sites))
+    units = [
+        count * (1 + number) + split for number in range(permutations) for split in range(each)
+    ]
     shuffled = executor.map(f"{title}: permutations", _one_split, shared, units)
 
     def placed(scores: list[np.ndarray]) -> np.ndarray:
@@ -173,6 +186,6 @@ def evaluate(
         variants={v: placed([s["variants"][v] for s in found]) for v in found[0]["variants"]},
         chosen=[split["chosen"] for split in found],
         auc=np.array([area(split["score"], people.y[split["test"]]) for split in found]),
-        shuffled=np.nanmean(np.reshape(shuffled, (permutations, count)), axis=1),
+        shuffled=np.nanmean(np.reshape(shuffled, (permutations, each)), axis=1),
         entered=[split["entered"] for split in found],
     )

@@ -35,6 +35,12 @@ def stratified_folds(y: np.ndarray, folds: int, rng: np.random.Generator) -> np.
     return fold
 
 
+def test_fold(y: np.ndarray, folds: int, seed: int, labelling: int, split: int) -> np.ndarray:
+    """Each run of `folds` splits tests everyone once."""
+    repeat, fold = divmod(split, folds)
+    return stratified_folds(y, folds, np.random.default_rng([seed, 2, labelling, repeat])) == fold
+
+
 def tuning_folds(y: np.ndarray, options: Mapping[str, Any], rng: np.random.Generator) -> np.ndarray:
     if options["tuning"] == "loo":
         return np.arange(len(y))

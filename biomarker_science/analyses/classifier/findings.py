@@ -8,6 +8,7 @@ import numpy as np
 
 from biomarker_science.analyses.classifier.people import Gathered
 from biomarker_science.analyses.settings import ClassifierSettings
+from biomarker_science.analyses.settings.classifier import PeopleSettings
 from biomarker_science.executor import Executor
 from biomarker_science.learning import engine, preparing
 from biomarker_science.learning.design import Design
@@ -74,6 +75,15 @@ class Judged:
     def measures(self) -> dict[str, Spread]:
         return {name: spread(values) for name, values in self.splits.items()}
 
+    def once_each(self) -> tuple[np.ndarray, np.ndarray]:
+        """A held-out score and the outcome of each participant who has one.
+
+        It is their first: a mean over splits is less extreme than any one model's score.
+        """
+        scores = self.evaluation.scores
+        first = scores[(~np.isnan(scores)).argmax(axis=0), np.arange(scores.shape[1])]
+        return first[~np.isnan(first)], self.y[~np.isnan(first)]
+
     @property
     def held_out(self) -> np.ndarray:
         """Each participant's mean score over the splits that tested them; NaN if none did."""
@@ -83,8 +93,10 @@ class Judged:
 
 
 @dataclass(frozen=True)
-class Findings:
-    settings: ClassifierSettings
+class Resampled:
+    """Models on the same splits of the same people."""
+
+    settings: PeopleSettings
     gathered: Gathered
     design: Design
     models: list[Judged]
@@ -99,7 +111,12 @@ class Findings:
 
     @property
     def part(self) -> str:
-        return "site" if self.design.by_site else "split"
+        return "site" if self.design.by_site else "fold" if self.design.folds else "split"
+
+
+@dataclass(frozen=True)
+class Findings(Resampled):
+    settings: ClassifierSettings
 
     def summary(self) -> dict[str, float | None]:
         first, y = self.first, self.people.y

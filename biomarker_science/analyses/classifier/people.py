@@ -11,7 +11,7 @@ from biomarker_science.analyses import columns, features
 from biomarker_science.analyses.classifier import evenness, hidden_repeats
 from biomarker_science.analyses.cohort import Cohort, select
 from biomarker_science.analyses.dataset import Dataset
-from biomarker_science.analyses.settings import ClassifierSettings
+from biomarker_science.analyses.settings.classifier import PeopleSettings
 from biomarker_science.learning.engine import People
 from biomarker_science.refusal import Refusal
 from biomarker_science.report.measures import listed
@@ -39,7 +39,7 @@ class Gathered:
     notes: tuple[str, ...] = ()
 
 
-def gather(data: Dataset, settings: ClassifierSettings) -> Gathered:
+def gather(data: Dataset, settings: PeopleSettings) -> Gathered:
     cohort = select(data, settings)
     named = settings.features
     measured = features.select(cohort, settings, named, besides=settings.covariates)
@@ -129,7 +129,7 @@ def _equally_many(
 
 
 def _fairly_blank(
-    x: np.ndarray, y: np.ndarray, labels: list[str], settings: ClassifierSettings
+    x: np.ndarray, y: np.ndarray, labels: list[str], settings: PeopleSettings
 ) -> tuple[np.ndarray, list[str]]:
     """Which features stay, and what to say. Trees recognise whatever a blank is filled with."""
     blank = np.isnan(x)
@@ -153,7 +153,7 @@ def _fairly_blank(
     return ~telling, [f"{found} They were left out. {KEEP}"]
 
 
-def _fairly_ranked(cohort: Cohort, y: np.ndarray, settings: ClassifierSettings) -> list[str]:
+def _fairly_ranked(cohort: Cohort, y: np.ndarray, settings: PeopleSettings) -> list[str]:
     """A blank moves the other features' ranks, even if its own feature is left out or not named."""
     traced = cohort.data.traced
     if not (traced and traced.step.are_relative(traced.state)):
@@ -185,14 +185,14 @@ def _are_calls(x: np.ndarray) -> np.ndarray:
     return ~((x < 0) | (x > 1)).any(axis=0) & (2 * exact >= filled)
 
 
-def _covariates(data: Dataset, settings: ClassifierSettings) -> list[str]:
+def _covariates(data: Dataset, settings: PeopleSettings) -> list[str]:
     names = columns.each(data, settings.covariates, "covariates")
     if len(names) < len(settings.covariates):
         raise Refusal("Two of these are the same column. Name it once.", field="covariates")
     return names
 
 
-def unusable(values: np.ndarray, settings: ClassifierSettings) -> np.ndarray:
+def unusable(values: np.ndarray, settings: PeopleSettings) -> np.ndarray:
     """Why each sample is left out, or "". `values` are its features, without the covariates."""
     blank, why = np.isnan(values).sum(axis=1), np.full(len(values), "", dtype=object)
     if limit := settings.exclude_unusable:

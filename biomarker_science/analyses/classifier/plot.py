@@ -11,7 +11,7 @@ from biomarker_science.analyses.accuracy.plot import (
     square,
     ss_pv_roc,
 )
-from biomarker_science.analyses.classifier.findings import Findings, Judged
+from biomarker_science.analyses.classifier.findings import Findings, Judged, Resampled
 from biomarker_science.report import Figure, display, look
 from biomarker_science.report.measures import listed
 from biomarker_science.stats import roc
@@ -99,7 +99,7 @@ def _at_threshold(
     )
 
 
-def permutations(found: Findings, model: Judged, section: str = "") -> Figure:
+def permutations(found: Resampled, model: Judged, section: str = "") -> Figure:
     evaluation, part = model.evaluation, found.part
     assert evaluation.p is not None
     edges = np.linspace(0, 1, round(1 / BIN) + 1)

@@ -3,7 +3,7 @@ from itertools import compress
 import numpy as np
 
 from biomarker_science.analyses import columns
-from biomarker_science.analyses.classifier.findings import Findings
+from biomarker_science.analyses.classifier.findings import Findings, Resampled
 from biomarker_science.analyses.classifier.people import Gathered, varies
 from biomarker_science.learning import engine, splits
 from biomarker_science.report import display
@@ -18,7 +18,7 @@ BOUNDS = ("<", ">", "≤", "≥", "<=", ">=")
 
 def answer(found: Findings) -> str:
     first = found.first
-    auc, p = first.measures["auc"], first.evaluation.p
+    auc = first.measures["auc"]
     where = "at sites" if found.design.by_site else "on participants"
     said = (
         f"{first.title} reached a mean AUC of {display.decimal(auc.mean)} {where} it had not seen"
@@ -30,7 +30,12 @@ def answer(found: Findings) -> str:
         display.percent(first.measures[name].mean) for name in ("accuracy", "guessing_accuracy")
     )
     said += f", with accuracy {accuracy} against {guessing} for always guessing the larger class"
-    if p is None:
+    return with_chance(said, found)
+
+
+def with_chance(said: str, found: Resampled) -> str:
+    """A sentence about the AUC, ended by the permutation test."""
+    if (p := found.first.evaluation.p) is None:
         return f"{said}; it was not tested against chance."
     if _too_coarse(found):
         return f"{said}; there were too few permutations to test it (p = {display.p_value(p)})."
@@ -38,11 +43,11 @@ def answer(found: Findings) -> str:
     return f"{said}; the AUC {verdict} chance (permutation p = {display.p_value(p)})."
 
 
-def _too_coarse(found: Findings) -> bool:
+def _too_coarse(found: Resampled) -> bool:
     return 1 / (1 + len(found.first.evaluation.shuffled)) > ALPHA
 
 
-def _on_chance(found: Findings) -> list[str]:
+def _on_chance(found: Resampled) -> list[str]:
     people, evaluation = found.people, found.first.evaluation
     if not splits.can_be_shuffled(people.y, people.site):
         return [
@@ -57,8 +62,8 @@ def _on_chance(found: Findings) -> list[str]:
     if len(people.sites) > 1 and not found.design.by_site and null >= SITE_SIGNAL and beyond_luck:
         said.append(
             f"With outcomes shuffled within site the mean AUC is still {display.decimal(null)}, so "
-            "the model can get that far by recognising sites. Judge it against that and not 0.5, "
-            "or leave one site out at a time."
+            "the model can get that far by recognising sites. Judge it against that and not 0.5"
+            + ("." if found.design.folds else ", or leave one site out at a time.")
         )
     if _too_coarse(found):
         said.append(f"It takes {round(1 / ALPHA) - 1} permutations for p to reach {ALPHA}.")
@@ -74,7 +79,7 @@ def _bounded(gathered: Gathered) -> int:
     return sum(int((cells == sign).sum()) for sign in BOUNDS)
 
 
-def _on_data(found: Findings) -> list[str]:
+def _on_data(found: Resampled) -> list[str]:
     gathered, people = found.gathered, found.people
     said = [*gathered.notes, *gathered.features.notes()]
     if gathered.cohort.repeated:
@@ -106,7 +111,7 @@ def _on_data(found: Findings) -> list[str]:
     return said
 
 
-def notes(found: Findings) -> list[str]:
+def notes(found: Resampled) -> list[str]:
     data, y, first = found.gathered.cohort.data, found.people.y, found.first
     said = [*data.notes, *_on_chance(found)]
     for measure, call in (("sensitivity", "a case"), ("specificity", "a control")):

@@ -19,14 +19,9 @@ ModelName = Literal[
 ]
 
 
-class ClassifierSettings(OutcomeSettings):
-    model: list[ModelName] = Field(
-        default=["elastic_net"],
-        min_length=1,
-        title="Models",
-        description="Several are compared on the same splits. The first is the headline.",
-        json_schema_extra={"labels": {name: model.title for name, model in MODELS.items()}},
-    )
+class PeopleSettings(OutcomeSettings):
+    """How samples become a row of features for each participant."""
+
     features: Features = []
     covariates: list[str] = Field(
         default=[],
@@ -58,6 +53,21 @@ class ClassifierSettings(OutcomeSettings):
         description="Or with more. A blank feature is unusable, as a homozygous or non-evaluable "
         "MSA marker is. The published MSA study used 5. The samples are counted.",
         json_schema_extra={"advanced": True},
+    )
+
+    @field_validator("covariates")
+    @classmethod
+    def _each_covariate_once(cls, names: list[str]) -> list[str]:
+        return list(dict.fromkeys(names))
+
+
+class ClassifierSettings(PeopleSettings):
+    model: list[ModelName] = Field(
+        default=["elastic_net"],
+        min_length=1,
+        title="Models",
+        description="Several are compared on the same splits. The first is the headline.",
+        json_schema_extra={"labels": {name: model.title for name, model in MODELS.items()}},
     )
     design: Literal["splits", "by_site"] = Field(
         default="splits",
@@ -142,7 +152,7 @@ class ClassifierSettings(OutcomeSettings):
         json_schema_extra={"advanced": True},
     )
 
-    @field_validator("model", "covariates")
+    @field_validator("model")
     @classmethod
     def _each_once(cls, names: list[str]) -> list[str]:
         return list(dict.fromkeys(names))
