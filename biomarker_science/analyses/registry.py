@@ -41,6 +41,7 @@ class Analysis:
         participant and result_reason.
     by_plan_only: the portal runs it from a round's plan or a page of its own, never the usual form.
     module: where it is, if not under its name.
+    raw: it takes a table as the assay gave it (Cq), before any normalization.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Analysis:
     needs_outcomes: bool
     by_plan_only: bool = False
     module: str = ""
+    raw: bool = False
 
     def run(self, data: Dataset, settings: Settings, executor: Executor) -> Report:
         """`executor` must have been seeded with `settings.seed`."""
