@@ -7,6 +7,7 @@ from apps.analyses.compounds.models import Identification, Library  # noqa: F401
 from apps.core.models import Job, Record, StoredFile, append_only
 from apps.randomization.models import Round
 from apps.studies.models import AssayVersion, Lab, Member, Study
+from biomarker_science.analyses.frozen.kinds import FREEZABLE
 from biomarker_science.learning.models import MODELS
 
 
@@ -55,6 +56,10 @@ class Analysis(Record):
     def __str__(self) -> str:
         return f"{self.round} - {self.name}" + (f" at {self.lab}" if self.lab else "")
 
+    @property
+    def has_model(self) -> bool:
+        return self.name in FREEZABLE and bool(self.report)
+
 
 class FeatureTable(Record):
     """What a feature step made of some traces, kept so that it is worked out only once.
@@ -78,7 +83,7 @@ class FeatureTable(Record):
 
 
 class FrozenModel(Record):
-    """A classifier, refitted on everyone in its analysis. Once it has its file it never changes.
+    """A model, refitted on everyone in its analysis. Once it has its file it never changes.
 
     The fields after `file` repeat what a web process needs of it, since only workers load models.
     """
@@ -91,6 +96,8 @@ class FrozenModel(Record):
     assay_version = models.ForeignKey(AssayVersion, models.PROTECT, related_name="+")
     learner = models.CharField(max_length=40)
     most_blank = models.PositiveIntegerField(null=True)
+    # Of a signature analysis's ranked table, if one was picked.
+    row = models.PositiveIntegerField(null=True)
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     by = models.ForeignKey(Member, models.PROTECT, related_name="+")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")

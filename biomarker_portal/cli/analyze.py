@@ -64,13 +64,19 @@ class ListingSettings(click.Command):
     "model_path",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE.json",
-    help="For classifier: refit its first model on everyone, and write that as a frozen model.",
+    help="For classifier, signature and update: write the model, fitted on everyone, frozen.",
 )
 @click.option(
     "--most-blank",
     type=click.IntRange(min=0),
     metavar="N",
     help="With --freeze: a sample with more blank features is indeterminate.",
+)
+@click.option(
+    "--row",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="With --freeze: this row of a signature's ranked table, in place of the best.",
 )
 def analyze(
     name: str,
@@ -82,6 +88,7 @@ def analyze(
     bundle_path: Path | None,
     model_path: Path | None,
     most_blank: int | None,
+    row: int | None,
 ) -> None:
     """Run the analysis NAME on TABLE: a CSV file, a workbook or a bundle.
 
@@ -115,14 +122,14 @@ def analyze(
         settings = _settings(analysis, given)
         data = read_dataset(table.read_bytes(), table.name, analysis, settings, model.columns)
     data = replace(data, model=model.text or data.model)
-    if model_path or most_blank is not None:
-        frozen.require_freezable(data, settings, model_path)
+    freezing = frozen.Freezing(model_path, most_blank, row)
+    freezing.require_possible(name, data, settings)
 
     executor = LocalExecutor(settings.seed, progress=_progress if sys.stderr.isatty() else None)
     with _about(table):
         report = analysis.run(data, settings, executor)
     if model_path:
-        text = frozen.written(data, settings, report, model_path, table, most_blank, executor)
+        text = freezing.written(name, data, settings, report, table, executor)
         _write(model_path, text.encode(), "--freeze")
     if bundle_path:
         manifest = bundle.Manifest(

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.frozen import kinds
 from biomarker_science.analyses.frozen.refusals import HOLDS_ROWS
 from biomarker_science.analyses.registry import Analysis
-from biomarker_science.analyses.settings import ClassifierSettings, Settings
+from biomarker_science.analyses.settings import Settings
 from biomarker_science.analyses.settings.verdict import dictated
 from biomarker_science.executor import Executor
 from biomarker_science.refusal import Refusal
@@ -45,33 +46,51 @@ def named(analysis: Analysis, given: dict[str, Any]) -> Named:
     return Named(text, [*model.features, *model.needs], settings)
 
 
-def require_freezable(data: Dataset, settings: Settings, path: Path | None) -> None:
-    """Before the analysis, which can take minutes."""
-    from biomarker_science.analyses.frozen.scoring import require_ids
-    from biomarker_science.learning.frozen import KEEP_ROWS
+@dataclass(frozen=True)
+class Freezing:
+    """The options of `analyze` that are about freezing."""
 
-    if not path:
-        raise Refusal("This goes with --freeze. Add that, or leave it out.", field="--most-blank")
-    if not isinstance(settings, ClassifierSettings):
-        raise Refusal("Only the classifier analysis has a model to freeze.", field="--freeze")
-    if settings.model[0] in KEEP_ROWS:
-        raise Refusal(f"{HOLDS_ROWS} Freeze it in the portal.", field="--freeze")
-    require_ids(data, settings.participant)
+    path: Path | None
+    most_blank: int | None
+    row: int | None
 
+    def require_possible(self, name: str, data: Dataset, settings: Settings) -> None:
+        """Before the analysis, which can take minutes."""
+        if not self.path:
+            for option, value in (("--most-blank", self.most_blank), ("--row", self.row)):
+                if value is not None:
+                    message = "This goes with --freeze. Add that, or leave it out."
+                    raise Refusal(message, field=option)
+            return
+        from biomarker_science.analyses.frozen.scoring import require_ids
+        from biomarker_science.learning.frozen import KEEP_ROWS
 
-def written(
-    data: Dataset,
-    settings: Settings,
-    report: Report,
-    path: Path,
-    table: Path,
-    most_blank: int | None,
-    executor: Executor,
-) -> str:
-    from biomarker_science.analyses.frozen.freezing import Order, freeze
-    from biomarker_science.learning import frozen_file
+        if name not in kinds.FREEZABLE:
+            raise Refusal(f"Only a {kinds.NAMES} analysis has a model to freeze.", field="--freeze")
+        if self.row and name != "signature":
+            raise Refusal("Only a signature analysis has rows to choose from.", field="--row")
+        if kinds.learners(settings.model_dump())[0] in KEEP_ROWS:
+            raise Refusal(f"{HOLDS_ROWS} Freeze it in the portal.", field="--freeze")
+        require_ids(data, settings.participant)
 
-    assert isinstance(settings, ClassifierSettings)
-    order = Order(f"Model “{path.stem}”", settings.model[0], f"The file {table.name}", most_blank)
-    model, _ = freeze(data, settings, report, order, executor)
-    return frozen_file.dump(model)
+    def written(
+        self,
+        name: str,
+        data: Dataset,
+        settings: Settings,
+        report: Report,
+        table: Path,
+        executor: Executor,
+    ) -> str:
+        from biomarker_science.learning import frozen_file
+
+        assert self.path
+        order = kinds.Order(
+            name=f"Model “{self.path.stem}”",
+            learner=kinds.learners(settings.model_dump())[0],
+            source=f"The file {table.name}",
+            most_blank=self.most_blank,
+            parent=getattr(settings, "frozen", None) or None,
+            row=self.row,
+        )
+        return frozen_file.dump(kinds.freeze(name, data, settings, report, order, executor)[0])

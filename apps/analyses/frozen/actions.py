@@ -19,11 +19,13 @@ from apps.studies import selectors as design
 from apps.studies.endpoints import Action, Detail, Download, Listing
 from apps.studies.models import Member
 from apps.studies.roles import Permission
+from biomarker_science.analyses.frozen import kinds
 from biomarker_science.analyses.frozen.refusals import HOLDS_ROWS
 from biomarker_science.learning.models import MODELS
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report
 from biomarker_science.report.html import render_page
+from biomarker_science.report.measures import listed
 
 
 def _detail(model: FrozenModel, by: Member) -> dict[str, Any]:
@@ -46,8 +48,30 @@ def _file(model: FrozenModel, by: Member, query: Mapping[str, str]) -> Attachmen
 
 
 def _freezable(analysis: Analysis, by: Member) -> Choices:
-    judged = {name: MODELS[name].title for name in analysis.settings["model"]}
-    return {"model": judged, "parent": selectors.choices(by)}
+    offered = {"parent": selectors.choices(by)}
+    if analysis.name == "classifier":
+        offered["model"] = {name: MODELS[name].title for name in analysis.settings["model"]}
+    if rows := kinds.ranked((analysis.report or {}).get("artifacts", {})):
+        offered["row"] = {
+            str(number): f"Row {number}: {listed(row['features'])}"
+            for number, row in enumerate(rows, 1)
+        }
+    return offered
+
+
+def _first_choice(analysis: Analysis, by: Member) -> dict[str, Any]:
+    if analysis.name == "classifier":
+        return {"model": analysis.settings["model"][0]}
+    return {"row": 1} if analysis.name == "signature" else {}
+
+
+def _not_asked(analysis: Analysis, by: Member) -> list[str]:
+    asked = {
+        "model": analysis.name == "classifier",
+        "row": analysis.name == "signature",
+        "parent": not analysis.settings.get("frozen") and selectors.finished(by).exists(),
+    }
+    return [name for name, is_asked in asked.items() if not is_asked]
 
 
 def _validation_choices(round: Round, by: Member) -> Choices:
@@ -75,7 +99,7 @@ MODEL_LIST = Listing(
     ],
     ordering=["-number"],
     intro="A frozen model never changes. A round's plan can put one on trial.",
-    empty="The statistician freezes a model on the page of a finished classifier analysis.",
+    empty="The statistician freezes a model on the page of a finished classifier or signature.",
 )
 MODEL = Detail(
     "Frozen model",
@@ -98,8 +122,8 @@ FREEZE = Action(
     button="Freeze the model",
     reply=schemas.ModelReply,
     choices=_freezable,
-    initial=lambda analysis, by: {"model": analysis.settings["model"][0]},
-    hide=lambda analysis, by: [] if selectors.finished(by).exists() else ["parent"],
+    initial=_first_choice,
+    hide=_not_asked,
     ready=services.require_freezable,
 )
 AGREEMENT = Detail(

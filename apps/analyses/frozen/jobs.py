@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from apps.analyses import dataset, fitting, inputs, measuring, selectors
+from apps.analyses import dataset, fitting, inputs, measuring, selectors, setups
 from apps.analyses.frozen import checks
-from apps.analyses.frozen.attaching import text_of
+from apps.analyses.frozen.attaching import text_of, with_model
 from apps.analyses.models import FrozenModel, Scoring
 from apps.core import audit, files
 from apps.core.inputs.schema import validate
@@ -16,9 +16,9 @@ from apps.randomization.services.rounds import hold_round
 from biomarker_science.analyses import columns
 from biomarker_science.analyses.agreement.blind import run_blind
 from biomarker_science.analyses.dataset import Dataset
-from biomarker_science.analyses.frozen import freezing, scoring
+from biomarker_science.analyses.frozen import kinds, scoring
 from biomarker_science.analyses.registry import ANALYSES
-from biomarker_science.analyses.settings import AgreementSettings, ClassifierSettings
+from biomarker_science.analyses.settings import AgreementSettings
 from biomarker_science.analyses.settings.verdict import ABOVE, SCORE
 from biomarker_science.learning import frozen_file
 from biomarker_science.local_executor import LocalExecutor
@@ -31,13 +31,13 @@ def freeze(attempt: Attempt, stored: FrozenModel) -> None:
     round, method = analysis.round, analysis.round.method
     selectors.require_current(round)
     given = inputs.of(analysis, attempt)
-    data = given.data
+    data = setups.of(analysis.name).attach(with_model(given.data, analysis), analysis, attempt)
     if (given.hash, round.assay_version) != (analysis.input_hash, stored.assay_version):
         raise Refusal("The round's data have changed since the analysis ran. Run it again first.")
     of_assay = {name + end for name in method.reported for end in ("", dataset.CALL)}
     of_assay.update(data.traced.positions if data.traced else ())
     source = f"{round.study}: {round}" + (f", at {analysis.lab}" if analysis.lab else "")
-    order = freezing.Order(
+    order = kinds.Order(
         name=str(stored),
         learner=stored.learner,
         source=source + (f", revision {analysis.revision.number}" if analysis.revision else ""),
@@ -46,22 +46,29 @@ def freeze(attempt: Attempt, stored: FrozenModel) -> None:
         parent=stored.parent.file_id if stored.parent else None,
         needs=() if method.stands_alone else (method.score,),
         clinical=tuple(name for name in data.table.columns if name not in of_assay),
+        row=stored.row,
     )
-    settings = validate(ClassifierSettings, inputs.own_settings(round, analysis.settings))
-    report = analysis.report
+    settings = validate(
+        ANALYSES[analysis.name].settings, inputs.own_settings(round, analysis.settings)
+    )
+    report = Report.model_validate(analysis.report)
     executor = attempt.executor(settings.seed)
-    model, ids = freezing.freeze(data, settings, Report.model_validate(report), order, executor)
+    model, ids = kinds.freeze(analysis.name, data, settings, report, order, executor)
     text = frozen_file.dump(model)
     frozen_file.load(text)  # What could not be read back is never stored.
     visits = dataset.visits_of(round, analysis.revision)
     seen = visits["participant"].map(columns.key).isin(set(map(columns.key, ids)))
     inclusions = round.inclusions.filter(pk__in=list(visits.index[seen]))
+    trainees = set(inclusions.values_list("visit__participant", flat=True))
+    if stored.parent and data.model:  # An updated model still carries what its parent learned.
+        trainees.update(stored.parent.trained_on)
     with attempt.commit():
+        stored.learner = model.learner
         stored.file = files.store(text.encode())
         stored.card = model.card.model_dump(mode="json")
         stored.features, stored.covariates = model.features, model.covariates
         stored.threshold, stored.holds_rows = model.threshold, model.holds_rows
-        stored.trained_on = sorted(set(inclusions.values_list("visit__participant", flat=True)))
+        stored.trained_on = sorted(trainees)
         stored.save()
         audit.record("model.frozen", stored, by=stored.by, new={"hash": stored.file_id})
 

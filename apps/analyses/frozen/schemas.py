@@ -20,6 +20,13 @@ class Freezing(Input):
     model: ModelName | None = Field(
         None, title="Model", description="By default, the first that the analysis judged."
     )
+    row: int | None = Field(
+        None,
+        ge=1,
+        title="Signature",
+        description="A row of a signature analysis's ranked table. By default, the search's own "
+        "choice, which is the only one that the cross-validated figures stand for.",
+    )
     label: Text = Field(
         "", title="Label", description="Shown after its number, in the clinic only."
     )

@@ -17,6 +17,7 @@ from apps.studies import selectors as design
 from apps.studies.access import hold, service
 from apps.studies.models import Member
 from apps.studies.roles import Permission
+from biomarker_science.analyses.frozen import kinds
 from biomarker_science.refusal import Refusal
 from biomarker_science.report.measures import listed
 
@@ -27,8 +28,8 @@ FIXED = {*running.OWN_COLUMNS, "seed"}
 
 
 def require_freezable(analysis: Analysis, by: Member) -> None:
-    if analysis.name != "classifier" or not analysis.report:
-        raise Refusal("Only a finished classifier analysis has a model to freeze.")
+    if not analysis.has_model:
+        raise Refusal(f"Only a finished {kinds.NAMES} analysis has a model to freeze.")
     analyses.require_current(analysis.round)
     if analyses.is_stale(analysis):
         raise Refusal("The round's data have changed since this ran. Run it again first.")
@@ -38,9 +39,12 @@ def require_freezable(analysis: Analysis, by: Member) -> None:
 def freeze(analysis: Analysis, data: Freezing, *, by: Member) -> FrozenModel:
     hold(by.study)
     require_freezable(analysis, by)
-    judged = analysis.settings["model"]
-    if data.model and data.model not in judged:
-        raise Refusal(f"This analysis judged only {listed(judged)}.", field="model")
+    learner = kinds.chosen_learner(analysis.settings, data.model)
+    kinds.require_row((analysis.report or {})["artifacts"], data.row)
+    updated = analysis.settings.get("frozen")
+    if updated and data.parent:
+        raise Refusal("An updated model's parent is the model that it updates.", field="parent")
+    parent = updated or data.parent
     last = FrozenModel.objects.filter(study=by.study).aggregate(last=Max("number"))["last"]
     pk = uuid4()
     model = FrozenModel.objects.create(
@@ -50,9 +54,10 @@ def freeze(analysis: Analysis, data: Freezing, *, by: Member) -> FrozenModel:
         label=data.label,
         analysis=analysis,
         assay_version=analysis.round.assay_version,
-        learner=data.model or judged[0],
+        learner=learner,
+        row=data.row,
         most_blank=data.most_blank,
-        parent=selectors.by_hash(by.study_id, data.parent, "parent") if data.parent else None,
+        parent=selectors.by_hash(by.study_id, parent, "parent") if parent else None,
         by=by,
         job=jobs.enqueue("analyses.freeze", queue="analyses", model=pk),
     )
@@ -78,7 +83,9 @@ def _planned(round: Round) -> str | None:
 
 def require_scorable(round: Round, by: Member) -> None:
     if not selectors.finished(by).exists():
-        raise Refusal("The study has no frozen model yet. Freeze one from a classifier analysis.")
+        raise Refusal(
+            "The study has no frozen model yet. Freeze one from a finished analysis."
+        )
     if not _has_two_labs(round):
         raise Refusal("Agreement takes two labs, and this round's samples have gone to fewer.")
 

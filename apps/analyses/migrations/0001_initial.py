@@ -84,6 +84,7 @@ class Migration(migrations.Migration):
                 ("label", models.CharField(blank=True, max_length=100)),
                 ("learner", models.CharField(max_length=40)),
                 ("most_blank", models.PositiveIntegerField(null=True)),
+                ("row", models.PositiveIntegerField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "trained_on",

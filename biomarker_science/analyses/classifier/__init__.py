@@ -1,6 +1,5 @@
 """How well a model of many features tells cases from controls whom it has not seen."""
 
-from biomarker_science.analyses import bias
 from biomarker_science.analyses.classifier import plot, tables, words
 from biomarker_science.analyses.classifier.findings import explained, find
 from biomarker_science.analyses.classifier.people import Gathered, gather
@@ -17,7 +16,7 @@ OTHERS = "The other models against chance"
 def run(data: Dataset, settings: ClassifierSettings, executor: Executor) -> Report:
     gathered = gather(data, settings)
     found = find(gathered, settings, executor)
-    first, cohort = found.first, gathered.cohort
+    first = found.first
     inside = [part for model in found.models for part in explained(found, model, executor)]
     report = Report(
         title=f"Classifier: {first.title}",
@@ -57,8 +56,4 @@ def run(data: Dataset, settings: ClassifierSettings, executor: Executor) -> Repo
         from biomarker_science.analyses.classifier import optimism
 
         report = optimism.added_to(report, found, executor)
-    score = first.held_out[cohort.participant]
-    audit = bias.audit(
-        cohort, settings, executor, score, "the held-out score", features=gathered.features
-    )
-    return audit.added_to(report)
+    return found.audit(executor).added_to(report)

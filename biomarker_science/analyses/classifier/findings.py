@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from biomarker_science.analyses import bias
 from biomarker_science.analyses.classifier.people import Gathered
 from biomarker_science.analyses.settings import ClassifierSettings
 from biomarker_science.analyses.settings.classifier import PeopleSettings
@@ -112,6 +113,12 @@ class Resampled:
     @property
     def part(self) -> str:
         return "site" if self.design.by_site else "fold" if self.design.folds else "split"
+
+    def audit(self, executor: Executor) -> bias.Audit:
+        """Of the first model's held-out scores, and of the features."""
+        cohort, label = self.gathered.cohort, "the held-out score"
+        score, features = self.first.held_out[cohort.participant], self.gathered.features
+        return bias.audit(cohort, self.settings, executor, score, label, features=features)
 
 
 @dataclass(frozen=True)

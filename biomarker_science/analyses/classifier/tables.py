@@ -2,7 +2,13 @@ from collections import Counter
 
 import numpy as np
 
-from biomarker_science.analyses.classifier.findings import Findings, Judged, by_split, spread
+from biomarker_science.analyses.classifier.findings import (
+    Findings,
+    Judged,
+    Resampled,
+    by_split,
+    spread,
+)
 from biomarker_science.report import Cell, Column, Format, Table
 from biomarker_science.report.measures import counts
 
@@ -18,7 +24,7 @@ MAIN = ("auc", "accuracy", "sensitivity", "specificity")
 MAIN_COLUMNS = [Column(title=MEASURES[name][0], format=MEASURES[name][1]) for name in MAIN]
 
 
-def performance(found: Findings) -> Table:
+def performance(found: Resampled) -> Table:
     first = found.first
     note = (
         f"The spread runs from the 2.5th to the 97.5th percentile of the {found.part}s. It is not "

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from itertools import compress
-
-import numpy as np
+from typing import Any
 
 from biomarker_science.analyses import columns, filters
 from biomarker_science.analyses.classifier import tables
-from biomarker_science.analyses.classifier.findings import Findings
+from biomarker_science.analyses.classifier.findings import Resampled
 from biomarker_science.analyses.dataset import step_of
+from biomarker_science.analyses.features import Features
 from biomarker_science.analyses.frozen import scoring
 from biomarker_science.learning.frozen import Frozen
 from biomarker_science.report import Column, Report, Table, calibration, display
@@ -24,15 +24,20 @@ SHOWN_ELSEWHERE |= {"outcome", "participant", "site", "prevalence"}
 
 @dataclass(frozen=True)
 class Facts:
-    """`score` and `case` have one held-out score of each participant who was ever held out."""
+    """features: the model's own.
+    settled: the values of settings that were left to their defaults.
+    method: the learner's sentences.
+    """
 
-    found: Findings
+    found: Resampled
+    features: Features
     source: str
     p: float | None
     chosen: dict[str, float]
     bias: str | None
-    score: np.ndarray
-    case: np.ndarray
+    settled: dict[str, Any]
+    method: str
+    notes: list[str]
 
 
 def _pairs(title: str, rows: dict[str, str], section: str = "") -> Table:
@@ -41,7 +46,7 @@ def _pairs(title: str, rows: dict[str, str], section: str = "") -> Table:
     return Table(title=title, section=section, columns=headers, rows=filled)
 
 
-def _filters(found: Findings) -> str:
+def _filters(found: Resampled) -> str:
     cohort = found.gathered.cohort
     naming = {*columns.present(cohort.data, [*columns.PARTICIPANT_COLUMNS, "code"])}
     naming.add(str(cohort.participant_column))
@@ -56,9 +61,9 @@ def _filters(found: Findings) -> str:
 def _about(model: Frozen, facts: Facts) -> Table:
     found = facts.found
     cohort, y = found.gathered.cohort, found.people.y
-    x = found.gathered.features.values
+    x = facts.features.values
     unscored = int((scoring.unscored(model, cohort.data, x, model.needs) != "").sum())
-    read = compress(found.people.features, model.used)
+    read = compress(facts.features.labels, model.used)
     rule = f"{scoring.blank_rule(model)} So is one that the assay gave no result."
     return _pairs(
         "Data and use",
@@ -70,7 +75,7 @@ def _about(model: Frozen, facts: Facts) -> Table:
             "Controls": f"{(~y).sum():,} ({listed(cohort.group_names(case=False))})",
             "Sites": f"{len(found.people.sites):,}" * (cohort.site is not None),
             "Row filters": _filters(found),
-            "Features": listed(found.people.features),
+            "Features": listed(facts.features.labels),
             "Of those, it reads only": "" if model.used.all() else listed(read),
             "Clinical covariates": listed(model.covariates),
             "Positive": f"A score above {display.number(model.threshold)}",
@@ -83,8 +88,7 @@ def _about(model: Frozen, facts: Facts) -> Table:
 def _settings(facts: Facts) -> Table:
     settings = facts.found.settings
     values = settings.model_dump(exclude=SHOWN_ELSEWHERE)
-    values |= {"splits": len(facts.found.first.evaluation.auc)}
-    values |= {"permutations": settings.resampling().permutations}
+    values |= facts.settled
     fields = type(settings).model_json_schema()["properties"]
     rows = {f"Tuned: {name}": f"{value:.4g}" for name, value in facts.chosen.items()}
     rows |= {
@@ -99,14 +103,11 @@ def _notes(model: Frozen, facts: Facts) -> list[str]:
     found = facts.found
     notes = [f"Bias audit of its training data: {facts.bias}"] if facts.bias else []
     notes += found.gathered.cohort.data.notes
-    if (compared := len(found.settings.model)) > 1:
-        notes.append(
-            f"It was chosen among {compared} models with their results in view, which flatters it."
-        )
+    notes += facts.notes
     return [*notes, "Only new participants can validate it. These figures are from its training."]
 
 
-def _steps(model: Frozen) -> str:
+def steps_sentence(model: Frozen) -> str:
     return "".join(
         f"{step_of(step.kind).method(step.state)} That step was fitted once, without outcomes, and "
         f"is frozen with the model. Replicates are combined by their {step.combine}. "
@@ -116,7 +117,8 @@ def _steps(model: Frozen) -> str:
 
 def write(model: Frozen, facts: Facts) -> Report:
     found, y = facts.found, facts.found.people.y
-    calibrated = calibrate(model.risks(facts.score), facts.case, CONFIDENCE)
+    score, case = found.first.once_each()
+    calibrated = calibrate(model.risks(score), case, CONFIDENCE)
     chance = "not tested against chance"
     if facts.p is not None:
         chance = f"permutation p = {display.p_value(facts.p)}"
@@ -143,10 +145,10 @@ def write(model: Frozen, facts: Facts) -> Report:
             _about(model, facts),
             tables.performance(found),
             figures.model_copy(update={"note": figures.note + risk}),
-            found.gathered.features.table(FEATURES),
+            facts.features.table(FEATURES),
             _settings(facts),
         ],
-        methods=f"{_steps(model)}{found.first.learner.method(found.settings.options())} "
+        methods=f"{steps_sentence(model)}{facts.method} "
         "Performance is that of "
         "the whole procedure, repeated inside each split; the frozen model is one more run of it "
         "on everyone. Calibration takes each participant's first held-out score. "

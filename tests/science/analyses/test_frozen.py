@@ -11,7 +11,8 @@ from biomarker_science.analyses.classifier import gather
 from biomarker_science.analyses.classifier.findings import find
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.frozen import scoring
-from biomarker_science.analyses.frozen.freezing import Order, freeze
+from biomarker_science.analyses.frozen.freezing import freeze
+from biomarker_science.analyses.frozen.kinds import Order
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.analyses.settings import (
     ClassifierSettings,

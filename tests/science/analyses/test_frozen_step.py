@@ -10,7 +10,8 @@ from biomarker_science.analyses.classifier import gather
 from biomarker_science.analyses.classifier.findings import find
 from biomarker_science.analyses.dataset import NO_TRACE, TRACE, Dataset, Traced
 from biomarker_science.analyses.frozen import scoring
-from biomarker_science.analyses.frozen.freezing import Order, freeze
+from biomarker_science.analyses.frozen.freezing import freeze
+from biomarker_science.analyses.frozen.kinds import Order
 from biomarker_science.analyses.settings import ClassifierSettings, Settings
 from biomarker_science.analyses.settings.verdict import SCORE
 from biomarker_science.learning import frozen_file
