@@ -16,6 +16,7 @@ ModelName = Literal[
     "four_stage",
     "stacking",
     "boosted_logistic",
+    "signature",
 ]
 
 

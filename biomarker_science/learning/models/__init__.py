@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from biomarker_science.learning.signature.options import seconds as _signature_seconds
+
 if TYPE_CHECKING:
     from biomarker_science.learning.learner import Learner
 
@@ -84,6 +86,7 @@ MODELS: dict[str, Model] = {
     "four_stage": Model("Four-stage boosting", 20, 39, _four_stage_seconds),
     "stacking": Model("Stacked models", 25, 79, _stacking_seconds),
     "boosted_logistic": Model("Boosted logistic regression", 25, 99, _boosted_logistic_seconds),
+    "signature": Model("Penalized signature", 25, 79, _signature_seconds),
 }
 
 

@@ -1,0 +1,1 @@
+"""A signature is a logistic model of a few features. `options` alone suits a web process."""
