@@ -6,17 +6,20 @@ from typing import Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from biomarker_science.learning import preparing
 from biomarker_science.learning.frozen_step import FrozenStep
 from biomarker_science.learning.learner import State
 from biomarker_science.learning.models import MODELS, boosted_logistic, learner
 from biomarker_science.report import Report
+from biomarker_science.stats.calibration import CERTAIN
 
 CHECK_ROWS = 5
 # A radial SVM is its support vectors, which are training participants' rows.
 KEEP_ROWS = {"stacking"}
+# Boosted trees score in single precision, which rounds anything nearer to 1.
+SUREST = 1e-7
 
 
 class Frozen(BaseModel):
@@ -28,6 +31,8 @@ class Frozen(BaseModel):
     blank_is_zero: whether training coded a blank of the assay as 0, and not as the median.
     needs: columns that are blank when a whole sample has failed, whatever its features say.
     risk: for a score that is no probability, the a and b of expit(a + b * score).
+    recalibration: for an updated model that is no formula, the a and b of
+        expit(a + b * its learner's log-odds). That risk is then its score.
     trained_on: the `pseudonyms` of its training participants.
     holds_rows: whether its state has training participants' measurements (support vectors).
     check_rows, check_scores: made-up rows, and what they scored at freezing.
@@ -49,6 +54,7 @@ class Frozen(BaseModel):
     state: State
     threshold: float = Field(allow_inf_nan=False)
     risk: tuple[float, float] | None
+    recalibration: tuple[float, float] | None = None
     salt: str
     trained_on: list[str]
     holds_rows: bool
@@ -69,10 +75,26 @@ class Frozen(BaseModel):
         return used(self.learner, self.preparation, self.state)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return predict(self.learner, self.preparation, self.state, x)
+        score = predict(self.learner, self.preparation, self.state, x)
+        if not self.recalibration:
+            return score
+        return expit(self.recalibration[0] + self.recalibration[1] * self._learnt_odds(score))
 
     def risks(self, score: np.ndarray) -> np.ndarray:
-        return expit(self.risk[0] + self.risk[1] * score) if self.risk else score.clip(0, 1)
+        is_risk = self.recalibration or not self.risk
+        return score.clip(0, 1) if is_risk else expit(self._learnt_odds(score))
+
+    def log_odds(self, score: np.ndarray) -> np.ndarray:
+        """Always finite, and of each score by itself."""
+        return (
+            logit(score.clip(1e-15, 1 - 1e-15)) if self.recalibration else self._learnt_odds(score)
+        )
+
+    def _learnt_odds(self, score: np.ndarray) -> np.ndarray:
+        if self.risk:
+            return self.risk[0] + self.risk[1] * score
+        surest = CERTAIN if self.learner == "random_forest" else SUREST
+        return logit(score.clip(surest, 1 - surest))
 
     def has_seen(self, ids: Iterable[str]) -> np.ndarray:
         known = set(self.trained_on)
@@ -84,6 +106,8 @@ def used(name: str, preparation: State, state: State) -> np.ndarray:
     varied = preparation["factor"] != 0
     if name == "boosted_logistic":
         return varied & np.isin(np.arange(len(varied)), boosted_logistic.entered(state))
+    if name == "signature":
+        return varied & np.isin(np.arange(len(varied)), state["columns"])
     return varied
 
 

@@ -43,20 +43,27 @@ class Calibration:
         )
 
 
+def log_likelihood(odds: np.ndarray, target: np.ndarray) -> float:
+    return float(target @ log_expit(odds) + (1 - target) @ log_expit(-odds))
+
+
 def logistic(
-    design: np.ndarray, target: np.ndarray, offset: np.ndarray | float = 0.0
+    design: np.ndarray, target: np.ndarray, offset: np.ndarray | float = 0.0, ridge: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Coefficients and their standard errors, by Newton's method. A maximum has to exist."""
+    """Coefficients and their standard errors, by Newton's method.
+
+    A maximum has to exist, as it always does with a `ridge` penalty.
+    """
 
     def likelihood(at: np.ndarray) -> float:
-        odds = design @ at + offset
-        return float(target @ log_expit(odds) + (1 - target) @ log_expit(-odds))
+        return log_likelihood(design @ at + offset, target) - ridge * float(at @ at) / 2
 
     found = np.zeros(design.shape[1])
     for _ in range(200):
         odds = design @ found + offset
         information = (design.T * (expit(odds) * expit(-odds))) @ design
-        step = np.linalg.solve(information, design.T @ (target - expit(odds)))
+        information += ridge * np.eye(len(found))
+        step = np.linalg.solve(information, design.T @ (target - expit(odds)) - ridge * found)
         while likelihood(found + step) < likelihood(found) - 1e-10:
             step /= 2
         found = found + step
