@@ -1,5 +1,7 @@
 """A zip of instrument files, judged by its directory before anything is unpacked."""
 
+import io
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -19,6 +21,11 @@ _FORMAT_MEMBERS = {"[Content_Types].xml", "mimetype", "rdml_data.xml"}
 _LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _DIRECTORY_BYTES_A_FILE = 1600
+# zipfile bounds what one read unpacks for deflate alone.
+_BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+# More members than a zip that is one file has.
+_FORMAT_FILES = 1000
+_RDML_ROOT = re.compile(rb"<(\w+:)?rdml[\s>]")
 
 
 class Packed(NamedTuple):
@@ -80,8 +87,7 @@ def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes
 def _check(members: list[zipfile.ZipInfo], size: int) -> None:
     if any(member.flag_bits & 1 for member in members):
         raise Refusal("The zip has a password. Make one without.")
-    # zipfile bounds what one read unpacks for deflate alone.
-    if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+    if any(m.compress_type not in _BOUNDED for m in members):
         raise Refusal("The zip's compression is not Deflate. Unpack it, and drop the folder.")
     sizes = [(member.file_size, member.compress_size) for member in members]
     sizes.append((sum(member.file_size for member in members), size))
@@ -92,17 +98,53 @@ def _check(members: list[zipfile.ZipInfo], size: int) -> None:
         )
 
 
+def _open(file: IO[bytes], most_files: int) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(cast(IO[bytes], _ShortReads(file, most_files)))
+    except _DAMAGE:
+        raise Refusal("The zip is cut short or damaged. Copy it again.") from None
+
+
+def _rdml_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
+    """RDML's XML has no fixed name, so its root element is looked for."""
+    found = [
+        member
+        for member in archive.infolist()
+        if member.filename.lower().endswith(".xml") and not is_litter(_path(member))
+    ]
+    found = [member for member in found if member.filename == "rdml_data.xml"] or found
+    if len(found) != 1:
+        return None
+    if found[0].filename == "rdml_data.xml":
+        return found[0]
+    if found[0].compress_type in _BOUNDED:
+        with suppress(*_DAMAGE), archive.open(found[0]) as file:
+            if _RDML_ROOT.search(file.read(1000)):
+                return found[0]
+    return None
+
+
+def rdml_member(data: bytes) -> Packed | None:
+    """The XML of an RDML file, within the limits on any zip. None for anything else."""
+    if not data.startswith(_STARTS):
+        return None
+    archive = _open(io.BytesIO(data), _FORMAT_FILES)
+    if (member := _rdml_member(archive)) is None:
+        return None
+    _check([member], len(data))
+    return Packed(_path(member), member.file_size, partial(_pieces, archive, member))
+
+
 def members(file: IO[bytes], name: str, most_files: int) -> list[Packed] | None:
     """A zip's files, without folders and litter. None for anything that a reader should get."""
     size = file.seek(0, 2)
     file.seek(0)
     if not _is_zip(name, file.read(4)):
         return None
-    try:
-        archive = zipfile.ZipFile(cast(IO[bytes], _ShortReads(file, most_files)))
-    except _DAMAGE:
-        raise Refusal("The zip is cut short or damaged. Copy it again.") from None
+    archive = _open(file, most_files)
     if _FORMAT_MEMBERS.intersection(archive.namelist()):
+        return None
+    if len(archive.infolist()) == 1 and _rdml_member(archive):
         return None
     kept = [
         member

@@ -35,9 +35,13 @@ _UNCLOSED = 'A quotation mark (") opens a cell and does not close it. Remove it,
 
 
 def read_delimited(data: bytes, expected: Set[str]) -> Grid:
-    text = decoded(data).encode()
+    return split_text(decoded(data).encode(), expected)
+
+
+def split_text(text: bytes, expected: Set[str], start: int = 0) -> Grid:
+    """The table in UTF-8 text, whose header is looked for from the line at byte `start` on."""
     declared = _SEP_LINE.match(text)
-    start = declared.end() if declared else 0
+    start = max(start, declared.end() if declared else 0)
 
     delimiters: list[str] = []
 
@@ -59,12 +63,18 @@ def read_delimited(data: bytes, expected: Set[str]) -> Grid:
         raise Refusal("The file is empty.")
     opening = list(islice(_LINE.finditer(text, start), place, place + 5))
     delimiter = delimiters[place]
-    first_line = place + 1 + bool(declared)
+    first_line = place + 1 + _exact_line_count(text[:start])
     # Some exports end each row, but not the header, with a delimiter.
     width = 1 + max(line[0].count(delimiter.encode()) for line in opening)
     columns, lines = _parse(text[opening[0].start() :], delimiter, width, first_line)
     header = [column[0].as_py() or "" for column in columns]
     return Grid(header, first_line, [column[1:] for column in columns], lines[1:], delimiter)
+
+
+def first_rows(data: bytes, most: int) -> list[list[str]]:
+    """The first lines, each split by itself, for text that is not one table."""
+    lines = (line[0].decode() for line in islice(_LINE.finditer(decoded(data).encode()), most))
+    return [_split(line, _delimiter(line)) for line in lines]
 
 
 def decoded(data: bytes) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -17,27 +18,37 @@ def is_xml(data: bytes) -> bool:
     return bool(_OPENING.match(data[:1000]))
 
 
-def read_xml(data: bytes) -> Element:
-    """The root. Tags come without their namespace."""
+def read_xml(data: bytes, *, skip: Collection[str] = ()) -> Element:
+    """The root. Tags come without their namespace. Those in `skip` go, with all they hold."""
     builder = TreeBuilder()
     parser = expat.ParserCreate(namespace_separator="}")
-    elements = depth = 0
+    elements = depth = skipping = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal elements, depth
-        elements, depth = elements + 1, depth + 1
+        nonlocal elements, depth, skipping
+        tag = tag.rpartition("}")[2]
+        skipping += bool(skipping or tag in skip)
+        elements, depth = elements + (not skipping), depth + 1
         if elements > MAX_ELEMENTS or depth > MAX_DEPTH:
             message = (
                 f"The XML has more than {MAX_ELEMENTS:,} elements, or nests them more than "
-                f"{MAX_DEPTH} deep. Export fewer spectra to a file."
+                f"{MAX_DEPTH} deep. Export less to a file."
             )
             raise Refusal([Problem(message, parser.CurrentLineNumber)])
-        builder.start(tag.rpartition("}")[2], attributes | {_LINE: str(parser.CurrentLineNumber)})
+        if not skipping:
+            builder.start(tag, attributes | {_LINE: str(parser.CurrentLineNumber)})
 
     def end(tag: str) -> None:
-        nonlocal depth
+        nonlocal depth, skipping
         depth -= 1
-        builder.end(tag.rpartition("}")[2])
+        if skipping:
+            skipping -= 1
+        else:
+            builder.end(tag.rpartition("}")[2])
+
+    def text(content: str) -> None:
+        if not skipping:
+            builder.data(content)
 
     def doctype(*_: object) -> None:
         message = (
@@ -48,7 +59,7 @@ def read_xml(data: bytes) -> Element:
 
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = builder.data, doctype
+    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = text, doctype
     try:
         parser.Parse(data, True)
     except (expat.ExpatError, LookupError, ValueError):  # the last two: an unknown encoding

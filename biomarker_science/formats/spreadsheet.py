@@ -51,10 +51,7 @@ def is_workbook(data: bytes) -> bool:
 
 def read_workbook(data: bytes, expected: Set[str], wanted: str | None) -> Grid:
     with _refusing_damage():
-        if data.startswith(_ZIP):
-            _check_declared_extents(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        book, names = _open(data)
         sheets = [
             book.get_sheet_by_name(name, load_merged_cells=False)
             for name in names
@@ -72,6 +69,25 @@ def read_workbook(data: bytes, expected: Set[str], wanted: str | None) -> Grid:
         typed=[np.array([not isinstance(cell, str) for cell in c], dtype=bool) for c in columns],
         sheet=chosen.sheet.name if len(candidates) > 1 else "",
     )
+
+
+def first_rows_by_sheet(data: bytes, most: int) -> dict[str, list[list[str]]]:
+    """The top of every sheet as text, for a workbook that is not one table."""
+    with _refusing_damage():
+        book, names = _open(data)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        return {
+            sheet.name: [[_text(cell) for cell in row] for row in _rows(sheet, most)]
+            for sheet in sheets
+            if sheet.end is not None
+        }
+
+
+def _open(data: bytes) -> tuple[CalamineWorkbook, list[str]]:
+    if data.startswith(_ZIP):
+        _check_declared_extents(data)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return book, [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
 
 
 @contextmanager

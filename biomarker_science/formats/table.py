@@ -67,7 +67,7 @@ class Table:
         self.name = name
         self._grid = grid
         self.header_line, self.sheet = grid.header_line, grid.sheet
-        rows = _data_rows(grid)
+        rows = data_rows(grid)
         check_row_count(len(rows))
         self._rows = None if len(rows) == len(grid.lines) else rows
         self.lines = grid.lines[rows]
@@ -198,7 +198,7 @@ class Table:
         return pd.Series(full, index=self._index, dtype=dtype)
 
 
-def _data_rows(grid: Grid) -> np.ndarray:
+def data_rows(grid: Grid) -> np.ndarray:
     """Leaves out empty rows, and the header where it comes again in joined or paged exports."""
     first = strip(grid.columns[0])
     named = sum(map(bool, grid.header))
@@ -220,22 +220,26 @@ def _equal(cells: pa.Array, text: str) -> np.ndarray:
 
 def _headers(grid: Grid) -> dict[int, str]:
     """The header of each column that is kept, by its place in the grid."""
+    refuse_overflow(grid)
     written = [header.strip(SPACES) for header in grid.header]
-    last = max((place for place, header in enumerate(written) if header), default=-1)
-    headers = {}
+    return {
+        place: header or f"Column {place + 1}"
+        for place, (header, column) in enumerate(zip(written, grid.columns, strict=True))
+        if header or filled(column).any()
+    }
+
+
+def refuse_overflow(grid: Grid) -> None:
+    """In text, a cell to the right of the last name means that its row has shifted."""
+    last = max((p for p, header in enumerate(grid.header) if header.strip(SPACES)), default=-1)
     overflow: dict[int, str] = {}
-    for place, (header, column) in enumerate(zip(written, grid.columns, strict=True)):
-        if header:
-            headers[place] = header
-        elif (used := filled(column)).any():
-            headers[place] = f"Column {place + 1}"
-            if place > last and grid.delimiter:
-                found = zip(grid.lines[used].tolist(), column.filter(used).to_pylist(), strict=True)
-                overflow = dict(found) | overflow
+    for column in grid.columns[last + 1 :] if grid.delimiter else ():
+        if (used := filled(column)).any():
+            found = zip(grid.lines[used].tolist(), column.filter(used).to_pylist(), strict=True)
+            overflow = dict(found) | overflow
     if overflow:
         message = (
             "This row has more cells than the header has names. Put quotes around any cell that "
             "contains the delimiter, or name the extra column."
         )
         raise Refusal(Problem(message, line, None, text[:80]) for line, text in overflow.items())
-    return headers

@@ -1,0 +1,144 @@
+"""Tables with a row for each well and target, as every instrument writes them."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from biomarker_science.formats.grid import Grid, strip
+from biomarker_science.formats.qpcr import columns, values
+from biomarker_science.formats.qpcr.sections import result_rows
+from biomarker_science.formats.qpcr.wells import Wells, new_frame, refuse_rows
+from biomarker_science.formats.table import BOOLEANS, refuse_overflow
+from biomarker_science.refusal import Problem, Refusal
+
+_FLAGS = BOOLEANS | {"wahr": True, "falsch": False, "vrai": True, "faux": False, "x": True}
+
+
+def is_long(header: list[str]) -> bool:
+    return bool(
+        columns.cq_places(header)
+        and (columns.places(header, "target") or columns.places(header, "well"))
+    )
+
+
+def read_long(grid: Grid) -> Wells:
+    layout, cq_places = columns.layout(grid.header), columns.cq_places(grid.header)
+    if len(cq_places) > 1 and not columns.is_replicate(grid.header[cq_places[0]]):
+        message = "More than one column could be the Cq. Keep one, or number them Cq 1, Cq 2."
+        raise Refusal([Problem(message, grid.header_line)])
+    grid, parts = result_rows(grid, cq_places[0])
+    refuse_overflow(grid)
+    # LightCycler's samples are under "Name", which elsewhere could be anything.
+    sample = column(grid, "sample", also="name")
+    well, notes = _wells(grid)
+    shared = {
+        "plate": column(grid, "plate").to_pandas(),
+        "well": well,
+        "sample": sample.to_pandas(),
+        "target": column(grid, "target").to_pandas(),
+        "task": values.tasks(column(grid, "task"), sample),
+        "line": grid.lines,
+    }
+    omitted = _flags(grid, "omit", empty=False) | ~_flags(grid, "include", empty=True)
+    frames = []
+    for place in cq_places:
+        raw = strip(grid.columns[place]).fill_null("")
+        cq = _cq(raw, grid, place, layout)
+        frames.append(new_frame(shared | {"cq": cq, "raw": raw.to_pandas(), "omitted": omitted}))
+    if len(frames) == 1:
+        frame = _told_apart(frames[0], parts)
+    else:
+        frame = pd.concat(frames).sort_values("line", kind="stable", ignore_index=True)
+        frame["well"] = ""
+    _refuse_unnamed(frame)
+    if layout != "LightCycler":
+        named = (frame["target"] != "") | (frame["target"] == "").all()
+        asked = np.flatnonzero(named & ~frame["omitted"])
+        unmeasured, said = values.empty_cells(
+            pa.array(frame["raw"].iloc[asked].tolist(), pa.string())
+        )
+        frame.loc[asked[unmeasured], "omitted"] = True
+        notes += said
+    return Wells(layout, frame, tuple(notes))
+
+
+def column(grid: Grid, role: str, also: str = "") -> pa.Array:
+    """The likeliest column for a role that holds anything, or else empty cells."""
+    found = columns.places(grid.header, role)
+    if also and not found:
+        found = [place for place, name in enumerate(grid.header) if columns.key(name) == also]
+    for place in found:
+        if [columns.key(name) for name in grid.header].count(columns.key(grid.header[place])) > 1:
+            message = "Two columns have this name. Rename or delete one."
+            raise Refusal([Problem(message, grid.header_line, None, grid.header[place])])
+        cells = strip(grid.columns[place]).fill_null("")
+        if pc.max(pc.binary_length(cells)).as_py():
+            return cells
+    return pa.repeat("", len(grid.lines))
+
+
+def _cq(raw: pa.Array, grid: Grid, place: int, layout: str) -> np.ndarray:
+    if layout == "LightCycler":
+        # Its software writes 0 for no call as well.
+        raw = pc.if_else(values.numbers(raw) == 0, "", raw)
+    cq = values.cq_values(raw, grid.lines, lambda _: grid.header[place].strip())
+    if columns.key(grid.header[place]) == "cycle" and not np.nansum(cq % 1):
+        message = '"Cycle" holds whole numbers, as in a curve. If they are Cq values, name it "Cq".'
+        raise Refusal([Problem(message, grid.header_line)])
+    return cq
+
+
+def _refuse_cells(grid: Grid, cells: pa.Array, bad: np.ndarray, message: str) -> None:
+    rows = pd.DataFrame({"line": grid.lines[bad], "cell": cells.filter(bad).to_pandas()})
+    refuse_rows(rows, message, "cell")
+
+
+def _wells(grid: Grid) -> tuple[np.ndarray, list[str]]:
+    cells = column(grid, "well")
+    names, numbers = values.each(cells, values.well_name), values.each(cells, values.well_number)
+    numbered = numbers > 0
+    message = "This is not a well. Write it like A1, up to P24, or delete the row."
+    _refuse_cells(grid, cells, pd.isna(names) & ~numbered, message)
+    if not numbered.any():
+        return names, []
+    width = 24 if numbers.max() > 96 else 12
+    by_number = values.each(cells, lambda t: values.numbered_well(values.well_number(t), width))
+    note = f"Wells are numbered, and were laid out in rows of {width}."
+    return np.where(numbered, by_number, names), [note]
+
+
+def _flags(grid: Grid, role: str, *, empty: bool) -> np.ndarray:
+    cells = column(grid, role)
+    flags = values.each(cells, lambda text: _FLAGS.get(text.lower()) if text else empty)
+    message = "Whether to omit this well is not clear. Write true or false, or leave it empty."
+    _refuse_cells(grid, cells, pd.isna(flags), message)
+    return flags.astype(bool)
+
+
+def _told_apart(frame: pd.DataFrame, parts: np.ndarray) -> pd.DataFrame:
+    """Joined exports that use the same wells are plates of their own. No result comes twice."""
+    placed = (frame["well"] != "") & (frame["target"] != "")
+    if parts.any() and (frame["plate"] == "").all():
+        uses = frame[["well"]].assign(part=parts)[frame["well"] != ""].drop_duplicates()
+        if uses["well"].duplicated().any():
+            frame["plate"] = pd.Series(parts + 1).astype("str")
+    twice = placed & frame.duplicated(["plate", "well", "sample", "target"])
+    message = (
+        "This well has the same sample and target in an earlier row. Delete one, or add a Plate "
+        "column if they are from two plates."
+    )
+    refuse_rows(frame[twice], message, "well")
+    return frame
+
+
+def _refuse_unnamed(frame: pd.DataFrame) -> None:
+    """With no well to look up in a plate map, a row must name its sample and target."""
+    loose = frame["well"] == ""
+    if not loose.any():
+        return
+    lacking = (frame["target"] == "") | ((frame["sample"] == "") & (frame["task"] == "sample"))
+    # An OpenArray has empty through-holes.
+    unused = (frame["target"] == "") & (frame["sample"] == "") & frame["cq"].isna()
+    rows = frame[loose & lacking & ~unused].drop_duplicates("line")
+    refuse_rows(rows, "This row lacks its sample or its target. Fill it in, or delete the row.")
