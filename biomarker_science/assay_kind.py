@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from biomarker_science.checked import Checked
-from biomarker_science.traces import FeatureStep
+from biomarker_science.traces import FeatureStep, Step, TableStep
 
 POSITIVE_CONTROL, NEGATIVE_CONTROL = "positive_control", "negative_control"
 STANDARD = "standard"
@@ -148,6 +148,8 @@ class AssayKind:
         `trace`, with a Trace on the score's row of each usable sample and else None. The score
         says only whether the sample is usable, and is no marker of disease. Codes are called a
         few at a time, so no call may depend on which others are in `uses`.
+    normalization: for a kind whose analytes mean something only against one another. An analysis
+        gets this step's features in their place, and the score is no marker of disease.
     """
 
     name: str
@@ -189,11 +191,17 @@ class AssayKind:
     blank_every: int | None = None
     analyses: Sequence[str] = ()
     features: FeatureStep | None = None
+    normalization: TableStep | None = None
     judging_only: Sequence[str] = ()
     words: Words = field(default_factory=Words)
 
     def using(self, rules: BaseModel) -> "Method":
         return Method(rules=rules, **{f.name: getattr(self, f.name) for f in fields(AssayKind)})
+
+    @property
+    def step(self) -> Step | None:
+        """What makes an analysis's features, if they are not the results themselves."""
+        return self.features or self.normalization
 
     @property
     def has_lab_settings(self) -> bool:

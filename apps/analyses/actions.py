@@ -41,6 +41,8 @@ def _choices(name: str, round: Round, by: Member) -> Choices:
         "column": named([*visits.dropna(axis=1, how="all").columns, "lab", "batch"]),
         "group": named(sorted(visits["outcome"].dropna().unique())),
     }
+    if method.normalization:
+        offered["marker"] = named([*analytes, *more])
     if method.features:
         del offered["marker"]  # Features are typed: there are thousands, and found only later.
     specs = describe(ANALYSES[name].settings)
@@ -75,7 +77,8 @@ def starting(name: str) -> Action:
     )
     form = setup.form(usual)
     return replace(
-        form, schema_for=lambda round, by: schemas.with_step(form.schema, round.method.name)
+        form,
+        schema_for=lambda round, by: schemas.with_step(form.schema, round.method.name, method.raw),
     )
 
 

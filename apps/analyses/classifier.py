@@ -67,7 +67,7 @@ def own_features(round: Round) -> list[str]:
     A feature step's are not known beforehand. With none named, an analysis takes them all.
     """
     method = round.method
-    if method.features:
+    if method.step:
         return []
     return [
         name + dataset.CALL * (not method.stands_alone) for name in method.analytes(method.rules)
@@ -81,8 +81,8 @@ def _measurements(round: Round) -> dict[str, str]:
 
 def defaults(round: Round) -> Values:
     """The classifier's settings that follow from the kind of assay."""
-    blanks = {"blanks": "median" if round.method.stands_alone else "zero"}
-    return blanks | ({"model": [step.model]} if (step := round.method.features) else {})
+    blanks = {"blanks": "median" if round.method.stands_alone or round.method.step else "zero"}
+    return blanks | ({"model": [step.model]} if (step := round.method.step) else {})
 
 
 def _settle(round: Round, settings: Values, stated: Set[str]) -> Values:
@@ -92,6 +92,8 @@ def _settle(round: Round, settings: Values, stated: Set[str]) -> Values:
 
 def _step(round: Round, settings: Values) -> tuple[int, float]:
     """How many features the step gives, and the seconds until it has given them."""
+    if round.method.normalization:
+        return len(round.method.analytes(round.method.rules)), 0
     if not (step := round.method.features):
         return 0, 0
     hashes = dataset.traces_of(round, selectors.latest_revision(round))

@@ -49,7 +49,7 @@ def _notes(round: Round) -> tuple[str, ...]:
 def markers(round: Round) -> dict[str, str]:
     """The columns that can be judged against one threshold, with their labels."""
     method = round.method
-    if method.features:
+    if method.step:
         return {}
     measured = method.measured
     called = [

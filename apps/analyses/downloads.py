@@ -54,7 +54,7 @@ def _bundle(analysis: Analysis, report: Report, by: Member) -> Attachment:
     manifest = bundle.Manifest(
         analysis=analysis.name,
         source=" ".join([source, *analysis.notes, *credit(round)]),
-        settings=inputs.own_settings(round, analysis.settings),
+        settings=inputs.own_settings(round, analysis.settings, analysis.name),
         versions=analysis.versions,
     )
     content, fingerprint = bundle.pack(bundle.Bundle(manifest, data, bundle.Numbers.of(report)))

@@ -17,7 +17,8 @@ from apps.core.jobs import Attempt
 from apps.core.jobs.packing import pack, unpack
 from apps.core.models import StoredFile
 from apps.randomization.models import Round
-from biomarker_science.analyses.dataset import step_of
+from biomarker_science.analyses.dataset import trace_step_of
+from biomarker_science.learning import plain_state
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import Figure
 from biomarker_science.traces import State
@@ -60,15 +61,16 @@ def kept(round: Round, hashes: Hashes, source: Source) -> FeatureTable | None:
 
 def _apply(shared: State, hashes: list[str], rng: np.random.Generator) -> np.ndarray:
     with threadpool_limits(1):
-        return np.asarray(step_of(shared["kind"]).apply(shared["state"], Traces(hashes)), float)
+        return np.asarray(
+            trace_step_of(shared["kind"]).apply(shared["state"], Traces(hashes)), float
+        )
 
 
-def _frozen_state(model: FrozenModel) -> State:
-    from biomarker_science.learning import frozen_file  # Learners load only in a worker.
-
+def frozen_state(model: FrozenModel) -> State:
+    """Its step's. A web process may ask, so the learner is not loaded; scoring checks the file."""
     assert model.file
-    [step] = frozen_file.load(files.read(model.file).decode()).steps
-    return step.state
+    [step] = json.loads(files.read(model.file))["model"]["steps"]
+    return dict(plain_state.read(step["state"]))
 
 
 def _read(file: StoredFile | None) -> Any:
@@ -79,10 +81,10 @@ def _read(file: StoredFile | None) -> Any:
 def _work_out(round: Round, hashes: Hashes, source: Source, attempt: Attempt) -> FeatureTable:
     """Each stage is stored at once, since the job starts anew after a long map."""
     kind, executor, key = round.method.name, attempt.executor(SEED), _key(round, hashes, source)
-    step, traces = step_of(kind), Traces(hashes.values())
+    step, traces = trace_step_of(kind), Traces(hashes.values())
     model = source if isinstance(source, FrozenModel) else None
     if not (table := FeatureTable.objects.filter(**key).first()):
-        state = _frozen_state(model) if model else step.fit(traces, source, executor)
+        state = frozen_state(model) if model else step.fit(traces, source, executor)
         found = {"state": files.store(pack(state)), "features": len(step.positions(state))}
         table, _ = FeatureTable.objects.get_or_create(found, **key)
     state = _read(table.state)

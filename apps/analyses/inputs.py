@@ -16,28 +16,35 @@ from apps.randomization.models import Round
 from apps.studies.models import Lab
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.traces import Step
 
 
 @dataclass(frozen=True)
 class Input:
-    """`fitted` is for a kind with a feature step."""
+    """`fitted` is for a kind with traces."""
 
     data: Dataset
     hash: str
     fitted: Fitted | None = None
 
 
-def own_settings(round: Round, settings: dict[str, Any]) -> dict[str, Any]:
+def step_for(round: Round, name: str) -> Step | None:
+    """What makes the features of the analysis `name`."""
+    return round.method.features if name and ANALYSES[name].raw else round.method.step
+
+
+def own_settings(round: Round, settings: dict[str, Any], name: str = "") -> dict[str, Any]:
     """Without those of the feature step, which are stored among them."""
-    of_step = step.settings.model_fields if (step := round.method.features) else {}
+    of_step = step.settings.model_fields if (step := step_for(round, name)) else {}
     return {name: value for name, value in settings.items() if name not in of_step}
 
 
 def step_settings(round: Round, settings: dict[str, Any]) -> BaseModel:
-    step = round.method.features
+    step = round.method.step
     assert step
     names = step.settings.model_fields
-    return validate(step.settings, {name: settings[name] for name in names if name in settings})
+    given = validate(step.settings, {name: settings[name] for name in names if name in settings})
+    return step.settle(given, round.method.rules)
 
 
 def source_of(analysis: Analysis) -> Source:
@@ -47,21 +54,33 @@ def source_of(analysis: Analysis) -> Source:
 
 
 def _with_source(digest: str, analysis: Analysis) -> str:
-    if not analysis.round.method.features:
+    if not step_for(analysis.round, analysis.name):
         return digest
     return hashlib.sha256((digest + fitting.fingerprint(source_of(analysis))).encode()).hexdigest()
 
 
+def _is_normalized(analysis: Analysis) -> bool:
+    return bool(analysis.round.method.normalization) and not ANALYSES[analysis.name].raw
+
+
+def _shape(analysis: Analysis) -> str:
+    """Normalizing takes all of a code's results in one row."""
+    return "samples" if _is_normalized(analysis) else ANALYSES[analysis.name].shape
+
+
 def of(analysis: Analysis, attempt: Attempt | None) -> Input:
     """Outside a job, features are only read from where its job left them."""
-    round, revision, shape = analysis.round, analysis.revision, ANALYSES[analysis.name].shape
+    round, revision, shape = analysis.round, analysis.revision, _shape(analysis)
     hashes = dataset.traces_of(round, revision) if round.method.features else None
     data = dataset.build(round, shape, revision, analysis.lab, hashes=hashes)
     digest = _with_source(dataset.digest(data, hashes), analysis)
-    if hashes is None:
+    if hashes is not None:
+        made = fitting.fitted(round, hashes, source_of(analysis), attempt)
+        data = measuring.with_features(round, data, hashes, made)
+    elif _is_normalized(analysis):
+        made, data = None, measuring.normalize(round, data, source_of(analysis))
+    else:
         return Input(data, digest)
-    made = fitting.fitted(round, hashes, source_of(analysis), attempt)
-    data = measuring.with_features(round, data, hashes, made)
     if not setups.of(analysis.name).keeps_failed:
         data = measuring.usable(round, data)
     return Input(data, digest, made)
@@ -70,7 +89,7 @@ def of(analysis: Analysis, attempt: Attempt | None) -> Input:
 def hash_now(analysis: Analysis) -> str:
     """Of an open round as it stands."""
     lab = [analysis.lab] if analysis.lab else []
-    return _with_source(_digest_now(analysis.round, ANALYSES[analysis.name].shape, *lab), analysis)
+    return _with_source(_digest_now(analysis.round, _shape(analysis), *lab), analysis)
 
 
 @remembered

@@ -46,7 +46,7 @@ def repeat(analysis: Analysis, data: Offer, *, by: Member) -> Analysis:
     if data.accuracy:
         if name != "bias":
             raise Refusal("Only a bias audit offers this. Leave it out.", field="accuracy")
-        if analysis.round.method.features:
+        if analysis.round.method.step:
             raise Refusal("This assay has no marker of its own. Leave it out.", field="accuracy")
         name, settings = "accuracy", services.usual_settings("accuracy", analysis.round)
     notes = [services.EXPLORATORY, f"A repeat, chosen with the results in view. {offer['label']}."]
@@ -69,7 +69,7 @@ REPEAT = Action(
     reply=schemas.AnalysisReply,
     choices=_choices,
     hide=lambda analysis, by: (
-        [] if analysis.name == "bias" and not analysis.round.method.features else ["accuracy"]
+        [] if analysis.name == "bias" and not analysis.round.method.step else ["accuracy"]
     ),
     ready=_offers,
 )

@@ -25,14 +25,15 @@ def new_analysis(name: str) -> type[BaseModel]:
 
 
 @cache
-def with_step(schema: type[BaseModel], kind: str) -> type[BaseModel]:
-    """Followed by the settings of a kind's feature step, if it has one."""
-    if not (step := KINDS[kind].features):
+def with_step(schema: type[BaseModel], kind: str, raw: bool = False) -> type[BaseModel]:
+    """Followed by the settings of a kind's feature step, if it has one that the analysis takes."""
+    traces = KINDS[kind].features
+    if not (step := traces if raw else KINDS[kind].step):
         return schema
     typed: dict[str, Any] = {}
-    if "marker" in schema.model_fields:
+    if traces and "marker" in schema.model_fields:
         field = schema.model_fields["marker"]
-        about = f"A name from a report, or a number for the nearest feature by {step.x_label}."
+        about = f"A name from a report, or a number for the nearest feature by {traces.x_label}."
         default = ... if field.is_required() else field.default
         typed["marker"] = (field.annotation, Field(default, title="Feature", description=about))
     if "features" in schema.model_fields:

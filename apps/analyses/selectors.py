@@ -72,8 +72,8 @@ def is_stale(analysis: Analysis) -> bool:
 
 def agreement_so_far(round: Round, by: Member) -> Report | None:
     """Pooled totals, which the center and the QC reviewer may read while the round is blind."""
-    # Whether labs agree on a trace's size says nothing. A frozen model's calls are compared.
-    if round.method.features or not current_results(round).exists():
+    # Whether labs agree on a trace's size, or a count of targets, says nothing.
+    if round.method.step or not current_results(round).exists():
         return None
     if round.is_revealed:
         require_current(round)

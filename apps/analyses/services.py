@@ -57,8 +57,8 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
             if not ending or analyte + ending in markers
         ],
     }
-    # The score of a trace is no marker, and its features are known only once they are found.
-    usual: dict[str, Any] = {} if round.method.features else rule
+    # With a step the score is no marker, and the features are known only once it is fitted.
+    usual: dict[str, Any] = {} if round.method.step else rule
     usual |= {"case": groups(OutcomeGroup.Kind.CASE), "control": groups(OutcomeGroup.Kind.CONTROL)}
     if verdict := selectors.verdict(round):
         # A model's score is no column of the round, so the other analyses keep the assay's rule.
@@ -71,9 +71,11 @@ def usual_settings(name: str, round: Round) -> dict[str, Any]:
     return {key: v for key, v in usual.items() if key in ANALYSES[name].settings.model_fields}
 
 
-def _with_step(round: Round, settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+def _with_step(
+    round: Round, name: str, settings: dict[str, Any], given: dict[str, Any]
+) -> dict[str, Any]:
     """With every setting of the feature step, unless a frozen model brings its own."""
-    if not round.method.features or settings.get("frozen"):
+    if not inputs.step_for(round, name) or settings.get("frozen"):
         return settings
     return settings | inputs.step_settings(round, given).model_dump(mode="json")
 
@@ -88,7 +90,7 @@ def queue(
     notes: Sequence[str] = (EXPLORATORY,),
 ) -> Analysis:
     selectors.require_current(round)
-    pk, settings = uuid4(), _with_step(round, settings, settings)
+    pk, settings = uuid4(), _with_step(round, name, settings, settings)
     analysis = Analysis.objects.create(
         id=pk,
         round=round,
@@ -141,16 +143,21 @@ def settled(
         labs, named = labs_in(round, by), given.pop("lab")
         if named not in pooled_labs(name, round, by):
             lab = design.primary_lab(labs, named)
-    checked = validate(ANALYSES[name].settings, inputs.own_settings(round, given))
+    checked = validate(ANALYSES[name].settings, inputs.own_settings(round, given, name))
     settings, method = checked.model_dump(mode="json"), round.method
     if (marker := settings.get("marker")) in method.measured:
         if method.features:
             message = f"The {marker}'s size is no marker of disease. Name one of its features."
             raise Refusal(message, field="marker")
+        if method.normalization:
+            raise Refusal("This is no marker of disease. Name one of the miRNAs.", field="marker")
         if "direction" in set(settings) - data.model_fields_set:
             settings["direction"] = method.measured[marker].direction
     settings = setup.settle(round, settings, data.model_fields_set)
-    return _with_step(round, settings, given), lab
+    if method.normalization and inputs.step_for(round, name) and not settings.get("frozen"):
+        targets = method.analytes(method.rules)
+        method.normalization.check(targets, inputs.step_settings(round, given))
+    return _with_step(round, name, settings, given), lab
 
 
 @service(Permission.ANALYSE)
@@ -168,12 +175,12 @@ def queue_verdict(
 def _standard_parts(
     round: Round, labs: list[Lab]
 ) -> Iterator[tuple[str, dict[str, Any], Lab | None]]:
-    verdict, has_traces = selectors.verdict(round), bool(round.method.features)
+    verdict, has_step = selectors.verdict(round), bool(round.method.step)
     frozen = verdict.settings.get("frozen") if verdict else None
     at_each = {
-        n: usual_settings(n, round) for n in (["bias"] if has_traces else ["accuracy", "bias"])
+        n: usual_settings(n, round) for n in (["bias"] if has_step else ["accuracy", "bias"])
     }
-    if has_traces and frozen:
+    if has_step and frozen:
         at_each["bias"]["frozen"] = frozen
     for lab in labs:
         if lab.kind == Lab.Kind.TESTING:
@@ -181,7 +188,7 @@ def _standard_parts(
     if verdict and frozen:
         planned = {key: verdict.settings[key] for key in (*PLANNED_MODEL, "visit", "where")}
         yield "validation", planned | {"primary_lab": str(verdict.lab)}, None
-    if has_traces:
+    if has_step:
         yield "explore", {}, None
     elif len(labs) > 1:
         yield "agreement", usual_settings("agreement", round), None
@@ -190,7 +197,7 @@ def _standard_parts(
 def queue_report(round: Round, by: Member) -> None:
     """Accuracy and the bias audit at each testing lab and, with several labs, their agreement.
 
-    Traces have no marker to judge or compare, and get their components instead.
+    A kind with a step has no marker to judge or compare, and gets its components instead.
     """
     if round.state == Round.State.OPEN:
         claim_kits(round, by=by)

@@ -2,15 +2,15 @@
 
 from apps.analyses.inputs import Input
 from apps.analyses.models import Analysis
+from biomarker_science.analyses import normalized
+from biomarker_science.analyses.normalized import SECTION
 from biomarker_science.report import Figure, Report, Table
 from biomarker_science.report.display import counted
-
-SECTION = "How the features were found"
 
 
 def added_to(report: Report, given: Input, analysis: Analysis) -> Report:
     if not (given.fitted and (traced := given.data.traced)):
-        return report
+        return normalized.described(report, given.data, bool(analysis.settings.get("frozen")))
     features, traces = counted(len(traced.positions), "feature"), len(traced.traces)
     if analysis.settings.get("frozen"):
         said = f"The {features} were measured as in the model's training, with nothing refitted."

@@ -19,7 +19,9 @@ def run_analysis(attempt: Attempt, analysis: str) -> None:
             raise Refusal(f"Nobody in this round has an outcome that counts as a {side}.")
     setup, given = setups.of(stored.name), inputs.of(stored, attempt)
     data = setup.attach(attaching.with_model(given.data, stored), stored, attempt)
-    own = inputs.own_settings(stored.round, stored.settings) | setup.dictated(stored.round)
+    own = inputs.own_settings(stored.round, stored.settings, stored.name) | setup.dictated(
+        stored.round
+    )
     settings = validate(method.settings, own)
     report = method.run(data, settings, attempt.executor(settings.seed))
     report = step_report.added_to(report, given, stored)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from biomarker_science.traces import FeatureStep, State, Trace
+from biomarker_science.traces import FeatureStep, State, Step, TableStep, Trace
 
 TRACE = "trace_number"
 # Why a row has no features.
@@ -14,7 +14,7 @@ NO_TRACE = f"{TRACE}_reason"
 
 @dataclass(frozen=True)
 class Traced:
-    """The spectra or chromatograms behind a table, and the fitted step that gave its features.
+    """The fitted step that gave a table its features, and any spectra or chromatograms behind it.
 
     kind: the assay kind's name.
     traces: by the table's column `TRACE`, which is blank for none. A bundle has no traces.
@@ -25,7 +25,7 @@ class Traced:
     traces: Sequence[Trace] = ()
 
     @property
-    def step(self) -> FeatureStep:
+    def step(self) -> Step:
         return step_of(self.kind)
 
     @property
@@ -34,11 +34,23 @@ class Traced:
         return self.step.positions(self.state)
 
 
-def step_of(kind: str) -> FeatureStep:
+def step_of(kind: str) -> Step:
     from biomarker_science.kinds import KINDS  # A kind may import an analysis's settings.
 
-    if kind not in KINDS or not (step := KINDS[kind].features):
+    if kind not in KINDS or not (step := KINDS[kind].step):
         raise ValueError(f"this release has no feature step for {kind}")
+    return step
+
+
+def trace_step_of(kind: str) -> FeatureStep:
+    if not isinstance(step := step_of(kind), FeatureStep):
+        raise ValueError(f"{kind} has no traces")
+    return step
+
+
+def table_step_of(kind: str) -> TableStep:
+    if not isinstance(step := step_of(kind), TableStep):
+        raise ValueError(f"the step of {kind} takes no table")
     return step
 
 

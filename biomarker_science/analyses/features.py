@@ -16,6 +16,7 @@ from biomarker_science.refusal import Refusal
 from biomarker_science.report import Column, Table, display
 from biomarker_science.report.measures import counts, listed
 from biomarker_science.stats.leakage import giveaways
+from biomarker_science.traces import TableStep
 
 # These name or describe a row, and are features only on request.
 LABELS = (
@@ -83,20 +84,28 @@ class Features:
 
 
 def select(
-    cohort: Cohort, settings: OutcomeSettings, named: Sequence[str], besides: Iterable[str] = ()
+    cohort: Cohort,
+    settings: OutcomeSettings,
+    named: Sequence[str],
+    besides: Iterable[str] = (),
+    for_model: bool = False,
 ) -> Features:
     """The `named` columns or else the other numeric ones, if none of those gives the outcome away.
 
     Where a feature step made the table, its features stand in for the other numeric columns.
     `besides` are columns that the analysis uses for something else. They are left out either way.
+    `for_model` also leaves out what the step sets aside, unless it is named.
     """
     data = cohort.data
     outcome = columns.column(data, settings.outcome, "outcome")
     taken = set(columns.present(data, besides))
     if data.traced and not named:
-        named = list(data.traced.positions)
+        aside = set(data.traced.step.set_aside(data.traced.state) if for_model else ())
+        if not (named := [name for name in data.traced.positions if name not in aside]):
+            raise Refusal("Every feature is set aside. Name those to use.", field="features")
     elif data.traced:
-        _require_known(data, named, list(data.traced.positions))
+        named = as_spelled(data, named)
+        _require_known(data, named)
     if named:
         names = [name for name in columns.each(data, named, "features") if name not in taken]
         if outcome in names:
@@ -127,13 +136,30 @@ def select(
     return Features(names, labels, values, False, mixed, times)
 
 
-def _require_known(data: Dataset, named: Sequence[str], found: list[str]) -> None:
+def as_spelled(data: Dataset, named: Sequence[str]) -> list[str]:
+    """A step's features under their own names: hsa-miR-16-5p for miR-16-5p."""
+    assert data.traced
+    find = data.traced.step.find
+    own = {find(name): name for name in data.traced.positions}
+    return [own.get(find(name), name) for name in named]
+
+
+def no_feature(data: Dataset, name: str) -> str:
+    assert data.traced
+    found = list(data.traced.positions)
+    if isinstance(data.traced.step, TableStep):
+        return (
+            f'"{name}" is no feature: it is not on the panel, is a reference or a control, or is '
+            f"detected in too few samples. The features are {listed(found)}."
+        )
+    return f'"{name}" is no feature. Give whole names such as {found[len(found) // 2]}, or none.'
+
+
+def _require_known(data: Dataset, named: Sequence[str]) -> None:
     """The usual refusal would list the clinic's columns, which come first."""
     for name, column in zip(named, columns.matches(data, named), strict=True):
         if not column:
-            example = found[len(found) // 2]
-            message = f'"{name}" is no feature. Give whole names such as {example}, or none.'
-            raise Refusal(message, field="features")
+            raise Refusal(no_feature(data, name), field="features")
 
 
 def _is_time(header: str) -> bool:
@@ -160,3 +186,31 @@ def matrix(data: Dataset, names: list[str]) -> np.ndarray:
     for place in np.flatnonzero(~typed | np.isinf(values).any(axis=0)):
         values[:, place] = columns.numbers(data, names[place])
     return values
+
+
+def marked(data: Dataset, names: Sequence[str], sign: str) -> np.ndarray:
+    """Which values of these columns have this qualifier."""
+    found = np.zeros((len(data.table), len(names)), dtype=bool)
+    for place, column in enumerate(columns.matches(data, (f"{n}_qualifier" for n in names))):
+        if column:
+            found[:, place] = data.table[column].isin([sign]).to_numpy()
+    return found
+
+
+def combined(
+    data: Dataset, names: Sequence[str], values: np.ndarray, group: np.ndarray
+) -> np.ndarray:
+    """One row for each group of replicates. `group` holds every number from 0.
+
+    A step's non-detect is no number: it stands only where the group has no measured value.
+    """
+
+    def together(cells: np.ndarray) -> np.ndarray:
+        return np.array(pd.DataFrame(cells).groupby(group).agg(data.combine), float, order="C")
+
+    if not (data.traced and isinstance(data.traced.step, TableStep)):
+        return together(values)
+    below = marked(data, names, "<") & np.isin(names, list(data.traced.positions))
+    measured = together(np.where(below, np.nan, values))
+    floor = pd.DataFrame(values).groupby(group).min().to_numpy(float)
+    return np.ascontiguousarray(np.where(np.isnan(measured), floor, measured))

@@ -5,18 +5,18 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from biomarker_science.analyses.dataset import Traced, step_of
-from biomarker_science.traces import State, Trace
+from biomarker_science.analyses.dataset import Traced, table_step_of, trace_step_of
+from biomarker_science.traces import Levels, State, TableStep, Trace
 
 CHECK_POINTS, CHECK_PEAKS = 4000, 40
+Takes = Literal["traces", "table"]
 
 
 class FrozenStep(BaseModel):
     """A model's steps run in order, each on what the one before gave, and the learner last.
 
     kind: the assay kind whose step it is.
-    takes: what it is applied to. Another sort of step, such as one from a table to a table, is
-        another word here and another case in `_apply`.
+    takes: what it is applied to.
     combine: how a sample's replicates become one row after it.
     check_input, check_output: made-up input, and what the step made of it at freezing.
     """
@@ -24,7 +24,7 @@ class FrozenStep(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
 
     kind: str
-    takes: Literal["traces"]
+    takes: Takes
     state: State
     combine: Literal["mean", "median"]
     check_input: State
@@ -32,24 +32,31 @@ class FrozenStep(BaseModel):
 
     @classmethod
     def of(cls, traced: Traced, rng: np.random.Generator) -> Self:
-        peaks_only = bool(traced.traces) and traced.traces[0].peaks_only
-        made_up = _made_up(np.array(list(traced.positions.values())), peaks_only, rng)._asdict()
+        takes: Takes
+        if isinstance(step := traced.step, TableStep):
+            takes, made_up = "table", step.made_up(traced.state, rng)._asdict()
+        else:
+            peaks_only = bool(traced.traces) and traced.traces[0].peaks_only
+            positions = np.array(list(traced.positions.values()))
+            takes, made_up = "traces", _made_up(positions, peaks_only, rng)._asdict()
         return cls(
             kind=traced.kind,
-            takes="traces",
+            takes=takes,
             state=traced.state,
             combine=traced.step.combine,
             check_input=made_up,
-            check_output=_apply(traced.kind, traced.state, made_up),
+            check_output=_apply(traced.kind, takes, traced.state, made_up),
         )
 
     def holds(self, tolerance: float) -> bool:
-        now = _apply(self.kind, self.state, self.check_input)
+        now = _apply(self.kind, self.takes, self.state, self.check_input)
         return np.allclose(now, self.check_output, tolerance, tolerance, equal_nan=True)
 
 
-def _apply(kind: str, state: State, given: State) -> np.ndarray:
-    return np.asarray(step_of(kind).apply(state, [Trace(**given)]), dtype=float)
+def _apply(kind: str, takes: Takes, state: State, given: State) -> np.ndarray:
+    if takes == "table":
+        return table_step_of(kind).apply(state, Levels(**given), None).values
+    return np.asarray(trace_step_of(kind).apply(state, [Trace(**given)]), dtype=float)
 
 
 def _made_up(positions: np.ndarray, peaks_only: bool, rng: np.random.Generator) -> Trace:

@@ -31,7 +31,7 @@ def _training(model: FrozenModel, attempt: Attempt | None) -> Dataset:
     if selectors.is_stale(trained):
         notes.append(f"Its data have changed since {model} was frozen, and are taken as they are.")
     revision = selectors.latest_revision(round)
-    if round.method.features:
+    if round.method.step:
         data = measuring.table(round, revision, "samples", trained.lab, model, attempt)
         data = measuring.usable(round, data)
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from apps.analyses import dataset, selectors
+from apps.analyses import dataset, fitting, selectors
 from apps.analyses.models import FrozenModel
 from apps.assays.selectors import current_results
 from apps.randomization.models import Round
@@ -53,11 +53,31 @@ def _require_same_traces(
     ]
 
 
+def _require_panel(model: FrozenModel, now: AssayVersion) -> list[str]:
+    """A normalized value means the same on any panel that has what the model's step needs."""
+    method, then = now.method, model.assay_version
+    assert method.normalization
+    state, targets = fitting.frozen_state(model), method.analytes(method.rules)
+    needed = [name for name in method.normalization.positions(state) if name in model.features]
+    method.normalization.require_panel(state, needed, targets, str(model))
+    changed = [
+        f" Its {name.replace('_', ' ')} is {now.settings[name]}, and was {then.settings[name]}."
+        for name in ("specimen", "detection_limit")
+        if then.settings.get(name) != now.settings.get(name)
+    ]
+    return [
+        f"{model.title} was trained under {then}, and this round runs {now}, which has all that "
+        f"it needs.{''.join(changed)} Another card or chemistry can shift the scores."
+    ]
+
+
 def require_same_assay(model: FrozenModel, round: Round) -> list[str]:
     """Refuses an assay version under which a feature is absent or changed; notes any other."""
     then, now = model.assay_version, round.assay_version
     if then == now:
         return []
+    if now.method.normalization and then.method.name == now.method.name:
+        return _require_panel(model, now)
     if then.assay != now.assay:
         message = f"{model} was trained on results of {then.assay}, and {round} runs {now.assay}."
         raise Refusal(f"{message} Choose a model of that assay.", field="frozen")
@@ -107,4 +127,9 @@ def require_values(model: FrozenModel, round: Round, lab: Lab | None) -> None:
         results.exclude(status="incomplete").values_list("analyte", flat=True).distinct()
     ):
         absent = [n for n in _measured(model) if not {n, n.removesuffix(dataset.CALL)} & run]
+        if step := round.method.normalization:
+            state, ran = fitting.frozen_state(model), set(map(step.find, run))
+            absent = [name for name in absent if step.find(name) not in ran]
+            if not absent:
+                step.require_panel(state, [], sorted(run), str(model))
         refuse_absent(str(model), absent, f"{lab} has not reported for any sample")

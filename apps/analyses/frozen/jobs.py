@@ -44,7 +44,7 @@ def freeze(attempt: Attempt, stored: FrozenModel) -> None:
         most_blank=stored.most_blank,
         assay=str(round.assay_version),
         parent=stored.parent.file_id if stored.parent else None,
-        needs=() if method.stands_alone else (method.score,),
+        needs=() if method.stands_alone or method.step else (method.score,),
         clinical=tuple(name for name in data.table.columns if name not in of_assay),
         row=stored.row,
     )
@@ -125,6 +125,8 @@ def score(attempt: Attempt, stored: Scoring) -> None:
     if hashes is not None and shared >= fewest:
         made = fitting.fitted(round, hashes, stored.model, attempt)
         data = measuring.with_features(round, data, hashes, made)
+    elif round.method.normalization and shared >= fewest:
+        data = measuring.normalize(round, data, stored.model)
     reports = _reports(stored, data)
     with attempt.commit():
         hold_round(round)

@@ -48,7 +48,7 @@ def _usual(round: Round, visits: pd.DataFrame, usual: Values) -> Values:
 
 def _settle(round: Round, settings: Values, stated: Set[str]) -> Values:
     method, marker = round.method, settings["marker"]
-    ratios = {*method.analytes(method.rules)} - {*method.measured}
+    ratios = set() if method.step else {*method.analytes(method.rules)} - {*method.measured}
     if marker in ratios:
         message = (
             f"A ratio can be positive on either side, so judge its call: {marker}{dataset.CALL}."
@@ -67,7 +67,7 @@ def _choices(round: Round, by: Member, offered: Choices) -> Choices:
     words = visits.select_dtypes(exclude="number")
     readings = [n for n in words.columns if words[n].nunique() <= 6 and n not in NOT_TESTS]
     tests = {"test": named(readings) | {name: markers[name] for name in calls}}
-    if method.features:
+    if method.step:
         return {**offered, **tests}
     numbers = (
         {method.score: method.score_label} | markers | named(visits.select_dtypes("number").columns)

@@ -8,8 +8,9 @@ from biomarker_science.refusal import Refusal
 
 
 def _settle(round: Round, settings: Values, stated: Set[str]) -> Values:
-    if round.method.features and not settings["marker"]:
-        raise Refusal("Name the feature to compare, or give its position.", field="marker")
+    if round.method.step and not settings["marker"]:
+        position = ", or give its position" * bool(round.method.features)
+        raise Refusal(f"Name the feature to compare{position}.", field="marker")
     return settings
 
 

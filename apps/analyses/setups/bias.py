@@ -19,14 +19,14 @@ def _settle(round: Round, settings: Values, stated: Set[str]) -> Values:
         if settings["marker"]:
             raise Refusal("A frozen model brings its own score. Leave this out.", field="marker")
         settings = settings | {"frozen": model.file_id}
-    if settings["features"] or round.method.features:
+    if settings["features"] or round.method.step:
         return settings
     usual = services.usual_settings("bias", round)["features"]
     return settings | {"features": list(dict.fromkeys([round.method.score, *usual]))}
 
 
 def _hidden(round: Round, by: Member) -> list[str]:
-    unused = ["marker", "direction"] if round.method.features else []
+    unused = ["marker", "direction"] if round.method.step else []
     return [
         *services.OWN_COLUMNS,
         *unused,

@@ -7,22 +7,27 @@ import pandas as pd
 
 from apps.analyses.models import Analysis
 from apps.core.jobs import Attempt
-from biomarker_science.analyses import columns
+from biomarker_science.analyses import columns, features
 from biomarker_science.analyses.dataset import NO_TRACE, TRACE, Dataset
 from biomarker_science.refusal import Refusal
+from biomarker_science.traces import TableStep
 
 # A position stands for the nearest feature, if that lies within this share of it.
 NEAR = 0.005
+QUALIFIER = "_qualifier"
 ABSENT = "The sample has no value for this feature"
 
 
 def _feature(data: Dataset, asked: str, setting: str, *, or_field: bool) -> str:
     assert data.traced
     positions = data.traced.positions
+    [asked] = features.as_spelled(data, [asked])
     if asked in positions:
         return asked
     if or_field and (field := columns.first_column(data, asked)) not in (None, TRACE):
         return str(field)
+    if isinstance(data.traced.step, TableStep):
+        raise Refusal(features.no_feature(data, asked), field=setting)
     position = pd.to_numeric(asked.rpartition("_")[2], errors="coerce")
     if not -inf < position < inf:
         example = list(positions)[len(positions) // 2]
@@ -53,7 +58,14 @@ def _why(table: pd.DataFrame, name: str) -> pd.Series:
 
 def _without_features(data: Dataset) -> pd.DataFrame:
     assert data.traced
-    return data.table.drop(columns=[*data.traced.positions, NO_TRACE, TRACE])
+    own = [name + end for name in data.traced.positions for end in ("", QUALIFIER)]
+    return data.table.drop(columns=[*own, NO_TRACE, TRACE], errors="ignore")
+
+
+def _beside(table: pd.DataFrame, name: str, column: str) -> dict[str, pd.Series]:
+    """A feature's reasons and any qualifiers, named as the companions of `column`."""
+    signs = {column + QUALIFIER: table[name + QUALIFIER]} if name + QUALIFIER in table else {}
+    return {f"{column}_reason": _why(table, name), **signs}
 
 
 def as_columns(data: Dataset, analysis: Analysis, attempt: Attempt | None) -> Dataset:
@@ -61,16 +73,20 @@ def as_columns(data: Dataset, analysis: Analysis, attempt: Attempt | None) -> Da
         return data
     table = _without_features(data)
     for name in _chosen(data, analysis, "compare", or_field=True):
-        table[name], table[f"{name}_reason"] = data.table[name], _why(data.table, name)
+        table = table.assign(**{name: data.table[name]}, **_beside(data.table, name, name))
     return replace(data, table=table)
 
 
 def as_results(data: Dataset, analysis: Analysis, attempt: Attempt | None) -> Dataset:
     if not data.traced:
         return data
+    table = _without_features(data)
+    if isinstance(data.traced.step, TableStep):  # It took a row per code.
+        sample = table["participant"] + " / " + table["visit"]
+        table = table[["participant", "lab"]].assign(sample=sample, result=None)
     rows = [
-        _without_features(data).assign(
-            marker=name, result_value=data.table[name], result_reason=_why(data.table, name)
+        table.assign(
+            marker=name, result_value=data.table[name], **_beside(data.table, name, "result")
         )
         for name in _chosen(data, analysis, "second_marker", or_field=False)
     ]

@@ -59,7 +59,7 @@ def _to_do(study: Study, by: Member) -> dict[str, Any]:
 
 @remembered
 def _agreement(round: Round, by: Member) -> str | None:
-    if round.method.features:
+    if round.method.step:
         # Labs agree or not on a classifier's calls. A trace's score is no call.
         return None
     try:

@@ -54,7 +54,7 @@ def _lines(plan: Plan) -> list[tuple[str, Any]]:
         rule = f"positive above {model.threshold:g}"
         values = {name: value for name, value in values.items() if name not in OF_A_MARKER}
         values["frozen"] = f"{model} ({model.kind}), {rule}. SHA-256 {sha256}"
-        if step := plan.round.method.features:
+        if step := plan.round.method.step:
             values["replicates"] = COMBINED.format(step.combine)
     return [
         (specs[name].title, ", ".join(v) if isinstance(v, list) else specs[name].choices.get(v, v))
@@ -129,8 +129,8 @@ REGISTER_MODEL = replace(
 REGISTER_MARKER = replace(
     REGISTER,
     schema=schemas.MarkerPlan,
-    schema_for=lambda round, by: schemas.ModelPlan if round.method.features else schemas.MarkerPlan,
-    hide=lambda round, by: (REGISTER_MODEL if round.method.features else REGISTER).hide(round, by),
+    schema_for=lambda round, by: schemas.ModelPlan if round.method.step else schemas.MarkerPlan,
+    hide=lambda round, by: (REGISTER_MODEL if round.method.step else REGISTER).hide(round, by),
 )
 DISCOVERY = Action(
     "Declare discovery",

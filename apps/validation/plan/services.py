@@ -38,7 +38,7 @@ def require_plannable(round: Round, by: Member) -> None:
 
 def require_something_to_try(round: Round, by: Member) -> None:
     require_plannable(round, by)
-    if round.method.features and not frozen.finished(by).exists():
+    if round.method.step and not frozen.finished(by).exists():
         raise Refusal(NEEDS_MODEL)
 
 
@@ -74,7 +74,7 @@ def _groups(data: NewPlan, by: Member) -> dict[str, list[str]]:
 def _on_trial(round: Round, data: NewPlan, by: Member) -> dict[str, Any]:
     """A model's hash is among the plan's settings, so the plan's hash covers it."""
     if not data.frozen:
-        if round.method.features:
+        if round.method.step:
             raise Refusal(NEEDS_MODEL, field="frozen")
         if "marker" not in data.model_fields_set:
             raise Refusal("Choose a marker or a frozen model to put on trial.")

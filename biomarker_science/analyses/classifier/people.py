@@ -42,7 +42,7 @@ class Gathered:
 def gather(data: Dataset, settings: PeopleSettings) -> Gathered:
     cohort = select(data, settings)
     named = settings.features
-    measured = features.select(cohort, settings, named, besides=settings.covariates)
+    measured = features.select(cohort, settings, named, besides=settings.covariates, for_model=True)
     if not (measured.names or settings.covariates):
         raise Refusal("The table has no other column of numbers. Name some.", field="features")
     why = unusable(measured.values, settings)
@@ -85,7 +85,7 @@ def gather(data: Dataset, settings: PeopleSettings) -> Gathered:
 
     y = cohort.case[first]
     cohort, measured, values, on_rows = _equally_many(cohort, measured)
-    x = averaged(values, cohort.participant, data.combine)
+    x = features.combined(cohort.data, measured.names, values, cohort.participant)
     on_ranks = _fairly_ranked(cohort, y, settings)
     kept, on_blanks = _fairly_blank(x, y, measured.labels, settings)
     if settings.blanks == "zero":

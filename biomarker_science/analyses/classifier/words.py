@@ -94,7 +94,11 @@ def _on_data(found: Resampled) -> list[str]:
             "one person's, these numbers are too good: set the participant column."
         )
     if bounded := _bounded(gathered):
-        said.append(f"Values given as a bound, each taken at its limit (<5 as 5): {bounded:,}.")
+        said.append(
+            f"Values undetected or under their miRNA's floor, each taken at it: {bounded:,}."
+            if gathered.cohort.data.traced
+            else f"Values given as a bound, each taken at its limit (<5 as 5): {bounded:,}."
+        )
     if blank := int(np.isnan(gathered.features.values).sum()):
         rule = (
             "A blank measurement counts as 0"

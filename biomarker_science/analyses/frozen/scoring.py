@@ -40,11 +40,14 @@ def require_own_steps(model: Frozen, data: Dataset) -> None:
     """Columns of the same names, made by a step that was fitted elsewhere, mean something else."""
     made = [(data.traced.kind, data.traced.state)] if data.traced else []
     if not plain_state.are_same([(step.kind, step.state) for step in model.steps], made):
+        if any(step.takes == "table" for step in model.steps):
+            message = f"{model.name} normalizes Cq values in its own way, and these are not those."
+            raise Refusal(f"{message} Give it a table of Cq values.", field="frozen")
         raise Refusal(
             f"{model.name} measures its own features in spectra or chromatograms, and cannot take "
             "them from this table. Score the round in the portal; that analysis's bundle runs here."
             if model.steps
-            else f"{model.name} was not trained on the features of spectra or chromatograms.",
+            else f"{model.name} was not trained on normalized values or features of traces.",
             field="frozen",
         )
 
@@ -91,8 +94,8 @@ def scored(model: Frozen, data: Dataset, settings: Settings | None = None) -> Da
     """
     x, needs = _inputs(model, data)
     if model.steps:
-        together = pd.DataFrame(x).groupby(sample := _samples(data, settings))
-        x = together.agg(model.steps[-1].combine).to_numpy()[sample]
+        sample = _samples(data, settings)
+        x = features.combined(data, model.features, x, sample)[sample]
     # A step looks for each of its features, and a rare peak may be in no sample of a round.
     owed = np.isin(model.features, model.covariates) if model.steps else True
     empty = np.array(model.features)[np.isnan(x).all(axis=0) & model.used & owed].tolist()
