@@ -22,6 +22,7 @@ NAMES = [
     "library",
     "balance",
     "importance",
+    "penalized",
     "workers",
     "protocol",
     "lists",

@@ -37,7 +37,7 @@ def _evaluate(
     slope: np.ndarray,
     information: np.ndarray,
 ) -> tuple[float, float]:
-    """Fills logL's slope and the lower information. Returns logL and the misfit's margins.
+    """Fills logL's slope and the lower information. Returns logL and the sum of wrong margins.
 
     A row of `z` is a predictor, negated for controls, so that its sum with `beta` is a margin.
     """

@@ -18,7 +18,7 @@ class Found:
     ranked: of all subsets, the best: those that pass the filter, then those with enough events,
         then the rest, each by corrected AIC. Of a reduction, its steps, back to the full model.
     candidates: the columns that screening kept, best first, without those that are always in.
-    tried, passed: how many signatures met the filter, and how many passed it.
+    tried, passed: how many signatures were put to the filter, and how many passed it.
     """
 
     ranked: list[Signature]
