@@ -110,6 +110,7 @@ ANALYSIS_LIST = Listing(
         for name, a in ON_REQUEST.items()
     ]
     + [Button("Validate a frozen model", "new-validation", Permission.ANALYSE, _has_models)]
+    + [Button("Update a frozen model", "new-update", Permission.ANALYSE, _has_models)]
     + diagnostics.BUTTONS,
 )
 ANALYSIS = Detail(

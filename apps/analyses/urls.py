@@ -3,6 +3,7 @@ from apps.analyses.compounds import actions as compounds
 from apps.analyses.diagnostics import actions as diagnostics
 from apps.analyses.discordance import actions as discordance
 from apps.analyses.frozen import actions as frozen
+from apps.analyses.updating import actions as updating
 from apps.randomization.urls import ROUND
 from apps.studies.endpoints.routing import Routes
 from biomarker_science.analyses.registry import ON_REQUEST
@@ -31,6 +32,7 @@ routes.both("models/<uuid:frozenmodel>/export/", "export-model", frozen.FILE)
 routes.both(f"{ROUND}model-agreement/", "model-agreement", frozen.AGREEMENT, post=frozen.SCORE)
 routes.page(f"{ROUND}model-agreement/score/", "score-round", frozen.SCORE)
 routes.both(f"{ROUND}analyses/validation/", "new-validation", frozen.VALIDATE)
+routes.both(f"{ROUND}analyses/update/", "new-update", updating.UPDATE)
 routes.both("models/<uuid:frozenmodel>/diagnostics/", "model-diagnostics", diagnostics.OF_MODEL)
 routes.both(f"{ROUND}model-agreement/matrix/", "model-matrix", diagnostics.MATRICES)
 routes.both(f"{ROUND}analyses/heat-maps/", "new-heat-maps", diagnostics.HEAT_MAPS)

@@ -65,6 +65,7 @@ class Dataset:
     case_control: whether people were enrolled by outcome; None when that is not known.
     labels: display names of columns.
     model: the file of the frozen model that is to score it, if any.
+    existing_model: the file of another, to which an update compares that one.
     traced: where the features came from, for a kind with a feature step.
     """
 
@@ -75,6 +76,7 @@ class Dataset:
     labels: Mapping[str, str] = field(default_factory=dict)
     model: str = ""
     traced: Traced | None = None
+    existing_model: str = ""
 
     def __post_init__(self) -> None:
         if not self.table.index.is_unique:

@@ -30,6 +30,7 @@ def _found(
     fields = set(map(normalize, chain(HANDLING, *handling.AGE.values(), asked)))
     named = [settings.outcome, settings.participant, settings.site, *given.get("categories", ())]
     passed = {*map(normalize, filter(None, [*LABELS, *named])), *markers}
+    tests = set(map(normalize, given.get("existing", ())))
     typed = {}
     for column in (column for column in table.columns if column not in passed):
         if column in fields:
@@ -37,7 +38,7 @@ def _found(
                 with suppress(Refusal):
                     typed[column] = read(column)
                     break
-        elif given.get("features") == [] and column not in typed:
+        elif (given.get("features") == [] or column in tests) and column not in typed:
             with suppress(Refusal):
                 typed |= _as_marker(frame, table, column)
     return typed

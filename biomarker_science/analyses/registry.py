@@ -17,6 +17,7 @@ from biomarker_science.analyses.settings import (
     CutoffsSettings,
     ExploreSettings,
     Settings,
+    SignatureSettings,
     ValidationSettings,
     VerdictSettings,
 )
@@ -24,6 +25,7 @@ from biomarker_science.analyses.settings.peak_diagnostics import (
     HeatMapsSettings,
     PeakErrorsSettings,
 )
+from biomarker_science.analyses.settings.update import UpdateSettings
 
 if TYPE_CHECKING:
     from biomarker_science.analyses.dataset import Dataset
@@ -95,6 +97,16 @@ ANALYSES: dict[str, Analysis] = {
             by_plan_only=True,
         ),
         Analysis(
+            name="update",
+            title="Update of a frozen model",
+            description="How a frozen model does on new people, overall and by site; whether it "
+            "needs a new intercept, a recalibration or a refit; and what it adds to existing tests.",
+            settings=UpdateSettings,
+            shape="samples",
+            needs_outcomes=True,
+            by_plan_only=True,
+        ),
+        Analysis(
             name="agreement",
             title="Agreement between labs",
             description="How often labs make the same call on the same sample and how much of "
@@ -118,6 +130,15 @@ ANALYSES: dict[str, Analysis] = {
             description="How well a model of many markers tells cases from controls whom it has "
             "not seen, and whether that beats chance.",
             settings=ClassifierSettings,
+            shape="samples",
+            needs_outcomes=True,
+        ),
+        Analysis(
+            name="signature",
+            title="Signature",
+            description="A few features and their formula, chosen among many by penalized "
+            "logistic regression, and how well that search does on people whom it has not seen.",
+            settings=SignatureSettings,
             shape="samples",
             needs_outcomes=True,
         ),

@@ -30,6 +30,8 @@ FIXED = {*running.OWN_COLUMNS, "seed"}
 def require_freezable(analysis: Analysis, by: Member) -> None:
     if not analysis.has_model:
         raise Refusal(f"Only a finished {kinds.NAMES} analysis has a model to freeze.")
+    if why := (analysis.report or {})["artifacts"].get("why_no_update"):
+        raise Refusal(why)
     analyses.require_current(analysis.round)
     if analyses.is_stale(analysis):
         raise Refusal("The round's data have changed since this ran. Run it again first.")

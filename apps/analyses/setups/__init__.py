@@ -27,6 +27,8 @@ PATHS = {
     "explore": "apps.analyses.explore:SETUP",
     "heat_maps": "apps.analyses.diagnostics.training:HEAT_MAPS",
     "peak_errors": "apps.analyses.diagnostics.training:PEAK_ERRORS",
+    "signature": "apps.analyses.signature:SETUP",
+    "update": "apps.analyses.updating.setup:SETUP",
     "validation": "apps.analyses.setups:OF_A_MODEL",
     "verdict": "apps.analyses.setups:OF_A_MODEL",
 }

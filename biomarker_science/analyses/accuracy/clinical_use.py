@@ -103,20 +103,35 @@ def decision_curve(
     risk = np.linspace(0, min(1.25 * np.nanmax([prevalence, *ends]), 0.99), 81)
     styles = [(look.BROWN, "solid"), *STYLES]
     lines = [
-        *((*test, *style) for test, style in zip(known, styles, strict=False)),
-        ("Act on everyone", 1, 0, look.GREY, "solid"),
-        ("Act on nobody", 0, 1, look.GREY, "dash"),
+        (name, usefulness.net_benefit(se, sp, prevalence, risk), *style)
+        for (name, se, sp), style in zip(known, styles, strict=False)
+    ]
+    return benefit_figure(lines, risk, prevalence, prevalence_text, which)
+
+
+def benefit_figure(
+    policies: Sequence[tuple[str, np.ndarray, str, str]],
+    risk: np.ndarray,
+    prevalence: float,
+    prevalence_text: str,
+    which: str,
+) -> Figure:
+    """A policy is a name, its net benefit at each `risk`, a colour and a dash."""
+    lines = [
+        *policies,
+        ("Act on everyone", usefulness.net_benefit(1, 0, prevalence, risk), look.GREY, "solid"),
+        ("Act on nobody", np.zeros(len(risk)), look.GREY, "dash"),
     ]
     traces = [
         {
             "name": look.literal(name),
             "x": risk.round(7),
-            "y": (100 * usefulness.net_benefit(se, sp, prevalence, risk)).round(5),
+            "y": (100 * benefit).round(5),
             "mode": "lines",
             "line": {"color": colour, "dash": dash, "width": 2},
             "hovertemplate": "%{y:.3g}",
         }
-        for name, se, sp, colour, dash in lines
+        for name, benefit, colour, dash in lines
     ]
     return Figure(
         title="Decision curve",

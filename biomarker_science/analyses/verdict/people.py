@@ -34,6 +34,7 @@ class People:
     reasons: Counter[tuple[str, bool]]
     flow: list[dict[str, Any]]
     value: np.ndarray
+    cohort: Cohort
 
 
 def _require_one_lab(data: Dataset) -> None:
@@ -173,4 +174,5 @@ def index_results(data: Dataset, settings: CallSettings) -> People:
         for step, n, out in steps
     ]
     value = columns.numbers(cohort.data, marker).groupby(cohort.participant).mean().to_numpy()
-    return People(data, data.label(marker), case.to_numpy(), call.to_numpy(), reasons, flow, value)
+    label = data.label(marker)
+    return People(data, label, case.to_numpy(), call.to_numpy(), reasons, flow, value, cohort)

@@ -1,0 +1,1 @@
+"""Updating a frozen model on an unblinded round."""
