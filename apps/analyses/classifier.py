@@ -22,7 +22,7 @@ from apps.studies.models import Member
 from apps.studies.roles import Permission
 from biomarker_science.analyses import cohort, columns
 from biomarker_science.analyses.dataset import Dataset
-from biomarker_science.analyses.settings import ClassifierSettings
+from biomarker_science.analyses.settings import ClassifierSettings, SignatureSettings
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import display
 
@@ -109,7 +109,9 @@ def estimate(round: Round, given: Values) -> Estimate:
     return estimate_of(round, given, [own])
 
 
-def estimate_of(round: Round, given: Values, each: Sequence[ClassifierSettings]) -> Estimate:
+def estimate_of(
+    round: Round, given: Values, each: Sequence[ClassifierSettings | SignatureSettings]
+) -> Estimate:
     """Of classifiers on the same features. From the visits alone, so that it is always quick."""
     settings = each[0]
     visits = dataset.visits_of(round, selectors.latest_revision(round))

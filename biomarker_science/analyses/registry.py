@@ -21,10 +21,12 @@ from biomarker_science.analyses.settings import (
     ValidationSettings,
     VerdictSettings,
 )
+from biomarker_science.analyses.settings.haemolysis import HaemolysisSettings
 from biomarker_science.analyses.settings.peak_diagnostics import (
     HeatMapsSettings,
     PeakErrorsSettings,
 )
+from biomarker_science.analyses.settings.platforms import PlatformsSettings
 from biomarker_science.analyses.settings.update import UpdateSettings
 
 if TYPE_CHECKING:
@@ -181,6 +183,29 @@ ANALYSES: dict[str, Analysis] = {
             needs_outcomes=True,
             by_plan_only=True,
             module="peak_diagnostics.errors",
+        ),
+        Analysis(
+            name="haemolysis",
+            title="Haemolysis",
+            description="From a red-cell dilution series: the miRNAs that haemolysis affects, and "
+            "a curve that estimates it in new samples.",
+            settings=HaemolysisSettings,
+            shape="samples",
+            needs_outcomes=False,
+            by_plan_only=True,
+            raw=True,
+        ),
+        Analysis(
+            name="platforms",
+            title="Agreement between platforms",
+            description="The same samples on two platforms, marker by marker: concordance, bias, "
+            "limits of agreement and agreement on detection.",
+            settings=PlatformsSettings,
+            shape="samples",  # which the portal turns into a row per result
+            needs_outcomes=False,
+            by_plan_only=True,
+            module="agreement.platforms",
+            raw=True,
         ),
         Analysis(
             name="cutoffs",

@@ -29,6 +29,7 @@ ON_REQUEST = {
         "permutations": 0,
         "test_share": 0.2,
     },
+    "signature": {"case": [CASE], "candidates": 2, "repeats": 1, "permutations": 1},
     "explore": {},
     "cutoffs": {"control": [CONTROL], "min_pairs": 10},
 }

@@ -29,6 +29,7 @@ PATHS = {
     "peak_errors": "apps.analyses.diagnostics.training:PEAK_ERRORS",
     "signature": "apps.analyses.signature:SETUP",
     "update": "apps.analyses.updating.setup:SETUP",
+    "platforms": "apps.analyses.platforms:SETUP",
     "validation": "apps.analyses.setups:OF_A_MODEL",
     "verdict": "apps.analyses.setups:OF_A_MODEL",
 }

@@ -129,14 +129,20 @@ def notes(found: Resampled) -> list[str]:
     return [*said, *_on_data(found), *left_out_note(data.excluded)]
 
 
-def methods(found: Findings) -> str:
-    people, design, cohort = found.people, found.design, found.gathered.cohort
-    options = found.settings.options()
+def described(found: Resampled) -> str:
+    people, cohort = found.people, found.gathered.cohort
     cases, controls = (listed(cohort.group_names(case=side)) for side in (True, False))
-    said = [
+    return (
         f"{display.counted(int(people.y.sum()), 'case')} ({cases}) and "
         f"{display.counted(int((~people.y).sum()), 'control')} ({controls}) were described by "
-        f"{display.counted(len(people.features), 'feature')}, one row a participant.",
+        f"{display.counted(len(people.features), 'feature')}, one row a participant."
+    )
+
+
+def methods(found: Findings) -> str:
+    people, design, options = found.people, found.design, found.settings.options()
+    said = [
+        described(found),
         f"Each of {len(people.sites)} sites in turn was held out."
         if design.by_site
         else f"In each of {display.counted(design.splits, 'random split')} (seed {design.seed}), "

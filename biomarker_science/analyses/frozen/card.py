@@ -5,7 +5,6 @@ from itertools import compress
 from typing import Any
 
 from biomarker_science.analyses import columns, filters
-from biomarker_science.analyses.classifier import tables
 from biomarker_science.analyses.classifier.findings import Resampled
 from biomarker_science.analyses.dataset import step_of
 from biomarker_science.analyses.features import Features
@@ -27,6 +26,7 @@ class Facts:
     """features: the model's own.
     settled: the values of settings that were left to their defaults.
     method: the learner's sentences.
+    shown: its performance, and whatever else the card is to open with.
     """
 
     found: Resampled
@@ -38,6 +38,7 @@ class Facts:
     settled: dict[str, Any]
     method: str
     notes: list[str]
+    shown: list[Table]
 
 
 def _pairs(title: str, rows: dict[str, str], section: str = "") -> Table:
@@ -143,7 +144,7 @@ def write(model: Frozen, facts: Facts) -> Report:
         figures=[calibration.figure(calibrated, CONFIDENCE, "Held-out calibration", CALIBRATION)],
         tables=[
             _about(model, facts),
-            tables.performance(found),
+            *facts.shown,
             figures.model_copy(update={"note": figures.note + risk}),
             facts.features.table(FEATURES),
             _settings(facts),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from biomarker_science.analyses import columns
-from biomarker_science.analyses.classifier import gather
+from biomarker_science.analyses.classifier import gather, tables
 from biomarker_science.analyses.classifier.findings import Resampled, find
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.features import Features
@@ -120,5 +120,6 @@ def freeze(
         settled={"splits": len(found.first.evaluation.auc), "permutations": design.permutations},
         method=found.first.learner.method(options),
         notes=[flattered] * (compared > 1),
+        shown=[tables.performance(found)],
     )
     return model.model_copy(update={"card": card.write(model, facts)}), gathered.ids
