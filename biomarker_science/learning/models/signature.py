@@ -8,13 +8,12 @@ from biomarker_science.learning.learner import Fit, Learner, Options, State
 from biomarker_science.learning.models import linear, linear_report
 from biomarker_science.learning.signature.judging import Signature
 from biomarker_science.learning.signature.options import ALPHA, EVENTS_PER_VARIABLE, Plan
-from biomarker_science.learning.signature.pmle import PENALTIES
 from biomarker_science.learning.signature.search import search
 from biomarker_science.report import Figure, Table
 
 PENALIZED = (
     "penalized maximum likelihood, with a ridge penalty on standardized predictors that was chosen "
-    f"by corrected AIC among {len(PENALTIES)} values from 0 to {PENALTIES[-1]:,} (Harrell, 2015)"
+    "by corrected AIC among {count} values from 0 to {top:,g} (Harrell, 2015)"
 )
 COMBINED = (
     "The candidates were standardized, turned so that cases were higher, and summed with weights "
@@ -66,8 +65,13 @@ def predict(state: State, x: np.ndarray) -> np.ndarray:
 
 def method(options: Options) -> str:
     plan = Plan.of(options)
+    grid = {0, *plan.penalties}
+    penalized = PENALIZED.format(count=len(grid), top=max(grid))
     text = METHODS[plan.search].format(
-        penalized=PENALIZED, events=EVENTS_PER_VARIABLE, alpha=ALPHA, r_square=plan.r_square
+        penalized=penalized if max(grid) else "maximum likelihood with no penalty",
+        events=EVENTS_PER_VARIABLE,
+        alpha=ALPHA,
+        r_square=plan.r_square,
     )
     if plan.search == "fixed":
         return text

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from biomarker_science.refusal import Refusal
 
+PENALTIES = (0, 0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 1024, 4096)
 MOST_SUBSETS = 2**18 - 1
 MOST_PREDICTORS = 50
 # The filter: a signature needs more events per variable than this, and a smaller p than that.
@@ -61,6 +62,7 @@ class Plan(SearchOptions):
     """`always` has the columns that are in every signature, beside the candidates."""
 
     always: list[int] = []
+    penalties: list[float] = Field(default=[*PENALTIES], min_length=1)
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Plan":
@@ -102,6 +104,9 @@ def seconds(rows: int, features: int, options: Mapping[str, Any]) -> float:
     k = plan.screened(features)
     size = 1 + len(plan.always) + min(k / 2, plan.largest or k)
     fitting = plan.subsets(features) * (1e-5 + 5e-7 * size**2 + rows * (2e-7 + 4e-9 * size**2))
+    fitting *= (len(plan.penalties) + 6) / (len(PENALTIES) + 6)
+    if plan.search == "r_square":
+        fitting += 6e-5 * k * k
     if plan.search in ("pairwise", "stepwise"):
         fitting += (k + len(plan.always)) * (5e-4 + 2e-5 * rows)
     return 3e-3 + 5e-8 * rows * features + fitting

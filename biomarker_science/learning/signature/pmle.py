@@ -13,9 +13,8 @@ import numpy as np
 
 from biomarker_science.learning import preparing
 from biomarker_science.learning.signature import newton
+from biomarker_science.learning.signature.options import PENALTIES
 from biomarker_science.refusal import Refusal
-
-PENALTIES = (0, 0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 1024, 4096)
 
 
 @dataclass(frozen=True)

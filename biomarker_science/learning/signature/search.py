@@ -47,7 +47,6 @@ def _steps(
     x: np.ndarray, y: np.ndarray, columns: np.ndarray, always: int, plan: Plan
 ) -> list[Signature]:
     """Any search but that of all subsets, whose last step is its answer."""
-    largest = plan.largest or len(columns)
 
     def signatures(members: np.ndarray, fits: pmle.Fits) -> list[Signature]:
         judged = Judged(x, y, members, fits)
@@ -55,17 +54,18 @@ def _steps(
 
     if plan.search == "fixed" or always == len(columns):
         members = np.ones((1, len(columns)), bool)
-        return signatures(members, pmle.fit_subsets(x, y, members))
+        return signatures(members, pmle.fit_subsets(x, y, members, plan.penalties))
     if plan.search == "backward":
-        return signatures(*reducing.backward(x, y, always, largest))
+        return signatures(*reducing.backward(x, y, always, plan))
     if plan.search == "r_square":
-        members, fits, shares = reducing.by_r_square(x, y, always, largest, plan.r_square)
+        members, fits, shares = reducing.by_r_square(x, y, always, plan)
         return [
             replace(step, df=None, aic_c=None, r_square=share)
             for step, share in zip(signatures(members, fits), shares, strict=True)
         ]
-    x, columns = x[:, : always + largest], columns[: always + largest]
-    fits = combining.combined(x, y, stepwise=plan.search == "stepwise")
+    if plan.largest:
+        x, columns = x[:, : always + plan.largest], columns[: always + plan.largest]
+    fits = combining.combined(x, y, plan)
     (only,) = signatures((fits.coefficients != 0) | (np.arange(len(columns)) < always), fits)
     return [replace(only, df=None, aic_c=None)]
 
@@ -84,7 +84,7 @@ def search(
     columns = np.array(always + candidates, dtype=int)
     if plan.search == "all_subsets" and candidates:
         members = subsets.every_subset(len(always), len(candidates), plan.largest or len(columns))
-        shared = {"x": x[:, columns], "y": y, "columns": columns}
+        shared = {"x": x[:, columns], "y": y, "columns": columns, "penalties": plan.penalties}
         ranked, passed = subsets.ranked(shared, members, executor, name)
         return Found(ranked, candidates, len(members), passed)
     steps = _steps(x[:, columns], y, columns, len(always), plan)

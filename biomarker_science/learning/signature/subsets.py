@@ -31,9 +31,9 @@ def _order(passes: Any, enough_events: Any, aic_c: Any) -> np.ndarray:
     return np.lexsort(-np.array([aic_c, enough_events, passes], dtype=float))[:MOST_RANKED]
 
 
-def _best_of(shared: dict[str, np.ndarray], members: np.ndarray, rng: object) -> dict[str, Any]:
+def _best_of(shared: dict[str, Any], members: np.ndarray, rng: object) -> dict[str, Any]:
     x, y = shared["x"], shared["y"]
-    judged = Judged(x, y, members, pmle.fit_subsets(x, y, members))
+    judged = Judged(x, y, members, pmle.fit_subsets(x, y, members, shared["penalties"]))
     best = _order(judged.passes, judged.enough_events, judged.fits.aic_c)
     return {
         "best": [vars(judged.signature(row, shared["columns"])) for row in best],
@@ -42,9 +42,9 @@ def _best_of(shared: dict[str, np.ndarray], members: np.ndarray, rng: object) ->
 
 
 def ranked(
-    shared: dict[str, np.ndarray], members: np.ndarray, executor: Executor | None, name: str
+    shared: dict[str, Any], members: np.ndarray, executor: Executor | None, name: str
 ) -> tuple[list[Signature], int]:
-    """The best subsets of `shared`'s x, y and columns, and how many of all passed the filter."""
+    """The best subsets by `shared`'s x, y, columns and penalties, and how many of all passed."""
     size = max(1, min(SUBSETS_A_UNIT, CELLS_A_UNIT // len(shared["y"])))
     units = [members[start : start + size] for start in range(0, len(members), size)]
     if executor:

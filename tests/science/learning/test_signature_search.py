@@ -236,6 +236,14 @@ def test_the_learner_finds_planted_markers_in_any_unit(how):
     assert "{" not in signature.method({"search": how})
 
 
+@every_search
+def test_the_penalties_that_are_asked_for_are_the_ones_tried(how):
+    options = {"search": how, "penalties": [0.7, 0.9]}
+    found = search(*simulated([0.6, 0.5, 0]), options)
+    assert {one.penalty for one in found.ranked} <= {0.7, 0.9}
+    assert "3 values from 0 to 0.9" in signature.method(options)
+
+
 def test_only_a_signatures_own_features_count_as_used():
     x, _ = simulated([0, 0, 0])
     used = frozen.used("signature", preparing.fit(x, False), {"columns": np.array([2, 0])})
