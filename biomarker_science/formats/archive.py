@@ -126,7 +126,8 @@ def _rdml_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
 
 def rdml_member(data: bytes) -> Packed | None:
     """The XML of an RDML file, within the limits on any zip. None for anything else."""
-    if not data.startswith(_STARTS):
+    # Bio-Rad's starts with the mark of a zip that spans disks.
+    if not data.startswith((*_STARTS, b"PK\x07\x08")):
         return None
     archive = _open(io.BytesIO(data), _FORMAT_FILES)
     if (member := _rdml_member(archive)) is None:

@@ -11,13 +11,14 @@ _SPELLINGS = {
     "cq": "Cq, Ct, Crt, Cp, C(t), C(q), ThroughHole.Ct, Cq Value, Ct Value, Cp Value, Raw Cq, "
     "Raw Ct, Quantification Cycle, Threshold Cycle, Crossing Point",
     "well": "Well Position, Pos, Position, ThroughHole.Address, Well, Well ID, Well Name",
-    "sample": "Sample Name, Sample, Sample ID, SampleInfo.SampleID, Blind Code, Code, Specimen, "
+    "sample": "Blind Code, Sample Name, Sample, Sample ID, SampleInfo.SampleID, Code, Specimen, "
     "Specimen ID, Patient, Patient ID, Subject, Samples",
     "target": "Target Name, Target, Detector, Detector Name, Assay.Assay Name, miRNA, miRNA Name, "
     "miRNA ID, microRNA, miR, Gene, Gene Name, Assay Name, Assay, Assay.Assay ID, Assay ID, "
     "Targets, miRNAs, Genes",
+    "assay": "Assay.Assay ID",
     "task": "Task, Content, Sample Type, Type",
-    "plate": "Plate, Plate ID, Plate Name, Plate Barcode, OpenArrayPlate.SerialNumber, Barcode, "
+    "plate": "Plate, Plate ID, Plate Name, Plate Barcode, OpenArrayPlate.SerialNumber, "
     "Filename, Experiment Name",
     "omit": "Omit, Omitted, Exclude, Excluded, Outlier, ThroughHole.Outlier",
     "include": "Include",
@@ -55,7 +56,10 @@ def places(header: Sequence[str], role: str) -> list[int]:
 def cq_places(header: Sequence[str]) -> list[int]:
     """The Cq column, or one for each replicate (Cq 1, Cq 2, ...)."""
     keys = [key(name) for name in header]
-    found = places(header, "cq") or [p for p, name in enumerate(keys) if _REPLICATE.fullmatch(name)]
+    found = places(header, "cq")
+    # With no column of samples, CT1 and CT2 are samples in a matrix.
+    if not found and places(header, "sample"):
+        found = [place for place, name in enumerate(header) if is_replicate(name)]
     # Beside wells or fluorescence, "Cycle" counts the points of a curve.
     if not found and "cycle" in keys and not places(header, "well") and _CURVES.isdisjoint(keys):
         return [keys.index("cycle")]

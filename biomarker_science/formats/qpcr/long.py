@@ -30,14 +30,16 @@ def read_long(grid: Grid) -> Wells:
     grid, parts = result_rows(grid, cq_places[0])
     refuse_overflow(grid)
     # LightCycler's samples are under "Name", which elsewhere could be anything.
-    sample = column(grid, "sample", also="name")
+    sample = _column(grid, "sample", also="name")
     well, notes = _wells(grid)
+    target, said = _targets(grid)
+    notes += said
     shared = {
-        "plate": column(grid, "plate").to_pandas(),
+        "plate": _column(grid, "plate").to_pandas(),
         "well": well,
         "sample": sample.to_pandas(),
-        "target": column(grid, "target").to_pandas(),
-        "task": values.tasks(column(grid, "task"), sample),
+        "target": target,
+        "task": values.tasks(_column(grid, "task"), sample),
         "line": grid.lines,
     }
     omitted = _flags(grid, "omit", empty=False) | ~_flags(grid, "include", empty=True)
@@ -63,7 +65,7 @@ def read_long(grid: Grid) -> Wells:
     return Wells(layout, frame, tuple(notes))
 
 
-def column(grid: Grid, role: str, also: str = "") -> pa.Array:
+def _column(grid: Grid, role: str, also: str = "") -> pa.Array:
     """The likeliest column for a role that holds anything, or else empty cells."""
     found = columns.places(grid.header, role)
     if also and not found:
@@ -76,6 +78,22 @@ def column(grid: Grid, role: str, also: str = "") -> pa.Array:
         if pc.max(pc.binary_length(cells)).as_py():
             return cells
     return pa.repeat("", len(grid.lines))
+
+
+def _targets(grid: Grid) -> tuple[pd.Series, list[str]]:
+    """An OpenArray has two assays for some miRNAs. They are not replicates of each other."""
+    names = _column(grid, "target").to_pandas()
+    if not columns.places(grid.header, "assay"):
+        return names, []
+    numbers = _column(grid, "assay").to_pandas().str.replace(r"_.*", "", regex=True)
+    if not (shared := numbers.groupby(names).transform("nunique") > 1).any():
+        return names, []
+    apart = names.mask(shared, names + " (assay " + numbers + ")")
+    note = (
+        f"Targets with more than one assay ({names[shared].nunique():,}) are kept apart, under "
+        f'names such as "{apart[shared].iloc[0][:80]}".'
+    )
+    return apart, [note]
 
 
 def _cq(raw: pa.Array, grid: Grid, place: int, layout: str) -> np.ndarray:
@@ -95,7 +113,7 @@ def _refuse_cells(grid: Grid, cells: pa.Array, bad: np.ndarray, message: str) ->
 
 
 def _wells(grid: Grid) -> tuple[np.ndarray, list[str]]:
-    cells = column(grid, "well")
+    cells = _column(grid, "well")
     names, numbers = values.each(cells, values.well_name), values.each(cells, values.well_number)
     numbered = numbers > 0
     message = "This is not a well. Write it like A1, up to P24, or delete the row."
@@ -109,7 +127,7 @@ def _wells(grid: Grid) -> tuple[np.ndarray, list[str]]:
 
 
 def _flags(grid: Grid, role: str, *, empty: bool) -> np.ndarray:
-    cells = column(grid, role)
+    cells = _column(grid, role)
     flags = values.each(cells, lambda text: _FLAGS.get(text.lower()) if text else empty)
     message = "Whether to omit this well is not clear. Write true or false, or leave it empty."
     _refuse_cells(grid, cells, pd.isna(flags), message)

@@ -6,6 +6,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
+from biomarker_science.formats import qpcr
 from biomarker_science.formats.export import write_xlsx
 from biomarker_science.formats.fragments import read_fragments
 from biomarker_science.formats.table import read_table
@@ -13,6 +14,7 @@ from biomarker_science.refusal import Refusal
 
 FILES = [path.read_bytes() for path in sorted((Path(__file__).parent / "samples").iterdir())]
 FILES.append(write_xlsx({"S": (["Sample Name", "Dye", "Size", "Height"], [["a", "B", 1.5, 2]])}))
+QPCR = [path.read_bytes() for path in sorted((Path(__file__).parent / "qpcr_samples").iterdir())]
 PIECES = st.sampled_from(
     [
         *(bytes([byte]) for byte in b"\t,;\"'\r\n -.0123456789:/e\xe9\x1f"),
@@ -23,8 +25,8 @@ NOISE = st.lists(PIECES, max_size=12).map(b"".join) | st.binary(max_size=12)
 
 
 @st.composite
-def damaged(draw):
-    data = draw(st.sampled_from([b"", b"a,b\n", *FILES]))
+def damaged(draw, files=FILES):
+    data = draw(st.sampled_from([b"", b"a,b\n", *files]))
     for _ in range(draw(st.integers(1, 4))):
         start = draw(st.integers(0, len(data)))
         data = data[:start] + draw(NOISE) + data[start + draw(st.integers(0, 6)) :]
@@ -48,3 +50,15 @@ def test_fragments(data):
         run = read_fragments(data, "t")
         assert set(run.arrays["reading"]) == set(run.readings.index)
         assert not (run.arrays["height"] < 0).any()
+
+
+@given(damaged(QPCR))
+def test_qpcr(data):
+    assert qpcr.is_plate_map(data) in (True, False)
+    with suppress(Refusal):
+        wells = qpcr.read(data, "t")
+        assert wells.frame["cq"].dropna().between(0, 100, inclusive="right").all()
+        assert not wells.frame.drop(columns="cq").isna().any(axis=None)
+        assert wells.summary["rows"]
+    with suppress(Refusal):
+        assert qpcr.read_plate_map(data, "t").frame["well"].str.fullmatch(r"[A-P]\d+").all()
