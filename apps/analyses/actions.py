@@ -2,7 +2,7 @@ from dataclasses import replace
 from functools import partial, update_wrapper
 from typing import Any
 
-from apps.analyses import dataset, downloads, schemas, selectors, services, setups
+from apps.analyses import adopting, dataset, downloads, platforms, schemas, selectors, services, setups
 from apps.analyses.diagnostics import actions as diagnostics
 from apps.analyses.frozen import selectors as frozen
 from apps.analyses.models import Analysis
@@ -27,6 +27,7 @@ def _detail(analysis: Analysis, by: Member) -> dict[str, Any]:
         "analysis": analysis,
         "is_stale": selectors.is_stale(analysis),
         "title": downloads.title_of(analysis),
+        "adoptable": adopting.offered(analysis),
     }
 
 
@@ -111,6 +112,7 @@ ANALYSIS_LIST = Listing(
     ]
     + [Button("Validate a frozen model", "new-validation", Permission.ANALYSE, _has_models)]
     + [Button("Update a frozen model", "new-update", Permission.ANALYSE, _has_models)]
+    + [platforms.BUTTON]
     + diagnostics.BUTTONS,
 )
 ANALYSIS = Detail(
@@ -125,20 +127,20 @@ EXPORT = Download(
 CANCEL = Action(
     "Cancel the analysis", services.cancel, Nothing, "analysis", reply=schemas.AnalysisReply
 )
-ADOPT_CUTOFFS = Action(
-    "Make an assay version with these limits",
-    services.adopt_cutoffs,
+ADOPT = Action(
+    "Make an assay version with these limits or references",
+    adopting.adopt,
     Nothing,
     then="assay",
     to_result=True,
-    intro="It is the assay's newest version with the estimated limits in place of its own. A round "
-    "keeps the version that it has until you recall it.",
+    intro="It is the assay's newest version with what this analysis found in place of its own. A "
+    "round keeps the version that it has until you recall it.",
     button="Make the version",
     done=lambda assay: (
         f"{assay.latest} is saved. New rounds use it; recall an older one to move it."
     ),
     reply=AssayReply,
-    ready=services.require_adoptable,
+    ready=adopting.require_adoptable,
 )
 REPORT = Detail(
     "Report",

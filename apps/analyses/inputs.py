@@ -36,7 +36,8 @@ def step_for(round: Round, name: str) -> Step | None:
 def own_settings(round: Round, settings: dict[str, Any], name: str = "") -> dict[str, Any]:
     """Without those of the feature step, which are stored among them."""
     of_step = step.settings.model_fields if (step := step_for(round, name)) else {}
-    return {name: value for name, value in settings.items() if name not in of_step}
+    others = {*of_step, *setups.of(name).for_attach}
+    return {name: value for name, value in settings.items() if name not in others}
 
 
 def step_settings(round: Round, settings: dict[str, Any]) -> BaseModel:

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from apps.analyses.compounds.models import Identification, Library  # noqa: F401
+from apps.analyses.haemolysis.models import DilutionSeries  # noqa: F401
 from apps.core.models import Job, Record, StoredFile, append_only
 from apps.randomization.models import Round
 from apps.studies.models import AssayVersion, Lab, Member, Study

@@ -1,8 +1,9 @@
-from apps.analyses import actions, contrasts, repeats
+from apps.analyses import actions, contrasts, platforms, repeats
 from apps.analyses.compounds import actions as compounds
 from apps.analyses.diagnostics import actions as diagnostics
 from apps.analyses.discordance import actions as discordance
 from apps.analyses.frozen import actions as frozen
+from apps.analyses.haemolysis import actions as haemolysis
 from apps.analyses.updating import actions as updating
 from apps.randomization.urls import ROUND
 from apps.studies.endpoints.routing import Routes
@@ -22,7 +23,7 @@ for name in ON_REQUEST:
     routes.both(f"{ROUND}analyses/{name}/", f"new-{name}", actions.starting(name))
 routes.both(ANALYSIS, "analysis", actions.ANALYSIS)
 routes.both(f"{ANALYSIS}export/", "export-analysis", actions.EXPORT)
-routes.both(f"{ANALYSIS}adopt/", "adopt-cutoffs", actions.ADOPT_CUTOFFS)
+routes.both(f"{ANALYSIS}adopt/", "adopt-findings", actions.ADOPT)
 routes.both(f"{ANALYSIS}repeat/", "repeat-analysis", repeats.REPEAT)
 routes.both(f"{ANALYSIS}cancel/", "cancel-analysis", actions.CANCEL)
 routes.both(f"{ANALYSIS}freeze/", "freeze", frozen.FREEZE)
@@ -45,3 +46,10 @@ routes.both("compounds/<uuid:identification>/export/", "export-compounds", compo
 routes.both("libraries/", "libraries", compounds.LIBRARY_LIST, post=compounds.UPLOAD_LIBRARY)
 routes.page("libraries/upload/", "upload-library", compounds.UPLOAD_LIBRARY)
 routes.both("libraries/<uuid:library>/", "library", compounds.LIBRARY)
+routes.both(f"{ROUND}analyses/platforms/", "new-platforms", platforms.COMPARE)
+SERIES = "assays/<uuid:assay>/dilution-series/"
+routes.both(SERIES, "dilution-series", haemolysis.LIST, post=haemolysis.UPLOAD)
+routes.page(f"{SERIES}upload/", "upload-series", haemolysis.UPLOAD)
+routes.both("dilution-series/<uuid:series>/", "series", haemolysis.SERIES)
+routes.both("dilution-series/<uuid:series>/export/", "export-series", haemolysis.EXPORT)
+routes.both("dilution-series/<uuid:series>/adopt/", "adopt-series", haemolysis.ADOPT)

@@ -25,6 +25,10 @@ MEASURED = {
     "Storage temperature": ("storage_celsius", "storage_temperature"),
     "Freeze-thaw count": ("freeze_thaws", "freeze_thaw", "freeze_thaw_cycles", "thaws"),
     "Time of injection": ("injected_at",),
+    "Haemolysis (A414)": ("a414",),
+    "Haemolysis score": ("hs_score", "haemolysis", "hemolysis"),
+    "Haemolysis (miRNA difference)": ("mir_difference",),
+    "Contamination": ("contamination",),
 }
 NAMED = {
     "Site": (

@@ -16,6 +16,8 @@ from biomarker_science.analyses.settings import (
     ContrastsSettings,
     CutoffsSettings,
     ExploreSettings,
+    ReferencesSettings,
+    ScreeningSettings,
     Settings,
     SignatureSettings,
     ValidationSettings,
@@ -102,7 +104,7 @@ ANALYSES: dict[str, Analysis] = {
             name="update",
             title="Update of a frozen model",
             description="How a frozen model does on new people, overall and by site; whether it "
-            "needs a new intercept, a recalibration or a refit; and what it adds to existing tests.",
+            "needs a new intercept, a recalibration or a refit; and what it adds to other tests.",
             settings=UpdateSettings,
             shape="samples",
             needs_outcomes=True,
@@ -206,6 +208,25 @@ ANALYSES: dict[str, Analysis] = {
             by_plan_only=True,
             module="agreement.platforms",
             raw=True,
+        ),
+        Analysis(
+            name="references",
+            title="Reference miRNAs",
+            description="Which few miRNAs are steady enough to normalize to, by geNorm and "
+            "NormFinder, and find what the global mean finds.",
+            settings=ReferencesSettings,
+            shape="samples",
+            needs_outcomes=True,
+            raw=True,
+        ),
+        Analysis(
+            name="screening",
+            title="Screening",
+            description="Which features differ between groups, each taken alone, with false "
+            "discoveries held in check: a volcano plot and a ranked table.",
+            settings=ScreeningSettings,
+            shape="samples",
+            needs_outcomes=True,
         ),
         Analysis(
             name="cutoffs",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from django.urls import URLResolver, get_resolver, reverse
 
 from apps.analyses.compounds.models import Identification, Library
+from apps.analyses.haemolysis.models import DilutionSeries
 from apps.analyses.models import Analysis, FrozenModel
 from apps.assays.models import Recall, Run, Upload
 from apps.coordination.models import Query
@@ -72,13 +73,14 @@ ARGUMENTS = {
     "round": of_round(Round, "pk"),
     "results-template.round": Argument(lambda w, _: getattr(w, "general", None), owner="lab"),
     "analysis": of_round(Analysis),
-    "adopt-cutoffs.analysis": of_round(Analysis, name="cutoffs"),
+    "adopt-findings.analysis": of_round(Analysis, name="cutoffs"),
     "repeat-analysis.analysis": of_round(Analysis, name="bias"),
     "freeze.analysis": of_round(Analysis, name="classifier"),
     "contrast-classifier.analysis": of_round(Analysis, name="contrasts"),
     "identify-compounds.analysis": of_round(Analysis, name="contrasts"),
     "identification": of_round(Identification, "analysis__round"),
     "library": of_study(Library),
+    "series": Argument(lambda world, _: _first(DilutionSeries, assay__study=world.study)),
     "frozenmodel": of_study(FrozenModel),
     "amendment": of_round(Amendment),
     "upload": of_lab(Upload),

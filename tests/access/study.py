@@ -6,6 +6,7 @@ from uuid import uuid4
 from django.test import Client
 
 from apps.analyses.compounds.models import Identification, Library
+from apps.analyses.haemolysis.models import DilutionSeries
 from apps.analyses.models import Analysis, FrozenModel
 from apps.core import files
 from apps.core.accounts.services import first_administrator_path, password_path
@@ -141,6 +142,9 @@ class FourRounds(Operations):
         library = Library.objects.create(
             study_id=self.study, number=1, name="own.msp", file=files.store(b"Name:"), **shared
         )
+        planted = {"file": library.file, "settings": {}, "report": analysis.report}
+        assay = analysis.round.assay_version.assay
+        DilutionSeries.objects.create(assay=assay, number=1, by=analysis.by, **planted)
         Identification.objects.create(
             analysis=analysis, library=library, report=analysis.report, **groups, **shared
         )

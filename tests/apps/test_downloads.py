@@ -31,6 +31,7 @@ ON_REQUEST = {
     },
     "signature": {"case": [CASE], "candidates": 2, "repeats": 1, "permutations": 1},
     "explore": {},
+    "screening": {"case": [CASE]},
     "cutoffs": {"control": [CONTROL], "min_pairs": 10},
 }
 
@@ -46,7 +47,9 @@ def test_every_analysis_runs_again_from_its_bundle_to_the_same_numbers(world, tm
     withdraw(world)
     stored = parts(world.plan().lock().unblind())
     # These take a frozen model, so test_frozen.py and test_diagnostics.py run their bundles.
-    for name in ANALYSES.keys() - stored.keys() - {"validation", "heat_maps", "peak_errors"}:
+    elsewhere = {"validation", "heat_maps", "peak_errors"}
+    elsewhere |= {"haemolysis", "platforms"}  # test_haemolysis.py
+    for name in ANALYSES.keys() - stored.keys() - elsewhere:
         started = world.statistician.post(f"new-{name}", world.round, body=ON_REQUEST[name])
         drain()
         stored[name] = world.monitor.get("analysis", started["id"])["analysis"]

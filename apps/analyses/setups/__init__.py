@@ -12,7 +12,7 @@ from apps.core.inputs.forms import Choices
 from apps.core.jobs import Attempt
 from apps.randomization.models import Round
 from apps.studies.endpoints import Action
-from apps.studies.models import Member
+from apps.studies.models import AssayVersion, Member
 from biomarker_science.analyses.dataset import Dataset
 
 Values = dict[str, Any]
@@ -30,9 +30,19 @@ PATHS = {
     "signature": "apps.analyses.signature:SETUP",
     "update": "apps.analyses.updating.setup:SETUP",
     "platforms": "apps.analyses.platforms:SETUP",
+    "references": "apps.analyses.references:SETUP",
+    "screening": "apps.analyses.setups.screening:SETUP",
     "validation": "apps.analyses.setups:OF_A_MODEL",
     "verdict": "apps.analyses.setups:OF_A_MODEL",
 }
+
+
+@dataclass(frozen=True)
+class Adoption:
+    """changes(version, found): the assay settings that change, given the report's `artifact`."""
+
+    artifact: str
+    changes: Callable[[AssayVersion, Any], Values]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +58,8 @@ class Setup:
     attach(data, analysis, attempt): the dataset, given the common one. `attempt` is None outside
         a job. It may complete `analysis.settings`.
     is_stale(analysis): whether what `attach` took from another round has changed since.
+    adoption: what a coordinator can take over into a new assay version.
+    for_attach: stored settings that only `attach` reads, and the method never sees.
     pools_labs: it can take every lab's results at once.
     follows_plan: it starts from the row filters and the visit of the round's plan.
     keeps_failed: codes with no usable trace keep their rows, as indeterminate results.
@@ -60,6 +72,8 @@ class Setup:
     form: Callable[[Action], Action] = lambda action: action
     attach: Callable[[Dataset, Analysis, Attempt | None], Dataset] = lambda data, *_: data
     is_stale: Callable[[Analysis], bool] = lambda analysis: False
+    adoption: Adoption | None = None
+    for_attach: tuple[str, ...] = ()
     pools_labs: bool = False
     follows_plan: bool = False
     keeps_failed: bool = False

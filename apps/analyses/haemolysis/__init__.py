@@ -1,0 +1,1 @@
+"""Red-cell dilution series. They belong to an assay, and hold no participant's material."""
