@@ -114,6 +114,9 @@ class AssayKind:
     A kind may supply these, and the portal offers nothing that it lacks:
 
     lab_settings: what each lab states about its instrument.
+    read_mapped(data, name, plate_map, map_name, settings): `read`, for an export that came with
+        a plate map.
+    repeat_flags: flags on a score that list a sample for a repeat, though it has a result.
     details: stored by position, so changing their order needs a migration.
     groups(settings): the reactions that a sample is split into (multiplex tubes).
     group_of(settings): the group whose controls answer for each analyte; else each is its own.
@@ -163,6 +166,8 @@ class AssayKind:
     call: Callable[[pd.DataFrame, pd.DataFrame, Any, Any], pd.DataFrame]
 
     lab_settings: type[BaseModel] = NoSettings
+    read_mapped: Callable[[bytes, str, bytes, str, Any], RunFile] | None = None
+    repeat_flags: Sequence[str] = ()
     details: Sequence[str] = ()
     groups: Callable[[Any], list[str]] = lambda settings: []
     group_of: Callable[[Any], dict[str, str]] | None = None

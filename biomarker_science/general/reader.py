@@ -55,7 +55,7 @@ def from_table(table: Table, settings: GeneralSettings | None = None) -> RunFile
         wells = _wells(table, layout, settings)
     # A code's wells belong together however it is spelled, and whatever is written around it.
     which, names = pd.factorize(wells["name"])
-    samples = np.array([_sample(name) for name in names.tolist()], dtype=object)[which]
+    samples = np.array([sample_of(name) for name in names.tolist()], dtype=object)[which]
     wells["reading"] = wells.groupby([samples, "analyte", "plate"], sort=False).ngroup()
     first = wells.drop_duplicates("reading", ignore_index=True)
     readings = first[["name", "plate", "line"]].assign(
@@ -137,7 +137,7 @@ def _wells(table: Table, layout: Layout, settings: GeneralSettings | None) -> pd
     return wells.sort_values("line", kind="stable", ignore_index=True)
 
 
-def _sample(name: str) -> str:
+def sample_of(name: str) -> str:
     codes = valid_codes(name.upper())
     return codes.pop() if len(codes) == 1 else name
 

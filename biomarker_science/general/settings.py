@@ -18,6 +18,14 @@ _TAKEN = {
 _ENDINGS = ("_call", "_qualifier", "_reason")
 
 
+def usable_name(name: str, *, taken: bool = False) -> str:
+    if not any(map(str.isalnum, name)):
+        raise ValueError("An analyte's name needs a letter or a digit.")
+    if taken or normalize(name) in _TAKEN or name.endswith(_ENDINGS):
+        raise ValueError("The portal's tables have a column of this name. Choose another.")
+    return name
+
+
 class Analyte(Checked):
     name: str = Field(
         min_length=1, max_length=100, title="Analyte", description="As the labs' tables name it."
@@ -52,11 +60,7 @@ class Analyte(Checked):
     @field_validator("name")
     @classmethod
     def _usable_name(cls, name: str) -> str:
-        if not any(map(str.isalnum, name)):
-            raise ValueError("An analyte's name needs a letter or a digit.")
-        if normalize(name) in _TAKEN or name.endswith(_ENDINGS):
-            raise ValueError("The portal's tables have a column of this name. Choose another.")
-        return name
+        return usable_name(name)
 
     @field_validator("direction")
     @classmethod

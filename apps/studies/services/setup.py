@@ -5,6 +5,7 @@ from django.db import transaction
 from pydantic import BaseModel
 
 from apps.core import audit
+from apps.core.inputs.schema import describe
 from apps.core.models import User
 from apps.studies.access import hold, service
 from apps.studies.models import Assay, AssayVersion, Member, Study
@@ -64,6 +65,9 @@ def revise_assay(assay: Assay, data: BaseModel, *, by: Member) -> Assay:
     """A change makes a new version. A round keeps the version that it has."""
     hold(assay.study)
     old, new = assay.latest, data.model_dump(mode="json")
+    # What no form shows stays as it was, unless it is given.
+    unseen = set(new) - {spec.name for spec in describe(type(data))} - data.model_fields_set
+    new |= {name: old.settings[name] for name in unseen if name in old.settings}
     if changed := [name for name in new if new[name] != old.settings.get(name)]:
         version = AssayVersion.objects.create(assay=assay, number=old.number + 1, settings=new)
         audit.record(
