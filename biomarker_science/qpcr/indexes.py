@@ -42,15 +42,11 @@ def _rows(
         yield sample, index, reading.value, reading.qualifier, grade, said, flags.get(grade, "")
     if (curve := settings.haemolysis_curve) and curve.index == index:
         if found := reading and h.contamination(curve, reading):
-            yield (
-                sample,
-                CONTAMINATION,
-                found.percent.value,
-                found.percent.qualifier,
-                "measured",
-                "",
-                "",
-            )
+            at = found.percent
+            yield sample, CONTAMINATION, at.value, at.qualifier, "measured", "", ""
+            for end, value in (("low", found.low), ("high", found.high)):
+                if value is not None:
+                    yield sample, f"{CONTAMINATION}_{end}", value, "", "measured", "", ""
         else:
             yield sample, CONTAMINATION, np.nan, "", "unknown", "Its index does not give it", ""
 

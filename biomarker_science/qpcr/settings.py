@@ -14,6 +14,7 @@ from biomarker_science.qpcr.names import by_key, key
 SCORE, CONTAMINATION = "targets_detected", "contamination"
 ENTERED = {name.lower(): f"Absorbance at {name[1:]} nm" for name in ABSORBANCES}
 EXTRAS = ENTERED | LABELS | {CONTAMINATION: "Red cells (%)"}
+EXTRAS |= {f"{CONTAMINATION}_{end}": f"Red cells (%), {end} limit" for end in ("low", "high")}
 MOST_TARGETS = 5000
 _RESERVED = by_key([SCORE, *EXTRAS])
 

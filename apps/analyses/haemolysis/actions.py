@@ -1,9 +1,7 @@
 from collections.abc import Mapping
-from dataclasses import replace
 
 from django.urls import reverse
 
-from apps.analyses.actions import ADOPT_CUTOFFS
 from apps.analyses.downloads import one_table
 from apps.analyses.haemolysis import schemas, selectors, services
 from apps.analyses.haemolysis.models import DilutionSeries
@@ -13,6 +11,7 @@ from apps.core.listing import ID, Column
 from apps.studies.endpoints import Action, Button, Detail, Download, Listing
 from apps.studies.models import Member
 from apps.studies.roles import Permission
+from apps.studies.schemas import AssayReply, Nothing
 from biomarker_science.qpcr.haemolysis import LABELS
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import Report
@@ -83,11 +82,15 @@ EXPORT = Download(
     _export,
     ["export", "table"],
 )
-ADOPT = replace(
-    ADOPT_CUTOFFS,
-    title="Make an assay version with these findings",
-    run=services.adopt_series,
-    intro="It is the assay's newest version with the affected miRNAs and the curve. A round keeps "
-    "the version that it has until you recall it.",
+ADOPT = Action(
+    "Make an assay version with these findings",
+    services.adopt_series,
+    Nothing,
+    then="assay",
+    to_result=True,
+    intro="It is the assay's newest version with the affected miRNAs and the curve.",
+    button="Make the version",
+    done=lambda assay: f"{assay.latest} is saved. Recall an older round to move it there.",
+    reply=AssayReply,
     ready=services.require_news,
 )

@@ -68,6 +68,16 @@ class HaemolysisSettings(Settings):
         json_schema_extra={"advanced": True},
     )
     detection_limit: DetectionLimit = 35
-    steady_mirna: str = Field(USUAL.steady_mirna, title="miRNA that red cells do not raise")
-    red_cell_mirna: str = Field(USUAL.red_cell_mirna, title="miRNA of red cells")
+    steady_mirna: str = Field(
+        USUAL.steady_mirna,
+        title="miRNA that red cells do not raise",
+        description="The first of the miRNA difference.",
+        json_schema_extra={"advanced": True},
+    )
+    red_cell_mirna: str = Field(
+        USUAL.red_cell_mirna,
+        title="miRNA of red cells",
+        description="Its Cq is subtracted from the other's.",
+        json_schema_extra={"advanced": True},
+    )
     confidence: Confidence = 0.95
