@@ -140,7 +140,7 @@ def _paths(
 ) -> None:
     beta, slope, step = vectors[0], vectors[1], vectors[2]
     for subset in range(len(members)):
-        size = np.int64(0)
+        size = 0
         for j in range(len(signed)):
             if members[subset, j]:
                 for i in range(signed.shape[1]):
