@@ -1,4 +1,4 @@
-"""A second frozen model in a dataset. Its step makes another table, which rides beside the first."""
+"""A second frozen model in a dataset. Its step makes another table, kept beside the first."""
 
 from dataclasses import replace
 

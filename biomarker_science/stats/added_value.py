@@ -37,7 +37,7 @@ class Added:
 
 
 def _measures(odds: np.ndarray, case: np.ndarray, shared: dict[str, Any]) -> np.ndarray:
-    """The AUC, then each net benefit. Risks are moved from the sample's prevalence by Bayes' rule."""
+    """The AUC, then each net benefit. Bayes' rule moves the risks to the prevalence."""
     risks, prevalence = shared["risks"], shared["prevalence"]
     acted = (odds + logit(prevalence) - logit(case.mean()))[:, None] >= logit(risks)
     sensitivity, specificity = acted[case].mean(axis=0), 1 - acted[~case].mean(axis=0)
