@@ -53,9 +53,9 @@ def read_long(grid: Grid) -> Wells:
     else:
         frame = pd.concat(frames).sort_values("line", kind="stable", ignore_index=True)
         frame["well"] = ""
-    _refuse_unnamed(frame)
+    frame = _named(frame, holes=layout == "OpenArray")
     if layout != "LightCycler":
-        named = (frame["target"] != "") | (frame["target"] == "").all()
+        named = (frame["target"] != "") | bool((frame["target"] == "").all())
         asked = np.flatnonzero(named & ~frame["omitted"])
         unmeasured, said = values.empty_cells(
             pa.array(frame["raw"].iloc[asked].tolist(), pa.string())
@@ -150,13 +150,14 @@ def _told_apart(frame: pd.DataFrame, parts: np.ndarray) -> pd.DataFrame:
     return frame
 
 
-def _refuse_unnamed(frame: pd.DataFrame) -> None:
+def _named(frame: pd.DataFrame, *, holes: bool) -> pd.DataFrame:
     """With no well to look up in a plate map, a row must name its sample and target."""
     loose = frame["well"] == ""
     if not loose.any():
-        return
+        return frame
     lacking = (frame["target"] == "") | ((frame["sample"] == "") & (frame["task"] == "sample"))
-    # An OpenArray has empty through-holes.
     unused = (frame["target"] == "") & (frame["sample"] == "") & frame["cq"].isna()
     rows = frame[loose & lacking & ~unused].drop_duplicates("line")
     refuse_rows(rows, "This row lacks its sample or its target. Fill it in, or delete the row.")
+    # Such a row is a remark, unless it is an OpenArray's empty through-hole.
+    return frame if holes else new_frame(frame[~(loose & unused)].reset_index(drop=True))

@@ -57,7 +57,7 @@ class Wells:
         }
 
 
-def new_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
+def new_frame(columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
     """The frame of `Wells`, from arrays or single values."""
     frame = pd.DataFrame(columns, columns=list(COLUMNS)).astype(COLUMNS)
     if frame.empty:

@@ -23,11 +23,12 @@ _TARGET = re.compile(
     re.IGNORECASE,
 )
 _CQ_SUFFIX = re.compile(r"[ _](c[qtp]|\(c[qtp]\))$", re.IGNORECASE)
+_STATISTICS = {"mean", "average", "median", "sd", "min", "max", "total", "sum", "globalmean"}
 # Columns about a row that may hold numbers, and yet are no Cq values.
 _ANNOTATIONS = {
     *(name for role in ("sample", "target", "well", "plate") for name in columns.NAMES[role]),
     *("", "no", "index", "row", "id", "group", "class", "batch", "run", "age", "replicate"),
-    *("mean", "average", "median", "sd", "min", "max"),
+    *_STATISTICS,
 }
 
 
@@ -39,9 +40,16 @@ def read_wide(grid: Grid, is_sample: Knows, is_target: Knows) -> Wells:
     label = (
         named[0] if named else next((p for p, c in enumerate(grid.columns) if filled(c).any()), 0)
     )
+    names = strip(grid.columns[label]).fill_null("")
+    derived = values.each(names, lambda name: columns.key(name) in _STATISTICS).astype(bool)
+    grid = take_rows(grid, np.flatnonzero(~derived))
     cells = {p: strip(column).fill_null("") for p, column in enumerate(grid.columns)}
     side = cells.pop(label)
     kept, notes = _cq_columns(grid, header, cells, label)
+    if derived.any():
+        notes.append(
+            f"Rows not read as Cq values: {', '.join(names.filter(derived).to_pylist()[:20])}."
+        )
     if len(kept) * len(side) > MAX_CELLS:
         raise Refusal(
             f"The table has more than {MAX_CELLS:,} Cq cells. Split it into several files."

@@ -138,6 +138,12 @@ def test_which_way_round_a_matrix_lies():
         read(unclear)
 
 
+def test_totals_and_remarks_are_no_results():
+    matrix = read(SAMPLES["wide_targets_down.csv"] + "Mean,19.8,22.75\n")
+    assert results(matrix) == results(read(SAMPLES["cfx.csv"] + "Checked\n")) == TRUTH
+    assert matrix.notes == ("Rows not read as Cq values: Mean.",)
+
+
 def test_a_matrix_keeps_repeated_and_starred_names_and_names_what_it_leaves_out():
     wells = read("Sample,Group,Age,miR-126,miR-126#,miR-126\nS1,case,61,20,25,21\n")
     assert list(wells.frame["target"]) == ["miR-126", "miR-126#", "miR-126"]
