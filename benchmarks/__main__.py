@@ -27,6 +27,7 @@ NAMES = [
     "protocol",
     "lists",
     "loads",
+    "references",
     "real",
 ]
 

@@ -2,7 +2,16 @@ from dataclasses import replace
 from functools import partial, update_wrapper
 from typing import Any
 
-from apps.analyses import adopting, dataset, downloads, platforms, schemas, selectors, services, setups
+from apps.analyses import (
+    adopting,
+    dataset,
+    downloads,
+    platforms,
+    schemas,
+    selectors,
+    services,
+    setups,
+)
 from apps.analyses.diagnostics import actions as diagnostics
 from apps.analyses.frozen import selectors as frozen
 from apps.analyses.models import Analysis

@@ -2,16 +2,11 @@
 
 from typing import Any
 
-from pydantic import BaseModel
-
-from apps.analyses.models import Analysis
-from apps.analyses.setups import Setup
-from apps.core.inputs.schema import validate
+from apps.analyses.setups import Adoption, Setup
 from apps.randomization.models import Round
 from apps.studies.models import AssayVersion
 from biomarker_science.refusal import Refusal
 
-NAME = "cutoffs"
 Limits = dict[str, dict[str, float]]
 
 
@@ -23,20 +18,11 @@ def _from_assay(round: Round) -> dict[str, Any]:
     }
 
 
-SETUP = Setup(dictated=_from_assay)
-
-
-def new_limits(analysis: Analysis) -> Limits:
-    return (
-        analysis.report["artifacts"]["limits"] if analysis.name == NAME and analysis.report else {}
-    )
-
-
-def with_limits(version: AssayVersion, limits: Limits) -> BaseModel:
+def _with_limits(version: AssayVersion, limits: Limits) -> dict[str, Any]:
     settings = version.rules.model_dump()
     if gone := set(limits) - {marker["name"] for marker in settings["markers"]}:
         raise Refusal(f"{version} no longer has {min(gone)}. Enter the limits under Set-up.")
-    panel = [marker | limits.get(marker["name"], {}) for marker in settings["markers"]]
-    if panel == settings["markers"]:
-        raise Refusal(f"{version} already has these limits.")
-    return validate(version.assay.method.settings, settings | {"markers": panel})
+    return {"markers": [marker | limits.get(marker["name"], {}) for marker in settings["markers"]]}
+
+
+SETUP = Setup(dictated=_from_assay, adoption=Adoption("limits", _with_limits))

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pandas as pd
 from pydantic import BaseModel
 
-from apps.analyses import cutoffs, dataset, inputs, selectors, setups
+from apps.analyses import dataset, inputs, selectors, setups
 from apps.analyses.models import Analysis
 from apps.core import audit, jobs
 from apps.core.inputs.schema import validate
@@ -13,11 +13,10 @@ from apps.randomization.models import Round
 from apps.randomization.selectors import labs_in
 from apps.randomization.services.kits import claim_kits
 from apps.studies import selectors as design
-from apps.studies.access import hold, service
-from apps.studies.models import Assay, Lab, Member, OutcomeGroup
+from apps.studies.access import service
+from apps.studies.models import Lab, Member, OutcomeGroup
 from apps.studies.roles import Permission
 from apps.studies.schemas import Nothing
-from apps.studies.services.setup import revise_assay
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.kinds import KINDS
 from biomarker_science.refusal import Refusal
@@ -213,24 +212,6 @@ def remake_report(round: Round, data: Nothing, *, by: Member) -> None:
     if (verdict := selectors.verdict(round)) and not (verdict.report or verdict.job.is_pending):
         queue_verdict(round, verdict.settings, verdict.lab, verdict.notes, by)
     queue_report(round, by)
-
-
-def require_adoptable(analysis: Analysis, by: Member) -> None:
-    if not cutoffs.new_limits(analysis):
-        raise Refusal("Only a finished analysis of cut-offs has limits to take over.")
-    if selectors.is_stale(analysis):
-        raise Refusal("The round's data have changed since this ran. Have it run again first.")
-
-
-@service(Permission.SET_UP)
-def adopt_cutoffs(analysis: Analysis, data: Nothing, *, by: Member) -> Assay:
-    """A new assay version: the newest one, with this analysis's limits. No round moves to it."""
-    require_adoptable(analysis, by)
-    assay = analysis.round.assay_version.assay
-    hold(assay.study)
-    revise_assay(assay, cutoffs.with_limits(assay.latest, cutoffs.new_limits(analysis)), by=by)
-    audit.record("cutoffs.adopted", analysis, by=by, new={"assay": str(assay.latest)})
-    return assay
 
 
 @service(Permission.ANALYSE)

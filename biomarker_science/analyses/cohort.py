@@ -94,6 +94,26 @@ def select(data: Dataset, settings: OutcomeSettings) -> Cohort:
     )
 
 
+def everyone(data: Dataset, settings: OutcomeSettings) -> Cohort:
+    """With no cases named, no outcome is needed and none is left out."""
+    if settings.control:
+        raise Refusal("Name the cases too, or leave the controls out.", field="case")
+    data = filtered(data, settings.where)
+    if settings.outcome == "outcome" and not columns.first_column(data, "outcome"):
+        data = replace(data, table=data.table.assign(outcome=None))
+    group = columns.groups(data.table[columns.column(data, settings.outcome, "outcome")])
+    person = columns.participant_column(data, settings.participant)
+    return Cohort(
+        data,
+        # Only so that a column which gives the outcome away is still noticed.
+        case=group.isin(group[group != ""].mode()[:1]).to_numpy(),
+        group=group.to_numpy(),
+        participant=columns.identities(data, person) if person else np.arange(len(group)),
+        participant_column=person,
+        site=None,
+    )
+
+
 def _looks_like(other: str, case: str) -> bool:
     """Stray punctuation, or a slip in one long word. Not `no cancer`, `atypical` or `grade 2`."""
     other = other.strip(".,;:!?*'\"` ")

@@ -128,13 +128,13 @@ def test_cutoffs_become_a_version_in_one_step(world):
         for r in rows
         if r["code"] in healthy and r["value"] and not r["qualifier"]
     ]
-    world.statistician.post("adopt-cutoffs", analysis, status=403)
-    world.coordinator.post("adopt-cutoffs", analysis)
+    world.statistician.post("adopt-findings", analysis, status=403)
+    world.coordinator.post("adopt-findings", analysis)
     latest = world.coordinator.get("assay", world.assay)["latest"]
     [fga] = [marker for marker in latest["settings"]["markers"] if marker["name"] == "FGA"]
     lower = math.exp(statistics.mean(logs) - 3 * statistics.stdev(logs))
     assert (fga["lower"], version_of(world)) == (pytest.approx(lower, abs=5e-4), 1)
-    assert "already has" in world.coordinator.refusal("adopt-cutoffs", analysis)
+    assert "already has" in world.coordinator.refusal("adopt-findings", analysis)
 
 
 def test_a_blinded_round_cannot_be_recalled_so_that_only_negatives_fail(called):

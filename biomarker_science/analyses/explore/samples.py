@@ -9,7 +9,6 @@ import numpy as np
 from biomarker_science.analyses import cohort, columns, features
 from biomarker_science.analyses.bias.fields import LARGEST
 from biomarker_science.analyses.dataset import Dataset
-from biomarker_science.analyses.filters import filtered
 from biomarker_science.analyses.settings import ExploreSettings
 from biomarker_science.learning import preparing
 from biomarker_science.refusal import Refusal
@@ -66,7 +65,7 @@ class Samples:
 
 
 def read(data: Dataset, settings: ExploreSettings) -> Samples:
-    chosen = cohort.select(data, settings) if settings.case else _everyone(data, settings)
+    chosen = cohort.select(data, settings) if settings.case else cohort.everyone(data, settings)
     numbers = data.table.index.get_indexer(chosen.data.table.index) + 1
     data = chosen.data
     if (cells := len(data.table) * len(settings.features or data.table.columns)) > MOST_CELLS:
@@ -118,26 +117,6 @@ def read(data: Dataset, settings: ExploreSettings) -> Samples:
         scale,
         len(np.unique(chosen.participant[kept])),
         {"more than half blank": labels[sparse].tolist(), "constant": labels[constant].tolist()},
-    )
-
-
-def _everyone(data: Dataset, settings: ExploreSettings) -> cohort.Cohort:
-    """With no cases named, no outcome is needed and none is left out."""
-    if settings.control:
-        raise Refusal("Name the cases too, or leave the controls out.", field="case")
-    data = filtered(data, settings.where)
-    if settings.outcome == "outcome" and not columns.first_column(data, "outcome"):
-        data = replace(data, table=data.table.assign(outcome=None))
-    group = columns.groups(data.table[columns.column(data, settings.outcome, "outcome")])
-    person = columns.participant_column(data, settings.participant)
-    return cohort.Cohort(
-        data,
-        # Only so that a column which gives the outcome away is still noticed.
-        case=group.isin(group[group != ""].mode()[:1]).to_numpy(),
-        group=group.to_numpy(),
-        participant=columns.identities(data, person) if person else np.arange(len(group)),
-        participant_column=person,
-        site=None,
     )
 
 

@@ -12,6 +12,8 @@ from biomarker_science.analyses.settings.common import OutcomeSettings, Settings
 from biomarker_science.analyses.settings.contrasts import ContrastsSettings
 from biomarker_science.analyses.settings.cutoffs import CutoffsSettings
 from biomarker_science.analyses.settings.explore import ExploreSettings
+from biomarker_science.analyses.settings.references import ReferencesSettings
+from biomarker_science.analyses.settings.screening import ScreeningSettings
 from biomarker_science.analyses.settings.signature import SignatureSettings
 from biomarker_science.analyses.settings.validation import ValidationSettings
 from biomarker_science.analyses.settings.verdict import VerdictSettings
@@ -25,6 +27,8 @@ __all__ = [
     "CutoffsSettings",
     "ExploreSettings",
     "OutcomeSettings",
+    "ReferencesSettings",
+    "ScreeningSettings",
     "Settings",
     "SignatureSettings",
     "ValidationSettings",

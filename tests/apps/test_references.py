@@ -1,0 +1,37 @@
+import json
+
+from click.testing import CliRunner
+
+from biomarker_portal.cli import main
+from biomarker_science.simulate import qpcr
+from tests.qpcr_world import QpcrWorld
+from tests.world import CASE, drain
+
+
+def test_chosen_references_become_an_assay_version_and_screening_takes_the_panel(db, tmp_path):
+    world = QpcrWorld().enrol().open_round().randomize().deliver().run_labs().lock().unblind()
+    # No candidate is then dropped by chance, so there is always a set.
+    lenient = {"references": {"alpha": 1e-12, "correlation": 1}, "screening": {}}
+    ids, reports = {}, {}
+    for name, more in lenient.items():
+        body = {"case": [CASE], **more}
+        ids[name] = world.statistician.post(f"new-{name}", world.round, body=body)["id"]
+        drain()
+        analysis = world.monitor.get("analysis", ids[name])["analysis"]
+        assert analysis["report"], analysis["job"]
+        reports[name], path = analysis["report"], tmp_path / f"{name}.zip"
+        path.write_bytes(world.monitor.get("export-analysis", ids[name], export="bundle"))
+        again = CliRunner().invoke(main, ["analyze", name, str(path), "--json"])
+        assert json.loads(again.stdout)["tables"] == reports[name]["tables"]
+    assert set(qpcr.MARKERS) <= set(reports["screening"]["artifacts"]["features"]) <= {*world.panel}
+    assert "log2 fold change" in json.dumps(reports["screening"]["figures"][0])
+
+    chosen, assay = (
+        reports["references"]["artifacts"]["references"],
+        world.round.assay_version.assay,
+    )
+    assert "Only a finished" in world.coordinator.refusal("adopt-findings", ids["screening"])
+    world.statistician.post("adopt-findings", ids["references"], status=403)
+    world.coordinator.post("adopt-findings", ids["references"])
+    assert [v.rules.references for v in assay.versions.order_by("number")] == [[], chosen]
+    assert "already has" in world.coordinator.refusal("adopt-findings", ids["references"])
