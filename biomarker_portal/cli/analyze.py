@@ -7,20 +7,22 @@ from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
 import click
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from biomarker_science.analyses.registry import ANALYSES, Analysis
 from biomarker_science.analyses.settings import Settings
+from biomarker_science.qpcr.step_settings import CqTable
 from biomarker_science.refusal import Problem, Refusal
 
 if TYPE_CHECKING:
     from biomarker_science.analyses.bundle import Manifest
 
 BAR = 30
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
 class ListingSettings(click.Command):
@@ -32,6 +34,10 @@ class ListingSettings(click.Command):
                 fields = analysis.settings.model_fields.items()
                 in_order = sorted(fields, key=lambda item: not item[1].is_required())
                 formatter.write_dl([(name, _help(field)) for name, field in in_order])
+        with formatter.section("Settings for a table of Cq values"):
+            formatter.write_text("With `normalization` set, the analysis gets normalized values.")
+            formatter.write_paragraph()
+            formatter.write_dl([(name, _help(f)) for name, f in CqTable.model_fields.items()])
 
 
 @click.command(cls=ListingSettings)
@@ -99,8 +105,8 @@ def analyze(
     _check_target(bundle_path, "--bundle", table, ".zip")
     _check_target(model_path, "--freeze", table, ".json")
 
-    from biomarker_portal.cli import frozen
-    from biomarker_science.analyses import bundle
+    from biomarker_portal.cli import frozen, normalizing
+    from biomarker_science.analyses import bundle, normalized
     from biomarker_science.analyses.bundle import rerun
     from biomarker_science.analyses.from_file import read_dataset
     from biomarker_science.local_executor import LocalExecutor
@@ -108,7 +114,10 @@ def analyze(
     from biomarker_science.report.text import render_text
 
     model = frozen.named(analysis, given)
-    given |= model.settings
+    other = frozen.existing(analysis, given)
+    of_cq = {key: given.pop(key) for key in set(given) - set(analysis.settings.model_fields)}
+    has_cq = normalizing.is_asked(of_cq, model, bundle.is_bundle(table))
+    given |= model.settings | other.settings
     stored, fingerprint, is_same, said = None, "", True, ""
     if bundle.is_bundle(table):
         with _about(table):
@@ -118,10 +127,15 @@ def analyze(
         where = [*kept.where, *given.get("where", [])]
         settings = _settings(analysis, kept.model_dump() | given | {"where": where})
         data = stored.data
+    elif has_cq:
+        settings, how = _settings(analysis, given), _checked(CqTable, of_cq)
+        data, settings = normalizing.read(table, analysis, settings, how, model)
     else:
         settings = _settings(analysis, given)
-        data = read_dataset(table.read_bytes(), table.name, analysis, settings, model.columns)
+        read = [*model.columns, *other.columns]
+        data = read_dataset(table.read_bytes(), table.name, analysis, settings, read)
     data = replace(data, model=model.text or data.model)
+    data = replace(data, existing_model=other.text or data.existing_model)
     freezing = frozen.Freezing(model_path, most_blank, row)
     freezing.require_possible(name, data, settings)
 
@@ -146,6 +160,7 @@ def analyze(
             is_same, said = rerun.compare(stored, report)
         note = f"Bundle {fingerprint}. {stored.manifest.source} {said}"
         report = report.model_copy(update={"notes": [note, *report.notes]})
+    report = normalized.described(report, data, is_frozen=bool(data.model))
     if out:
         _write(out, render_page(report).encode(), "--out")
     click.echo(report.model_dump_json() if as_json else render_text(report, full=full))
@@ -186,15 +201,17 @@ def _kept_settings(analysis: Analysis, manifest: "Manifest") -> Settings:
 
 def _given(analysis: Analysis, pairs: tuple[str, ...]) -> dict[str, Any]:
     fields = analysis.settings.model_fields
+    fields = fields if analysis.raw else CqTable.model_fields | fields
     values: dict[str, Any] = {}
     for pair in pairs:
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not equals:
             raise Refusal(f'"{pair}" has no value. Write NAME=VALUE.', field="--set")
         if name not in fields:
+            own = ", ".join(analysis.settings.model_fields)
             near = "".join(f" Did you mean {n}?" for n in get_close_matches(name, fields, 1))
             raise Refusal(
-                f'{analysis.name} has no setting "{name}".{near} It takes {", ".join(fields)}.',
+                f'{analysis.name} has no setting "{name}".{near} It takes {own}.',
                 field="--set",
             )
         if get_origin(fields[name].annotation) is list:
@@ -208,9 +225,13 @@ def _given(analysis: Analysis, pairs: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _settings(analysis: Analysis, values: dict[str, Any]) -> Settings:
-    fields = analysis.settings.model_fields
+    return _checked(analysis.settings, values)
+
+
+def _checked(schema: type[Schema], values: dict[str, Any]) -> Schema:
+    fields = schema.model_fields
     try:
-        return analysis.settings(**values)
+        return schema(**values)
     except ValidationError as invalid:
         problems = []
         for error in invalid.errors():

@@ -1,10 +1,10 @@
 """Frozen models' files, as `biomarker-portal analyze` reads and writes them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.dataset import Dataset, Traced
 from biomarker_science.analyses.frozen import kinds
 from biomarker_science.analyses.frozen.refusals import HOLDS_ROWS
 from biomarker_science.analyses.registry import Analysis
@@ -24,6 +24,8 @@ class Named:
     text: str = ""
     columns: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+    # Its step, if that takes a table.
+    step: Traced | None = None
 
 
 def named(analysis: Analysis, given: dict[str, Any]) -> Named:
@@ -43,7 +45,19 @@ def named(analysis: Analysis, given: dict[str, Any]) -> Named:
     settings = {name: value for name, value in follow if name in analysis.settings.model_fields}
     if stated := set(given) & set(settings) - {"frozen"}:
         raise Refusal("This comes from the frozen model. Leave it out.", field=min(stated))
-    return Named(text, [*model.features, *model.needs], settings)
+    step = next((Traced(s.kind, s.state) for s in model.steps if s.takes == "table"), None)
+    return Named(text, [*model.features, *model.needs], settings, step)
+
+
+def existing(analysis: Analysis, given: dict[str, Any]) -> Named:
+    """The model of `--set existing_model=FILE`, to which an update compares its own."""
+    if not given.get("existing_model"):
+        return Named()
+    try:
+        model = named(analysis, {"frozen": given["existing_model"]})
+    except Refusal as refusal:
+        raise Refusal(refusal.problems[0].message, field="existing_model") from None
+    return replace(model, settings={"existing_model": model.settings["frozen"]})
 
 
 @dataclass(frozen=True)

@@ -197,20 +197,26 @@ def marked(data: Dataset, names: Sequence[str], sign: str) -> np.ndarray:
     return found
 
 
+def without_spare_bounds(
+    data: Dataset, names: Sequence[str], values: np.ndarray, group: np.ndarray
+) -> np.ndarray:
+    """A step's non-detect is no number to average: it is blank where its group has a measured
+    value. `group` holds every number from 0.
+    """
+    if not (data.traced and isinstance(data.traced.step, TableStep)):
+        return values
+    below = marked(data, names, "<") & np.isin(names, list(data.traced.positions))
+    measured = pd.DataFrame(~below & ~np.isnan(values)).groupby(group).any().to_numpy()[group]
+    return np.where(below & measured, np.nan, values)
+
+
 def combined(
     data: Dataset, names: Sequence[str], values: np.ndarray, group: np.ndarray
 ) -> np.ndarray:
-    """One row for each group of replicates. `group` holds every number from 0.
-
-    A step's non-detect is no number: it stands only where the group has no measured value.
-    """
-
-    def together(cells: np.ndarray) -> np.ndarray:
-        return np.array(pd.DataFrame(cells).groupby(group).agg(data.combine), float, order="C")
-
-    if not (data.traced and isinstance(data.traced.step, TableStep)):
-        return together(values)
-    below = marked(data, names, "<") & np.isin(names, list(data.traced.positions))
-    measured = together(np.where(below, np.nan, values))
-    floor = pd.DataFrame(values).groupby(group).min().to_numpy(float)
-    return np.ascontiguousarray(np.where(np.isnan(measured), floor, measured))
+    """One row for each group of replicates."""
+    together = pd.DataFrame(without_spare_bounds(data, names, values, group)).groupby(group)
+    rows = together.agg(data.combine)
+    if data.traced and isinstance(data.traced.step, TableStep):
+        # A mean of equal values can be off in its last bit, which would break their tie.
+        rows = rows.clip(together.min(), together.max())
+    return np.array(rows, dtype=float, order="C")

@@ -63,3 +63,20 @@ class Normalization(Checked):
         if self.reference_mirnas and self.normalization.startswith("global"):
             raise ValueError("A global mean takes no reference miRNAs. Choose one or the other.")
         return self
+
+
+class CqTable(Normalization):
+    """For a plain table, which has no assay to say these."""
+
+    cq_columns: list[str] = Field(
+        default=[],
+        title="Columns of Cq values",
+        description="By default, those named like a miRNA, a spike-in or a small-RNA control.",
+    )
+    detection_limit: float = Field(
+        default=35,
+        ge=10,
+        le=60,
+        title="Detection limit (Cq)",
+        description="A Cq at or past this is a non-detect. A frozen model brings its own.",
+    )

@@ -10,7 +10,7 @@ from biomarker_science.analyses import columns, handling
 from biomarker_science.analyses.bias import fields, plot, prediction, strata, tables, words
 from biomarker_science.analyses.bias.findings import Findings, Results, find
 from biomarker_science.analyses.cohort import Cohort
-from biomarker_science.analyses.features import Features
+from biomarker_science.analyses.features import Features, without_spare_bounds
 from biomarker_science.analyses.settings import OutcomeSettings
 from biomarker_science.executor import Executor
 from biomarker_science.report import Figure, Repeat, Report, Table
@@ -115,7 +115,8 @@ def audit(
     parts = [np.empty((len(cohort.case), 0)) if score is None else score[:, None]]
     labels = [] if score is None else [label]
     if features:
-        parts, labels = [*parts, features.values], [*labels, *features.labels]
+        own = without_spare_bounds(cohort.data, features.names, features.values, cohort.participant)
+        parts, labels = [*parts, own], [*labels, *features.labels]
     results = Results(labels, np.hstack(parts).astype(float), has_score=score is not None)
     sign = -1 if getattr(settings, "direction", "higher") == "lower" else 1
     found = find(cohort, chosen, results, settings.seed)
