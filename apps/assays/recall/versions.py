@@ -85,5 +85,5 @@ def changed_settings(old: AssayVersion, new: AssayVersion) -> list[dict[str, Any
     return [
         {"setting": name, "old": was, "new": now}
         for name, (was, now) in pairs.items()
-        if was != now and {was, now} != {None, ""}
+        if was != now and (was, now) not in [(None, ""), ("", None)]
     ]

@@ -43,8 +43,7 @@ def _fit(index: Index, percent: pd.Series, values: pd.Series, confidence: float)
     if scale == "log":
         points = points[points["percent"] > 0]
     # One reading of a tube, copied to each of its rows, is still one reading.
-    if (points.groupby("percent")["value"].nunique() == 1).all():
-        points = points.drop_duplicates()
+    points = points.drop_duplicates()
     known, y = points.to_numpy(float).T
     fit = Fit(index, known, y)
     if len(set(known)) < FEWEST_LEVELS:

@@ -50,7 +50,7 @@ def test_cannot_tell_is_not_unaffected_and_a_non_detect_is_no_number():
         "rises": ["Affected", 0.2],
         "appears": ["Affected", 0.2],
         "steady": ["Unaffected", None],
-        **dict.fromkeys(["noisy", "absent", "flickers"], ["Cannot tell", None]),
+        **{name: ["Cannot tell", None] for name in ("noisy", "absent", "flickers")},
     }
     half = stats.t.ppf(1 - 0.025 / 3, 8) * 0.1 * np.sqrt(2 / 3)
     assert rows["rises"][3:6] == pytest.approx([4, 4 - half, 4 + half])
