@@ -13,7 +13,7 @@ STUDY = "studies/<uuid:study>/"
 PACKAGES = [
     *("studies", "specimens", "randomization", "randomization.batches", "randomization.selection"),
     *("randomization.custody", "assays", "assays.recall", "assays.overrides", "assays.injections"),
-    *("assays.spectra", "analyses", "validation", "coordination"),
+    *("assays.spectra", "assays.qpcr", "analyses", "validation", "coordination"),
     *("coordination.queries", "coordination.export", "coordination.dashboard"),
 ]
 ROUTES = [import_module(f"apps.{package}.urls").routes for package in PACKAGES]

@@ -137,6 +137,8 @@ def _guide(round: Round, by: Member) -> dict[str, Any]:
 def _upload_schema(round: Round, by: Member) -> type[schemas.NewUpload]:
     if round.method.table_guide:
         return schemas.NewTables
+    if round.method.read_mapped:
+        return schemas.NewPlates
     return schemas.NewTraces if round.method.features else schemas.NewUpload
 
 

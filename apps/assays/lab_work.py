@@ -8,6 +8,7 @@ from django.db.models import Case, F, Q, QuerySet, When
 from apps.assays import repeats, schemas, selectors
 from apps.assays.actions import lab_choices, only_lab
 from apps.assays.models import Result, Run
+from apps.assays.models.runs import HAS_RESULT
 from apps.assays.services import replacements, uploads, yields
 from apps.assays.tables import takes_uploads
 from apps.core.downloads import Attachment
@@ -35,7 +36,9 @@ ALIQUOT = Column("aliquot", type="uuid", on_page=False)
 
 def _repeats(round: Round, by: Member) -> Any:
     return repeats.repeats(round, by).annotate(
-        to_ask=Case(When(~repeats.ASKED & Q(analyte=round.method.score), then=F("aliquot"))),
+        to_ask=Case(
+            When(~repeats.ASKED & ~HAS_RESULT & Q(analyte=round.method.score), then=F("aliquot"))
+        ),
         to_cancel=Case(When(repeats.LAB_ASKED, then=F("aliquot"))),
     )
 
@@ -60,6 +63,7 @@ def _requests(round: Round, by: Member) -> list[Column]:
 def _repeat_options(round: Round, by: Member) -> Choices:
     words = round.method.statuses
     causes = {s: words[s] for s in (Result.FAILED, Result.QNS, Result.MISMATCH) if s in words}
+    causes = causes | ({"usable": words["usable"]} if round.method.repeat_flags else {})
     return {**lab_options(round, by), "status": causes | {Result.INCOMPLETE: "Not reported"}}
 
 
@@ -68,20 +72,22 @@ def _yield_options(round: Round, by: Member) -> Choices:
     return {**lab_options(round, by), "status": words}
 
 
-def _codes(round: Round, by: Member) -> QuerySet[Aliquot]:
+def own_codes(round: Round, by: Member) -> QuerySet[Aliquot]:
     labs = uploads.own_labs(round, by)
     return round.aliquots.filter(lab__in=labs, is_retired=False).order_by("lab__name", "position")
 
 
 def _to_type(round: Round, by: Member) -> dict[str, Any]:
     """Someone who works for several labs has yet to say which."""
-    codes = _codes(round, by).exclude(entries__analyte=DNA).values_list("code", flat=True)
+    codes = own_codes(round, by).exclude(entries__analyte=DNA).values_list("code", flat=True)
     return {"rows": [{"code": code} for code in codes[:TYPED_ROWS]] if only_lab(round, by) else []}
 
 
 def _template(round: Round, by: Member, query: Mapping[str, Any]) -> Attachment:
     yields.require_dna(round, by)
-    rows = [[code, None, lab] for code, lab in _codes(round, by).values_list("code", "lab__name")]
+    rows = [
+        [code, None, lab] for code, lab in own_codes(round, by).values_list("code", "lab__name")
+    ]
     guide = dictionary(describe(schemas.YieldRow))
     sheets: dict[str, Any] = {"Urine DNA": (["code", DNA, "lab"], rows), "Guide": guide}
     return Attachment("urine DNA.xlsx", write_xlsx(sheets, text_columns=["code"]))
@@ -98,7 +104,7 @@ def _results_template(round: Round, by: Member, query: Mapping[str, Any]) -> Att
     if not method.table_guide:
         raise Refusal("This round's assay takes the instrument's exports, not a filled-in table.")
     labels = [measure.label for measure in method.measured.values()]
-    wanted = _codes(round, by).exclude(pk__in=selectors.with_results(round))
+    wanted = own_codes(round, by).exclude(pk__in=selectors.with_results(round))
     several = not only_lab(round, by)
     rows = [
         [code, *[None] * len(labels), *[lab] * several]

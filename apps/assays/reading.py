@@ -25,9 +25,15 @@ def read(run: Run, method: Method) -> None:
     """Fill in `FIELDS`, or raise a Refusal. The caller saves the run."""
     data = files.read(run.file)
     try:
-        found = method.read(data, run.base_name, method.rules)
+        if run.plate_map and method.read_mapped:
+            plan = files.read(run.plate_map), run.plate_map_name
+            found = method.read_mapped(data, run.base_name, *plan, method.rules)
+        else:
+            found = method.read(data, run.base_name, method.rules)
     except Refusal as refusal:
-        source = refusal.source.replace(run.base_name, run.name, 1)
+        source = refusal.source
+        if source != run.plate_map_name:
+            source = source.replace(run.base_name, run.name, 1)
         raise Refusal(refusal.problems, source=source or run.name) from None
     except SoftTimeLimitExceeded:
         raise

@@ -6,7 +6,7 @@ from django.db.models import Case, Q, QuerySet, Value, When
 
 from apps.assays import selectors
 from apps.assays.models import Result
-from apps.assays.models.runs import HAS_RESULT, UNFIT
+from apps.assays.models.runs import FLAGGED, HAS_RESULT, UNFIT
 from apps.randomization.models import Round
 from apps.studies.models import Member
 
@@ -19,6 +19,7 @@ LAB_ASKS = "The lab asks for a new aliquot."
 LAB_ASKED = Q(aliquot__replacement_reason=LAB_ASKS)
 STEPS = {
     "repeat": "Run it again",
+    "part": "It counts without what failed. Run that again if you can",
     "check": "Check the labels, then run it again",
     "replace": "Ask for a new aliquot, or leave it as QNS",
     "wait": "A new aliquot has been asked for",
@@ -32,14 +33,17 @@ def repeats(round: Round, by: Member) -> QuerySet[Any]:
     asked = round.aliquots.filter(replacement_reason=LAB_ASKS).values_list("pk", flat=True)
     likely = UNFIT | Q(aliquot__in=list(asked))
     method = round.method
-    owed = selectors.results(round, by).filter(likely, analyte__in=method.outcomes)
     listed = TO_REPEAT | (LAB_ASKED & Q(analyte=method.score))
+    for flag in method.repeat_flags:
+        likely, listed = likely | FLAGGED, listed | Q(flags__contains=flag)
+    owed = selectors.results(round, by).filter(likely, analyte__in=method.outcomes)
     return owed.filter(listed, aliquot__is_retired=False).annotate(
         step=Case(
             When(LAB_ASKED & HAS_RESULT, then=Value("cancel")),
             When(ASKED, then=Value("wait")),
             When(status=Result.QNS, then=Value("replace")),
             When(status=Result.MISMATCH, then=Value("check")),
+            When(HAS_RESULT & ~TO_REPEAT, then=Value("part")),
             default=Value("repeat"),
         ),
     )
@@ -47,4 +51,4 @@ def repeats(round: Round, by: Member) -> QuerySet[Any]:
 
 def waiting(round: Round, by: Member) -> QuerySet[Any]:
     """Those that wait for the lab."""
-    return repeats(round, by).exclude(step__in=["wait", "replace"])
+    return repeats(round, by).exclude(step__in=["wait", "replace", "part"])

@@ -64,6 +64,15 @@ class NewTraces(NewUpload):
     )
 
 
+class NewPlates(NewUpload):
+    files: list[File] = Field(
+        min_length=1,
+        title="Instrument exports",
+        description="Files, or a zip of them. With a LightCycler export, drop its plate map too. "
+        'For several plates, name each map after its export: "run7.txt" and "run7 map.csv".',
+    )
+
+
 class NewTables(NewUpload):
     files: list[File] = Field(min_length=1, title="Tables of results")
 
@@ -131,6 +140,7 @@ class RunReply(Reply):
     id: UUID
     name: str
     sha256: str = Field(validation_alias="file_id")
+    plate_map_name: str
     state: str
     reason: str
     controls: str = Field(description="Once confirmed: passed, failed or unproven.")

@@ -352,6 +352,7 @@ class Migration(migrations.Migration):
                 ),
                 ("number", models.PositiveIntegerField()),
                 ("name", models.TextField()),
+                ("plate_map_name", models.TextField(blank=True)),
                 (
                     "state",
                     models.CharField(
@@ -409,6 +410,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="studies.lab",
+                    ),
+                ),
+                (
+                    "plate_map",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="core.storedfile",
                     ),
                 ),
                 (

@@ -83,6 +83,9 @@ class Run(Record):
     number = models.PositiveIntegerField()
     name = models.TextField()
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    # For an export that names only wells. It can be changed until the run is confirmed.
+    plate_map = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    plate_map_name = models.TextField(blank=True)
     state = models.CharField(max_length=12, choices=State, default=State.PENDING)
     reason = models.TextField(blank=True)
     layout = models.CharField(max_length=100, blank=True)

@@ -14,7 +14,7 @@ from apps.assays import controls
 from apps.assays.models import Assignment, Run, Upload
 from apps.assays.review import Review, review
 from apps.assays.schemas import IGNORE, Confirmation, NewUpload, Sheet
-from apps.assays.services import calls, intake, sheets
+from apps.assays.services import calls, intake, plate_maps, sheets
 from apps.assays.services.intake import Intake
 from apps.core import audit, files, jobs
 from apps.core.bulk import among, copy_rows
@@ -90,6 +90,7 @@ def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
     lab = design.by_name(own_labs(round, by), data.lab, "lab")
     sheet = sheets.from_file(data.sheet, round, lab) if data.sheet else []
     taken = intake.take(data.files, with_sheets=not round.method.table_guide)
+    maps = plate_maps.pair(taken) if round.method.read_mapped else {}
     stored, sheet = taken.stored, _sheet_among(taken, bool(sheet), round, lab) or sheet
     with changing(round):
         live = round.runs.filter(lab=lab, state__in=Run.LIVE, file__in=[f for _, f in stored])
@@ -101,6 +102,9 @@ def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
                 fresh[file] = names_had[file.pk] = name
                 continue
             repeated.append(name)
+            if name in maps:
+                cause = "Its export was sent before. Change that run's map, or withdraw the run."
+                taken.note(maps[name][0], cause)
             if valid_codes(name.upper()) - valid_codes(names_had[file.pk].upper()):
                 cause = f"It is an exact copy of {names_had[file.pk]}. Check whose it is."
                 taken.note(name, cause)
@@ -120,11 +124,15 @@ def upload_files(round: Round, data: NewUpload, *, by: Member) -> Upload:
         upload.passed_over = taken.passed_over
         upload.job = jobs.enqueue("assays.read", queue="uploads", upload=upload.pk)
         upload.save()
-        Run.objects.bulk_create(
+        runs = [
             Run(upload=upload, round=round, lab=lab, number=number, name=name, file=file)
             for number, (file, name) in enumerate(fresh.items())
-        )
-        received = {"files": {file.pk: name for file, name in fresh.items()}, "sheet": sheet}
+        ]
+        received: dict[str, Any] = {"files": {r.file_id: r.name for r in runs}, "sheet": sheet}
+        for run in (run for run in runs if run.name in maps):
+            run.plate_map_name, run.plate_map = maps[run.name]
+            received.setdefault("plate_maps", {})[run.name] = run.plate_map_id
+        Run.objects.bulk_create(runs)
         audit.record("upload.received", upload, by=by, new=received, sealed_by=round.pk)
         return upload
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from apps.assays import measurements, selectors
@@ -19,7 +19,7 @@ from apps.studies.models import Member
 from apps.studies.roles import Permission
 from biomarker_science.assay_kind import Method
 
-GRID_ROWS = 50
+GRID_ROWS, GRID_COLUMNS, MOST_COLUMNS = 50, 12, 30
 FLAGGED, OVERRIDDEN = "flagged", Settlement.State.OVERRIDDEN
 
 
@@ -55,6 +55,20 @@ def parts(method: Method) -> dict[str, str]:
     return {name: f"assays/kinds/{folder}/{name}.html" for name in names}
 
 
+def _is_wide(method: Method) -> bool:
+    return bool(method.normalization) or len(method.analytes(method.rules)) > MOST_COLUMNS
+
+
+def _columns(method: Method, sought: str, number: str | None) -> "Page[str]":
+    """A large panel is shown a few analytes at a time, and is searched by name."""
+    analytes = method.analytes(method.rules)
+    if not _is_wide(method):
+        return Paginator(analytes, MOST_COLUMNS).get_page(1)
+    parts = [part.strip().casefold() for part in sought.split(",") if part.strip()] or [""]
+    named = [name for name in analytes if any(part in name.casefold() for part in parts)]
+    return Paginator(named, GRID_COLUMNS).get_page(number)
+
+
 class GridPage(StudyPage):
     template_name = "assays/grid.html"
     permission = Permission.VIEW_BENCH
@@ -63,7 +77,7 @@ class GridPage(StudyPage):
         round, member = self.target, self.member
         asked = {
             name: self.request.GET.get(name, "").replace("\0", "")
-            for name in ("lab", "search", "status")
+            for name in ("lab", "search", "status", "analyte")
         }
         method, results = round.method, selectors.results(round, member)
         labs = lab_options(round, member)["lab"]
@@ -94,15 +108,22 @@ class GridPage(StudyPage):
             "review",
             "automatic_status",
         ]
-        on_page = selectors.with_review(results.filter(aliquot__in=[code.pk for code in page]))
+        columns = _columns(method, asked["analyte"], self.request.GET.get("columns"))
+        analytes = list(columns)
+        on_page = selectors.with_review(
+            results.filter(
+                aliquot__in=[code.pk for code in page], analyte__in=[method.score, *analytes]
+            )
+        )
         for result in on_page.values(*fields):
             result["automatic"] = method.statuses.get(result["automatic_status"])
             result["word"] = method.statuses[result["status"]]
             result["measure"] = method.measured.get(result["analyte"])
             found[result["aliquot"]][result["analyte"]] = result
-        analytes = method.analytes(round.assay_version.rules)
         return super().get_context_data(
             title="Calls",
+            columns=columns,
+            is_wide=_is_wide(method),
             page=page,
             analytes=[method.measured[a].label if a in method.measured else a for a in analytes],
             parts=parts(method),
@@ -144,10 +165,14 @@ def one_call(aliquot: Aliquot, by: Member, asked: str | None) -> dict[str, Any]:
             row["reason"] = f"Overridden from {method.statuses[chosen.automatic_status]}"
         stated = selectors.lab_settings(round, aliquot.lab)
         figure = method.figure(*measured, chosen.analyte, row, round.assay_version.rules, stated)
+    results = list(found.values())
+    if is_long := len(results) > MOST_COLUMNS:
+        results.sort(key=lambda r: (r is not chosen, r.status != Result.FAILED, not r.flags))
     return {
+        "is_long": is_long,
         "score": score,
         "extras": extras,
-        "results": list(found.values()),
+        "results": results,
         "chosen": chosen,
         "figure": figure,
         "readings": detail["readings"],

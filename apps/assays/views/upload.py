@@ -62,6 +62,10 @@ class UploadPage(StudyPage):
             shown=f":{ROWS_SHOWN}",
             rows_shown=ROWS_SHOWN,
             settles=takes_uploads(round, member) and is_own,
+            takes_maps=method.read_mapped
+            and takes_uploads(round, member)
+            and is_own
+            and upload.state in (upload.State.REVIEW, upload.State.UNREADABLE),
             withdraws=member.can(Permission.WITHDRAW_RUN)
             and uploads.works_on(round, member)
             and not round.is_frozen,
