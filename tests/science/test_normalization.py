@@ -139,7 +139,9 @@ def test_labs_are_compared_on_a_plain_table(tmp_path):
     other["hsa-miR-5"] += np.tile([0.1, -0.1], 6)
     pd.concat([cq.assign(lab="A"), other]).to_csv(table := tmp_path / "cq.csv", index=False)
     report = analyze("agreement", table, normalization="global_mean", marker="miR-5")
-    print(report["summary"], report["answer"])
+    assert report["summary"]["mean_difference"] == pytest.approx(0, abs=1e-9)
+    planted = np.tile([0.1, -0.1], 6).std(ddof=1) * 29 / 30  # It is a thirtieth of the mean too.
+    assert report["summary"]["sd_difference"] == pytest.approx(planted)
 
 
 def test_a_frozen_model_scores_a_smaller_card_only_with_references(tmp_path):
