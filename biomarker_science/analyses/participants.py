@@ -87,9 +87,8 @@ def combined(cohort: Cohort, rows: Readings) -> tuple[Readings, list[str]]:
             f"less. So everyone gives equally many, and {extra.sum():,} later ones were not used."
         )
     filled = ~np.isnan(values)
-    # Beyond a limit in most of their samples, or in all of them at one end or the other.
     below, above, total = (each(filled & c, "sum") for c in (bound < 0, bound > 0, filled))
-    beyond = (2 * np.maximum(below, above) > total) | ((below + above == total) & (total > 0))
+    beyond = (below + above == total) & (total > 0)
     side = np.where(beyond, np.where(below >= above, -1, 1), 0)
     alike = np.where(bound == side[cohort.participant], values, np.nan)
     # The mean of equal values can miss them by a bit, which would break a tie.

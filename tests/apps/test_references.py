@@ -9,7 +9,9 @@ from tests.world import CASE, drain
 
 
 def test_chosen_references_become_an_assay_version_and_screening_takes_the_panel(db, tmp_path):
-    world = QpcrWorld().enrol().open_round().randomize().deliver().run_labs().lock().unblind()
+    world = (
+        QpcrWorld(size=26).enrol().open_round().randomize().deliver().run_labs().lock().unblind()
+    )
     # No candidate is then dropped by chance, so there is always a set.
     lenient = {"references": {"alpha": 1e-12, "correlation": 1}, "screening": {}}
     ids, reports = {}, {}

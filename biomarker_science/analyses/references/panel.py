@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
+import pyarrow as pa
 
 from biomarker_science.analyses import cohort, columns, features, participants
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.participants import Readings
 from biomarker_science.analyses.settings import ReferencesSettings
+from biomarker_science.formats.qpcr.values import says_no_cq
 from biomarker_science.qpcr.names import key
-from biomarker_science.qpcr.normalizing import is_small_rna, is_spike_in
+from biomarker_science.qpcr.normalizing import is_mirna, is_small_rna, is_spike_in
 from biomarker_science.qpcr.stability import FEWEST_GENES
 from biomarker_science.refusal import Refusal
 from biomarker_science.report.measures import left_out_note, listed
@@ -20,7 +22,6 @@ from biomarker_science.stats.many_tests import FEWEST_IN_GROUP
 FEWEST_PEOPLE, MOST_CANDIDATES, MOST_GROUPS = 3, 3_000, 12
 # No instrument gives a Cq below this; relative quantities often are.
 LEAST_CQ = 2
-NOT_DETECTED = ["undetermined", "undet.", "no cq", "no ct", "not detected", "nd", "n.d."]
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def read(data: Dataset, settings: ReferencesSettings) -> Panel:
     data = _with_numbers(data, settings)
     chosen = cohort.select(data, settings) if settings.case else cohort.everyone(data, settings)
     measured = participants.measurements(chosen, settings, settings.features)
+    measured, others = _targets(measured)
     if (empty := np.isnan(measured.values).all(axis=1)).any() and not empty.all():
         passed = chosen.data
         excluded = Counter(passed.excluded) + Counter({"no value for any target": int(empty.sum())})
@@ -61,7 +63,8 @@ def read(data: Dataset, settings: ReferencesSettings) -> Panel:
         )
 
     spiked = _among(measured, settings.spike_ins) | [*map(is_spike_in, measured.labels)]
-    reasons = {"Spike-ins, left out": list(compress(measured.labels, spiked))}
+    reasons = {"Not named like a miRNA, and left out": others}
+    reasons |= {"Spike-ins, left out": list(compress(measured.labels, spiked))}
     measured = measured.only(~spiked)
     rows = _amounts(chosen.data, measured, settings)
     missed, candidate = ~np.isfinite(rows.ranked), np.ones(len(measured.names), dtype=bool)
@@ -69,10 +72,10 @@ def read(data: Dataset, settings: ReferencesSettings) -> Panel:
         "affected by haemolysis": _among(measured, settings.haemolysis_affected),
         "small-RNA controls": np.array([*map(is_small_rna, measured.labels)], dtype=bool),
         "not detected in every sample": missed.any(axis=0),
-        # Such as a column of limits or a plate's number. No real Cq repeats in every sample.
+        # No real Cq repeats in every sample.
         "the same in every sample": (rows.values == rows.values[0]).all(axis=0),
     }.items():
-        reasons[f"No candidates, as {why}"] = list(compress(measured.labels, out & candidate))
+        reasons[f"Ruled out as {why}"] = list(compress(measured.labels, out & candidate))
         candidate &= ~out
     said = [f"{why} ({len(names):,}): {listed(names)}." for why, names in reasons.items() if names]
     if not FEWEST_GENES <= candidate.sum() <= MOST_CANDIDATES:
@@ -94,11 +97,20 @@ def read(data: Dataset, settings: ReferencesSettings) -> Panel:
 def _with_numbers(data: Dataset, settings: ReferencesSettings) -> Dataset:
     """An instrument's word for a non-detect becomes a number that is one."""
     limit, mended = settings.detection_limit if settings.values == "cq" else 0, {}
-    for name, cells in data.table.select_dtypes(exclude="number").items():
-        absent = columns.texts(cells).str.casefold().isin(NOT_DETECTED)
+    labels = columns.present(data, [settings.outcome, settings.participant or "", *features.LABELS])
+    for name, cells in data.table.drop(columns=labels).select_dtypes(exclude="number").items():
+        absent = says_no_cq(pa.array(columns.texts(cells).tolist(), pa.string()))
         if absent.any() and (absent.all() or columns.numeric_share(cells[~absent]) == 1):
             mended[str(name)] = cells.astype(object).mask(absent, limit)
     return replace(data, table=data.table.assign(**mended))
+
+
+def _targets(measured: features.Features) -> tuple[features.Features, list[str]]:
+    """In a table of miRNAs, an unrequested column such as age is no target. Gives those too."""
+    looks = np.array([[is_mirna(n), is_spike_in(n), is_small_rna(n)] for n in measured.labels])
+    if measured.requested or looks[:, 0].mean() <= 0.5:
+        return measured, []
+    return measured.only(looks.any(axis=1)), list(compress(measured.labels, ~looks.any(axis=1)))
 
 
 def _among(measured: features.Features, names: list[str]) -> np.ndarray:

@@ -26,11 +26,11 @@ def _figure(
     traces: list[dict[str, Any]], ticks: Sequence[str], across: str, up: str, **layout: Any
 ) -> dict[str, Any]:
     texts = [look.literal(text if len(text) <= 40 else text[:39] + "…") for text in ticks]
-    legend = {"orientation": "h", "y": 1, "yanchor": "bottom", "itemclick": False}
+    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "itemclick": False}
     return look.figure(
         traces,
-        height=380,
-        showlegend=len(traces) > 1,
+        height=320 + 6 * max(map(len, texts)),
+        showlegend=sum("name" in trace for trace in traces) > 1,
         legend=legend,
         margin={"l": 65, "r": 20, "t": 30, "b": 55},
         xaxis=look.axis(across, tickvals=list(range(len(texts))), ticktext=texts, automargin=True),
@@ -75,13 +75,15 @@ def pairwise(panel: Panel, found: Choice) -> Figure:
     v = found.genorm.v[: SHOWN - 2]
     bars = {"type": "bar", "x": np.arange(len(v)), "y": v, "marker": {"color": look.BLUE}}
     line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": USUAL_V, "y1": USUAL_V}
+    # Room above the line, which would otherwise lie on the frame.
+    room = {"x": [0], "y": [1.15 * USUAL_V], "mode": "markers", "opacity": 0, "hoverinfo": "skip"}
     return Figure(
         title="geNorm: pairwise variation V",
         section=RANKINGS,
         caption=f"Below the dotted line at {USUAL_V}, one more gene is usually thought unnecessary."
         + _cut(panel),
         plotly=_figure(
-            [bars | {"hovertemplate": "V %{y:.3f}<extra></extra>"}],
+            [bars | {"hovertemplate": "V %{y:.3f}<extra></extra>"}, room],
             [f"{n + 2}/{n + 3}" for n in range(len(v))],
             "Genes before and after",
             "V",

@@ -45,6 +45,8 @@ def volcano(found: Findings) -> Figure:
     return Figure(
         title="Volcano plot",
         caption="Each point is a feature, and those above the dotted line are hits."
+        + " Where non-detects decide, a fold change is rough."
+        * bool(by_fold and found.shift.is_rough.any())
         + f" The first {LABELLED} are named." * (len(hits) > LABELLED),
         plotly=look.figure(
             traces,
@@ -55,7 +57,7 @@ def volcano(found: Findings) -> Figure:
             annotations=[
                 label
                 for side, at in ((1, named[x[named] >= middle]), (-1, named[x[named] < middle]))
-                for label in _labels(names[at], x[at], y[at], side, top)
+                for label in _labels(names[at], x[at], y[at], side, (reach, top))
             ],
             xaxis=look.axis(
                 f"{across}, cases against controls", range=[middle - reach, middle + reach], **ticks
@@ -66,15 +68,16 @@ def volcano(found: Findings) -> Figure:
 
 
 def _labels(
-    names: np.ndarray, x: np.ndarray, y: np.ndarray, side: int, top: float
+    names: np.ndarray, x: np.ndarray, y: np.ndarray, side: int, extent: tuple[float, float]
 ) -> list[dict[str, Any]]:
     """In a column beside the points of one side, each far enough below the last to be read."""
+    reach, top = extent
     labels, height = [], top
     for name, across, up in zip(names, x, y, strict=True):
         height = min(up, height - LINE * top)
         labels.append(
             {"text": name, "x": across, "y": up, "font": {"size": 11}}
-            | {"ax": side * ((side * x).max() + 0.08 * max(np.ptp(x), 0.2)), "ay": height}
+            | {"ax": side * ((side * x).max() + 0.07 * reach), "ay": height}
             | {"axref": "x", "ayref": "y", "xanchor": "left" if side > 0 else "right"}
             | {"arrowhead": 0, "arrowwidth": 0.7, "arrowcolor": look.GREY, "standoff": 5}
         )

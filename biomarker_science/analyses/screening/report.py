@@ -52,8 +52,8 @@ def notes(found: Findings) -> list[str]:
 
 def _remark(found: Findings, place: int) -> str:
     remarks = {
-        "Size is rough: values beyond a limit": found.shift.is_rough[place],
-        "p by permutation": found.tests.permuted[place],
+        "Rough size": found.shift.is_rough[place],
+        "Permuted": found.tests.permuted[place],
     }
     return "; ".join(compress(remarks, remarks.values()))
 
@@ -82,9 +82,8 @@ def ranking(found: Findings, *, whole: bool) -> Table:
         section=ALL if whole else "",
         note=f"{size} and AUC are of cases against controls: an AUC under 0.5 means lower in "
         "cases. q is the p-value adjusted for false discoveries; the intervals are not adjusted. "
-        "A dash for a limit means that the data set none."
-        + " No value is marked as a non-detect."
-        * (not groups),
+        "A dash for a limit means that the data set none. A rough size rests on values beyond "
+        "a limit of detection." + " No value is marked as a non-detect." * (not groups),
         columns=[
             *measures.counts("Rank"),
             *(Column(title="Feature"), Column(title="Hit")),
@@ -109,7 +108,7 @@ def methods(found: Findings) -> str:
         f"Each feature was compared between {sizes} by the two-sided {test} test, with ties "
         "allowed for and non-detects tied for the lowest rank. Blanks were left out.",
         f"A participant's samples were combined by the {data.combine} of their measured values; "
-        "one with mostly non-detects counted as a non-detect." * found.cohort.repeated,
+        "one with only non-detects counted as a non-detect." * found.cohort.repeated,
         "Ranks were taken within sites and combined with van Elteren's weights; AUC and size used "
         "only pairs from one site." * found.settings.within_site,
         "Where values were heavily tied or a group was very small, the p-value came from "

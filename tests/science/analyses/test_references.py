@@ -58,7 +58,11 @@ def test_steady_mirnas_are_chosen_and_their_kappa_is_that_of_the_two_sets_of_tes
 
 
 def test_spike_ins_affected_and_once_missed_mirnas_are_no_candidates(analyse, table):
-    table = table.rename(columns={"miR-0": "cel-miR-39"}).astype({"miR-4": object})
+    table = (
+        table.rename(columns={"miR-0": "cel-miR-39"})
+        .astype({"miR-4": object})
+        .assign(age=np.arange(40) / 4 + 20)
+    )
     table.loc[0, ["miR-3", "miR-4", "miR-5", "miR-6_qualifier"]] = [35, "Undetermined", np.nan, ">"]
     report = analyse("references", table, spike_ins=["miR-1"], haemolysis_affected=["hsa-mir-2"])
     assert set(report.artifacts["genorm_m"]) == {f"miR-{n}" for n in range(7, 60)}
