@@ -106,7 +106,7 @@ def analyze(
     _check_target(model_path, "--freeze", table, ".json")
 
     from biomarker_portal.cli import frozen, normalizing
-    from biomarker_science.analyses import bundle, normalized
+    from biomarker_science.analyses import bundle, existing_model, normalized
     from biomarker_science.analyses.bundle import rerun
     from biomarker_science.analyses.from_file import read_dataset
     from biomarker_science.local_executor import LocalExecutor
@@ -132,10 +132,18 @@ def analyze(
         data, settings = normalizing.read(table, analysis, settings, how, model)
     else:
         settings = _settings(analysis, given)
-        read = [*model.columns, *other.columns]
+        read = [*model.columns, *([] if other.step else other.columns)]
         data = read_dataset(table.read_bytes(), table.name, analysis, settings, read)
+    if other.text:
+        theirs = data
+        if other.step and not stored:
+            theirs, _ = normalizing.read(table, analysis, settings, _checked(CqTable, of_cq), other)
+        elif has_cq:
+            theirs = read_dataset(table.read_bytes(), table.name, analysis, settings, other.columns)
+        elif stored and data.traced:
+            raise Refusal("A bundle keeps its own. Leave this out.", field="existing_model")
+        data = existing_model.attached(data, other.text, theirs)
     data = replace(data, model=model.text or data.model)
-    data = replace(data, existing_model=other.text or data.existing_model)
     freezing = frozen.Freezing(model_path, most_blank, row)
     freezing.require_possible(name, data, settings)
 

@@ -46,15 +46,20 @@ def _measures(odds: np.ndarray, case: np.ndarray, shared: dict[str, Any]) -> np.
 
 
 def _resampled(shared: dict[str, Any], resamples: int, rng: np.random.Generator) -> np.ndarray:
-    """Resamples × (on itself, on everyone) × (without, with) × measures."""
+    """Resamples × kind × (without, with) × measures.
+
+    The kinds are the resample's fit on itself and on everyone, and everyone's fit on the resample.
+    """
     design, case = shared["design"], shared["case"]
     classes = [np.flatnonzero(case), np.flatnonzero(~case)]
-    found = np.empty((resamples, 2, 2, 1 + len(shared["risks"])))
+    found = np.empty((resamples, 3, 2, 1 + len(shared["risks"])))
     for one in found:
         rows = np.concatenate([rng.choice(members, len(members)) for members in classes])
         for model, x in enumerate((design[:, :-1], design)):
             odds = x @ newton(x[rows], case[rows].astype(float), ridge=RIDGE)[0]
-            one[:, model] = _measures(odds[rows], case[rows], shared), _measures(odds, case, shared)
+            one[0, model] = _measures(odds[rows], case[rows], shared)
+            one[1, model] = _measures(odds, case, shared)
+            one[2, model] = _measures(shared["odds"][model][rows], case[rows], shared)
     return found
 
 
@@ -77,10 +82,17 @@ def added_value(
     x = np.column_stack([existing, new])
     both, without = logistic.fit(x, case), logistic.fit(existing, case)
     design = np.column_stack([np.ones(len(x)), (x - x.mean(axis=0)) / x.std(axis=0)])
-    shared = {"design": design, "case": case, "risks": risks, "prevalence": prevalence}
+    shared: dict[str, Any] = {
+        "design": design,
+        "case": case,
+        "risks": risks,
+        "prevalence": prevalence,
+    }
+    shared["odds"] = [without.odds, both.odds]
     apparent = np.array([_measures(fit.odds, case, shared) for fit in (without, both)])
     drawn = resample(executor, "Resampling the added value", _resampled, shared, resamples)
-    optimism = (drawn[:, 0] - drawn[:, 1]).mean(axis=0)
+    # The second term has a mean of 0, and takes out the luck of the draw.
+    optimism = ((drawn[:, 0] - drawn[:, 1]) - (drawn[:, 2] - apparent)).mean(axis=0)
     limits = percentiles(drawn[:, 0, 1] - drawn[:, 0, 0], confidence) - (optimism[1] - optimism[0])
     measures = np.vstack([apparent - optimism, limits, apparent]).T.tolist()
     auc, *benefit = (

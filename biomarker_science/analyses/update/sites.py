@@ -53,6 +53,8 @@ def part(found: Findings, executor: Executor) -> Part:
         "slope": updating_sites.slopes(found.odds, case, [rows[n] for n in sloped]),
     }
     said = [f"{TITLES[name]}: {test.why}" for name, test in tests.items() if test.why]
+    if len(tested) < 2:
+        said = [updating_sites.TOO_FEW]
     if small := [name for name in rows if name not in (*tested, NO_SITE)]:
         said.append(f"Not tested, with under {FEWEST} cases or controls: {listed(small)}.")
     if flat := [name for name in tested if name not in sloped]:

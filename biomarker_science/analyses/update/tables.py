@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from biomarker_science.analyses.settings.update import UPDATES
 from biomarker_science.analyses.update import formula
 from biomarker_science.analyses.update.findings import Findings, Judged
-from biomarker_science.report import Cell, Column, Table, display
+from biomarker_science.report import Cell, Column, Table, display, look
 from biomarker_science.report.measures import counts, interval_columns
 from biomarker_science.stats.logistic import Test
 
@@ -92,7 +92,7 @@ def changes(found: Findings, section: str = "") -> Table:
             Column(title="Term"),
             *(Column(title=title, format="number") for title in (AS_FROZEN, "Updated")),
         ],
-        rows=[[term, *pair] for term, pair in zip(terms, numbers, strict=True)],
+        rows=[[term, *look.rounded(pair, 7)] for term, pair in zip(terms, numbers, strict=True)],
     )
 
 

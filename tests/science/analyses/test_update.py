@@ -233,7 +233,9 @@ def test_the_command_line_takes_two_models_and_freezes_a_third(pls, net, tmp_pat
     for name, model in {"new": net, "old": pls}.items():
         (tmp_path / f"{name}.json").write_text(frozen_file.dump(model))
     given = [f"frozen={tmp_path}/new.json", f"existing_model={tmp_path}/old.json", "existing=ca"]
-    given = [f"--set={text}" for text in (*given, "case=cancer", "resamples=200")]
+    given = [
+        f"--set={text}" for text in (*given, "case=cancer", "resamples=200", "existing_scale=as_is")
+    ]
     files = ["--freeze", tmp_path / "child.json", "--bundle", tmp_path / "bundle.zip"]
     result = analyze("update", tmp_path / "later.csv", *given, *files, "--json")
     assert result.exit_code == 0, result.output
