@@ -50,6 +50,7 @@ routes.both(f"{ROUND}analyses/platforms/", "new-platforms", platforms.COMPARE)
 SERIES = "assays/<uuid:assay>/dilution-series/"
 routes.both(SERIES, "dilution-series", haemolysis.LIST, post=haemolysis.UPLOAD)
 routes.page(f"{SERIES}upload/", "upload-series", haemolysis.UPLOAD)
-routes.both("dilution-series/<uuid:series>/", "series", haemolysis.SERIES)
-routes.both("dilution-series/<uuid:series>/export/", "export-series", haemolysis.EXPORT)
-routes.both("dilution-series/<uuid:series>/adopt/", "adopt-series", haemolysis.ADOPT)
+ONE_SERIES = "dilution-series/<uuid:dilutionseries>/"
+routes.both(ONE_SERIES, "series", haemolysis.SERIES)
+routes.both(f"{ONE_SERIES}export/", "export-series", haemolysis.EXPORT)
+routes.both(f"{ONE_SERIES}adopt/", "adopt-series", haemolysis.ADOPT)

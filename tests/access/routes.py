@@ -80,7 +80,7 @@ ARGUMENTS = {
     "identify-compounds.analysis": of_round(Analysis, name="contrasts"),
     "identification": of_round(Identification, "analysis__round"),
     "library": of_study(Library),
-    "series": Argument(lambda world, _: _first(DilutionSeries, assay__study=world.study)),
+    "dilutionseries": Argument(lambda w, _: _first(DilutionSeries, assay__study=w.study)),
     "frozenmodel": of_study(FrozenModel),
     "amendment": of_round(Amendment),
     "upload": of_lab(Upload),

@@ -30,7 +30,9 @@ def test_a_series_is_adopted_and_a_recalled_round_gets_its_contamination():
     world.open_round().randomize().deliver().run_labs()
     content = series_csv(np.random.default_rng(1), ["miR-451a"], ["miR-23a-3p"])
     body = {"file": file("series.csv", content), "index": "mir_difference"}
-    series = world.lab.post("dilution-series", world.assay, body=body)["id"]
+    usual = {"fold": 2, "leave_out": "affected", "simultaneous": "each_mirna", "confidence": 0.95}
+    assert world.lab.submit("upload-series", world.assay, **body, **usual).status_code == 302
+    series = world.monitor.rows("dilution-series", world.assay)[0]["id"]
     assert "Not in use yet" in world.coordinator.page("series", series).text
     world.coordinator.post("adopt-series", series)
     assert "changes nothing" in world.coordinator.refusal("adopt-series", series)

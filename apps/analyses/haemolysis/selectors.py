@@ -11,7 +11,7 @@ from biomarker_science.report.measures import listed
 KIND = "qpcr"
 
 
-@looks_up("series")
+@looks_up("dilutionseries")
 def series(by: Member) -> QuerySet[DilutionSeries]:
     return DilutionSeries.objects.filter(assay__study=by.study).select_related("assay")
 

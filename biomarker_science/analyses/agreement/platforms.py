@@ -124,7 +124,7 @@ def _normalized(
     exact = exact.dropna(how="all")
     references = named(settings.references, table["marker"].unique(), "references")
     if not references:
-        references = list(exact.dropna(axis=1))
+        references = list(exact.dropna(axis=1).columns)
         if len(references) < FEWEST_FOR_A_MEAN:
             raise Refusal(
                 f"Both platforms detected only {counted(len(references), 'miRNA')} in every "

@@ -20,6 +20,7 @@ PERCENT = [
 NOT_MIRNAS = [
     *columns.PARTICIPANT_COLUMNS,
     *("sample name", "tube", "replicate", "plate", "well", "date", "note", "notes", "comment"),
+    *("comments", "remark", "remarks", "operator"),
     *haemolysis.LABELS,
 ]
 MOST_LEVELS, MOST_MIRNAS, MOST_ROWS = 24, 2500, 1000
@@ -105,7 +106,7 @@ def read(data: Dataset, settings: HaemolysisSettings) -> Series:
         {name: _absorbance(data, column) for name, column in absorbances.items()}, percent.index
     )
     indexes = pd.DataFrame(
-        [haemolysis.absorbance_indexes(row.to_dict()) for _, row in measured.iterrows()],
+        [haemolysis.absorbance_indexes(dict(row)) for _, row in measured.iterrows()],
         percent.index,
     )
     pair = [spelled.get(key(name)) for name in (settings.steady_mirna, settings.red_cell_mirna)]

@@ -63,7 +63,7 @@ def find(series: Series, settings: HaemolysisSettings) -> list[Shift]:
             settings,
             is_reference=name in references,
         )
-        for name in cq
+        for name in cq.columns
     ]
     return sorted(found, key=lambda s: (ORDER.index(s.verdict), s.since or 0, s.name))
 

@@ -32,6 +32,12 @@ class Pair:
     people: np.ndarray
     no_result: int
     settings: AgreementSettings
+    is_log2: bool = False
+
+    @property
+    def amounts(self) -> np.ndarray:
+        """What a tolerance in percent applies to."""
+        return np.exp2(self.values) if self.is_log2 else self.values
 
     @property
     def name(self) -> str:
@@ -81,7 +87,7 @@ class Pair:
         settings = self.settings
         counted = tally(
             self.people,
-            are_close(self.values, self.sides, settings.tolerance).astype(int),
+            are_close(self.amounts, self.sides, settings.tolerance).astype(int),
             2,
             confidence=settings.confidence,
             method=settings.interval,
@@ -124,7 +130,7 @@ class Findings:
 
     @cached_property
     def above_zero(self) -> pd.DataFrame:
-        return self.numbers[self.numbers.least > 0]
+        return self.numbers[(self.numbers.least > 0) | self.rows.data.is_normalized]
 
     @cached_property
     def within_lab(self) -> Estimate:
@@ -165,11 +171,14 @@ class Findings:
 
 def find(rows: Rows, settings: AgreementSettings, executor: Executor) -> Findings:
     measured = rows.table[rows.table.marker.isin(rows.measured)]
+    if (is_log2 := rows.data.is_normalized) and settings.differences == "percent":
+        message = "Normalized values are logarithms, so take absolute differences: 1 is a doubling."
+        raise Refusal(message, field="differences")
     if settings.differences == "percent" and (measured.value < 0).any():
         message = "Some numbers are below zero, so a percent of their mean has no meaning."
         raise Refusal(message, field="differences")
-    cells = _settle(measured)
-    everyone = list(_pairs(cells, settings))
+    cells = _settle(measured, is_log2)
+    everyone = list(_pairs(cells, settings, is_log2))
     pairs = [pair for pair in everyone if pair.marker == rows.headline]
     others = [pair for pair in everyone if pair.marker != rows.headline]
     close = {pair.labs: pair.close(executor) for pair in pairs}
@@ -184,12 +193,12 @@ def closeness(
     return [(p.name, p.no_result, found.close[p.labs]) for p in found.pairs if len(p.values)]
 
 
-def _settle(rows: pd.DataFrame) -> pd.DataFrame:
+def _settle(rows: pd.DataFrame, is_log2: bool = False) -> pd.DataFrame:
     """A row per marker, sample and lab, with the mean of its replicates.
 
     With a bound among them their mean is unknown, so they become the bound that holds for all.
     """
-    logs = np.log(rows.value.where(rows.value > 0))
+    logs = rows.value * np.log(2) if is_log2 else np.log(rows.value.where(rows.value > 0))
     cells = (
         rows.assign(log=logs, below=rows.side < 0, above=rows.side > 0)
         .sort_values(["reason", "value"])
@@ -217,7 +226,9 @@ def _settle(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _pairs(cells: pd.DataFrame, settings: AgreementSettings) -> Iterator[Pair]:
+def _pairs(
+    cells: pd.DataFrame, settings: AgreementSettings, is_log2: bool = False
+) -> Iterator[Pair]:
     for marker, table in cells.groupby("marker"):
         wide = table.pivot(index=["participant", "sample"], columns="lab", values=["value", "side"])
         everyone = wide.index.get_level_values("participant").to_numpy()
@@ -228,4 +239,4 @@ def _pairs(cells: pd.DataFrame, settings: AgreementSettings) -> Iterator[Pair]:
                 # By value, so that a point's place in a figure says nothing about whose it is.
                 kept = kept[np.lexsort(values[kept].T)]
                 found = values[kept], sides[kept], everyone[kept], shared - len(kept)
-                yield Pair(str(marker), labs, *found, settings)
+                yield Pair(str(marker), labs, *found, settings, is_log2)

@@ -137,7 +137,7 @@ def _precision(found: Findings) -> Table:
 def _bounds(pairs: list[Pair]) -> Table:
     rows: list[list[Cell]] = []
     for pair in pairs:
-        values, sides = pair.values[~pair.exact], pair.sides[~pair.exact]
+        values, sides = pair.amounts[~pair.exact], pair.sides[~pair.exact]
         below, above = (int((sides == side).all(axis=1).sum()) for side in (-1, 1))
         close = int(are_close(values, sides, pair.settings.tolerance).sum())
         rows.append(

@@ -105,6 +105,8 @@ def notes(found: Findings) -> list[str]:
             "Labs are compared on the means of their replicates, which agree better than single "
             "results do. The CVs are those of single results."
         )
+    if found.rows.data.is_normalized:
+        said.append("Differences are in cycles. CVs and the tolerance are of the amount, 2^−ΔCq.")
     if unlogged := len(found.numbers) - len(found.above_zero):
         said.append(f"At or below zero, and so left out of the CVs: {counted(unlogged, 'result')}.")
     if cells.participant.nunique() < cells["sample"].nunique():
