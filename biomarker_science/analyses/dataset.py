@@ -87,5 +87,10 @@ class Dataset:
         """How replicates become one row."""
         return self.traced.step.combine if self.traced else "mean"
 
+    @property
+    def is_normalized(self) -> bool:
+        """Its features are then the log2 of relative amounts, and a bound is a non-detect."""
+        return self.traced is not None and isinstance(self.traced.step, TableStep)
+
     def label(self, column: str) -> str:
         return self.labels.get(column, column)

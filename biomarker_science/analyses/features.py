@@ -16,7 +16,6 @@ from biomarker_science.refusal import Refusal
 from biomarker_science.report import Column, Table, display
 from biomarker_science.report.measures import counts, listed
 from biomarker_science.stats.leakage import giveaways
-from biomarker_science.traces import TableStep
 
 # These name or describe a row, and are features only on request.
 LABELS = (
@@ -147,7 +146,7 @@ def as_spelled(data: Dataset, named: Sequence[str]) -> list[str]:
 def no_feature(data: Dataset, name: str) -> str:
     assert data.traced
     found = list(data.traced.positions)
-    if isinstance(data.traced.step, TableStep):
+    if data.is_normalized:
         return (
             f'"{name}" is no feature: it is not on the panel, is a reference or a control, or is '
             f"detected in too few samples. The features are {listed(found)}."
@@ -203,7 +202,7 @@ def without_spare_bounds(
     """A step's non-detect is no number to average: it is blank where its group has a measured
     value. `group` holds every number from 0.
     """
-    if not (data.traced and isinstance(data.traced.step, TableStep)):
+    if not (data.traced and data.is_normalized):
         return values
     below = marked(data, names, "<") & np.isin(names, list(data.traced.positions))
     measured = pd.DataFrame(~below & ~np.isnan(values)).groupby(group).any().to_numpy()[group]
@@ -216,7 +215,7 @@ def combined(
     """One row for each group of replicates."""
     together = pd.DataFrame(without_spare_bounds(data, names, values, group)).groupby(group)
     rows = together.agg(data.combine)
-    if data.traced and isinstance(data.traced.step, TableStep):
+    if data.is_normalized:
         # A mean of equal values can be off in its last bit, which would break their tie.
         rows = rows.clip(together.min(), together.max())
     return np.array(rows, dtype=float, order="C")

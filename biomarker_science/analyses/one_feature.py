@@ -9,7 +9,6 @@ import pandas as pd
 from biomarker_science.analyses import columns, features
 from biomarker_science.analyses.dataset import NO_TRACE, TRACE, Dataset
 from biomarker_science.refusal import Refusal
-from biomarker_science.traces import TableStep
 
 # A position stands for the nearest feature, if that lies within this share of it.
 NEAR = 0.005
@@ -25,7 +24,7 @@ def _feature(data: Dataset, asked: str, setting: str, *, or_field: bool) -> str:
         return asked
     if or_field and (field := columns.first_column(data, asked)) not in (None, TRACE):
         return str(field)
-    if isinstance(data.traced.step, TableStep):
+    if data.is_normalized:
         raise Refusal(features.no_feature(data, asked), field=setting)
     position = pd.to_numeric(asked.rpartition("_")[2], errors="coerce")
     if not -inf < position < inf:
@@ -80,12 +79,10 @@ def as_results(data: Dataset, settings: dict[str, Any]) -> Dataset:
     if not data.traced:
         return data
     table = _without_features(data)
-    if isinstance(data.traced.step, TableStep):  # It took a row per code.
+    if data.is_normalized:  # It took a row per code.
         if not columns.first_column(data, settings.get("sample") or "sample"):
-            parts = [
-                columns.texts(table[n]) for n in columns.present(data, ["participant", "visit"])
-            ]
-            table = table.assign(sample=parts[0].str.cat(parts[1:], sep=" / ")) if parts else table
+            whose = table[columns.present(data, ["participant", "visit"])].astype(str)
+            table = table.assign(sample=whose.agg(" / ".join, axis=1)) if whose.size else table
         table = table.assign(result=None)
     rows = [
         table.assign(

@@ -11,13 +11,13 @@ class Normalization(Checked):
     normalization: Literal["assay", "global_mean", "global_mean_detected", "references"] = Field(
         default="assay",
         title="Normalization",
-        description="What each sample's Cq values are set against. A model normalized to "
-        "reference miRNAs can later score a smaller card; a global mean needs the whole panel.",
+        description="By default, reference miRNAs if any are named, else the mean of the miRNAs "
+        "that every sample has. Only with references can a model later score a smaller card.",
         json_schema_extra={
             "labels": {
-                "assay": "Reference miRNAs if any are named, else the global mean",
-                "global_mean": "Global mean of the miRNAs detected in every sample",
-                "global_mean_detected": "Global mean of the miRNAs detected in each sample",
+                "assay": "Automatic",
+                "global_mean": "Global mean: common miRNAs",
+                "global_mean_detected": "Global mean: all detected",
                 "references": "Reference miRNAs",
             }
         },

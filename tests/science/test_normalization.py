@@ -142,6 +142,8 @@ def test_labs_are_compared_on_a_plain_table(tmp_path):
     assert report["summary"]["mean_difference"] == pytest.approx(0, abs=1e-9)
     planted = np.tile([0.1, -0.1], 6).std(ddof=1) * 29 / 30  # It is a thirtieth of the mean too.
     assert report["summary"]["sd_difference"] == pytest.approx(planted)
+    log_variance = (0.1 * 29 / 30 * np.log(2)) ** 2 / 2
+    assert report["summary"]["between_lab_cv"] == pytest.approx(np.sqrt(np.expm1(log_variance)))
 
 
 def test_a_frozen_model_scores_a_smaller_card_only_with_references(tmp_path):

@@ -96,7 +96,7 @@ def _on_data(found: Resampled) -> list[str]:
     if bounded := _bounded(gathered):
         said.append(
             f"Values undetected or under their miRNA's floor, each taken at it: {bounded:,}."
-            if gathered.cohort.data.traced
+            if gathered.cohort.data.is_normalized
             else f"Values given as a bound, each taken at its limit (<5 as 5): {bounded:,}."
         )
     if blank := int(np.isnan(gathered.features.values).sum()):
