@@ -40,7 +40,11 @@ class NewPlatforms(PlatformsSettings):
         description="An unblinded or open round on the same visits; or this one, for two labs.",
     )
     lab: Text = Field("", title="Lab in this round", description="By default, the testing lab.")
-    other_lab: Text = Field("", title="Lab in that round", description="Likewise.")
+    other_lab: Text = Field(
+        "",
+        title="Lab in that round",
+        description="By default, its testing lab, or the other of two.",
+    )
 
 
 def _is_cq(round: Round) -> bool:
@@ -171,6 +175,7 @@ COMPARE = Action(
     button="Compare",
     reply=AnalysisReply,
     choices=_choices,
+    initial=lambda round, by: {"references": getattr(round.method.rules, "references", [])},
     hide=lambda round, by: [*FIXED, "seed", *([] if _is_cq(round) else ["references"])],
     first=[OTHER_ROUND, "lab", OTHER_LAB, "references", "plots"],
     ready=require_another,

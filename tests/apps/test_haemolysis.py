@@ -57,7 +57,8 @@ def test_a_series_is_adopted_and_a_recalled_round_gets_its_contamination():
 def test_two_rounds_are_compared_once_both_are_revealed_and_go_stale_with_either(tmp_path):
     world = QpcrWorld(references=qpcr.REFERENCES).enrol()
     first = world.open_round().randomize().deliver().run_labs().lock().unblind().round
-    second = world.open_round("Second").randomize().deliver().run_labs().round
+    second = world.open_round("Second").randomize().deliver().round
+    world.confirm(world.send(world.files(seed=7)))
     body = {"other_round": second, "references": qpcr.REFERENCES, "plots": qpcr.MARKERS[:1]}
     assert "another unblinded round" in world.statistician.refusal(
         "new-platforms", first, body=body
@@ -65,7 +66,7 @@ def test_two_rounds_are_compared_once_both_are_revealed_and_go_stale_with_either
     world.lock().unblind()
     analysis = finished(world, world.statistician.post("new-platforms", first, body=body))
     found = {row["marker"]: row for row in analysis["report"]["artifacts"]["markers"]}
-    assert found[qpcr.MARKERS[0]]["ccc"] > 0.9
+    assert 0.9 < found[qpcr.MARKERS[0]]["ccc"] < 0.9999
     assert analysis["report"]["summary"]["samples"] == 12
 
     (path := tmp_path / "b.zip").write_bytes(

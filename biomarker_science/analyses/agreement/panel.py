@@ -17,7 +17,7 @@ MARKS = {
     DISAGREES: (look.BROWN, "diamond"),
 }
 DETECTION = ("detected_by_both", "first_only", "second_only", "neither")
-MOST_LABELS = 25
+MOST_LABELS = 3
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def figures(markers: list[Marker], least: float) -> list[Figure]:
     drawn = [m for m in markers if m.pair.ccc.value is not None]
     if not drawn:
         return []
-    few, traces = len(drawn) <= MOST_LABELS, []
+    worst, traces = {m.pair.marker for m in drawn[-MOST_LABELS:]}, []
     for verdict, (colour, symbol) in MARKS.items():
         pairs = [m.pair for m in drawn if m.verdict == verdict]
         bias = np.array([pair.differences.mean.value for pair in pairs], float)
@@ -122,12 +122,14 @@ def figures(markers: list[Marker], least: float) -> list[Figure]:
                 "name": verdict,
                 "x": bias,
                 "y": [pair.ccc.value for pair in pairs],
-                "text": [look.literal(pair.marker) for pair in pairs],
+                "customdata": [look.literal(pair.marker) for pair in pairs],
+                "text": [look.literal(p.marker) if p.marker in worst else "" for p in pairs],
                 "error_x": {"array": reach, "color": colour, "width": 0, "thickness": 0.7},
-                "mode": "markers+text" if few and verdict != AGREES else "markers",
+                "mode": "markers" if verdict == AGREES else "markers+text",
                 "textposition": "top center",
                 "marker": {"color": colour, "symbol": symbol, "size": 8},
-                "hovertemplate": "%{text}: bias %{x:.3~g}, concordance %{y:.3f}<extra></extra>",
+                "hovertemplate": "%{customdata}: bias %{x:.3~g}, concordance %{y:.3f}"
+                "<extra></extra>",
             }
         )
     first, second = map(look.literal, markers[0].pair.labs)
