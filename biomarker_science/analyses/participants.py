@@ -10,6 +10,7 @@ from biomarker_science.analyses.classifier import evenness
 from biomarker_science.analyses.cohort import Cohort
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.settings import OutcomeSettings
+from biomarker_science.formats.table import normalize
 from biomarker_science.refusal import Refusal
 from biomarker_science.report.measures import listed
 
@@ -39,7 +40,9 @@ def measurements(cohort: Cohort, settings: OutcomeSettings, named: list[str]) ->
 
 def bounds(data: Dataset, names: list[str]) -> np.ndarray:
     """From each feature's column of qualifiers, if it has one."""
-    found = columns.matches(data, [f"{name}_qualifier" for name in names])
+    # Exactly as the portal or a file spells it: a loose match would take miR-432's for miR-432#.
+    endings, present = ("_qualifier", normalize("_qualifier")), set(data.table.columns)
+    found = [next((n + end for end in endings if n + end in present), None) for n in names]
     places = [place for place, name in enumerate(found) if name]
     cells = pd.Series(data.table[[name for name in found if name]].to_numpy(object).ravel())
     bound = np.zeros((len(data.table), len(names)), dtype=np.int8)

@@ -16,6 +16,7 @@ def test_chosen_references_become_an_assay_version_and_screening_takes_the_panel
     lenient = {"references": {"alpha": 1e-12, "correlation": 1}, "screening": {}}
     ids, reports = {}, {}
     for name, more in lenient.items():
+        assert b'name="compare"' in world.statistician.page(f"new-{name}", world.round).content
         body = {"case": [CASE], **more}
         ids[name] = world.statistician.post(f"new-{name}", world.round, body=body)["id"]
         drain()
@@ -33,6 +34,7 @@ def test_chosen_references_become_an_assay_version_and_screening_takes_the_panel
         world.round.assay_version.assay,
     )
     assert "Only a finished" in world.coordinator.refusal("adopt-findings", ids["screening"])
+    assert b"with these references" in world.coordinator.page("analysis", ids["references"]).content
     world.statistician.post("adopt-findings", ids["references"], status=403)
     world.coordinator.post("adopt-findings", ids["references"])
     assert [v.rules.references for v in assay.versions.order_by("number")] == [[], chosen]

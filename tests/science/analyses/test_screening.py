@@ -60,12 +60,14 @@ def test_more_groups_take_kruskal_and_wallis(analyse, table):
 def test_non_detects_tie_lowest_whatever_their_number_and_leave_the_interval_open(analyse, table):
     missed = table.index >= 35
     table["f0"], table["f0_qualifier"] = table["f0"].mask(missed, 9), np.where(missed, "<", "")
-    row = rows_of(screen(analyse, table)).loc["f0"]
+    rows = rows_of(screen(analyse, table.rename(columns={"f9": "f0#"})))
+    assert rows["Detected: Controls"]["f0#"] == 1
+    row = rows.loc["f0"]
     lowest = table["f0"].mask(missed, -99)
     assert row["p"] == pytest.approx(stats.mannwhitneyu(lowest[:30], lowest[30:]).pvalue)
     assert row[["Detected: Cases", "Detected: Controls"]].tolist() == pytest.approx([1, 5 / 30])
     assert np.isnan(row["Upper 95%"])
-    assert "rough" in row["Remark"]
+    assert "Rough" in row["Remark"]
 
 
 def test_a_participant_counts_once_and_a_limit_is_not_averaged_in(analyse, table):
