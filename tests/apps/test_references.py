@@ -2,6 +2,7 @@ import json
 
 from click.testing import CliRunner
 
+from apps.studies.models import Assay
 from biomarker_portal.cli import main
 from biomarker_science.simulate import qpcr
 from tests.qpcr_world import QpcrWorld
@@ -29,10 +30,7 @@ def test_chosen_references_become_an_assay_version_and_screening_takes_the_panel
     assert set(qpcr.MARKERS) <= set(reports["screening"]["artifacts"]["features"]) <= {*world.panel}
     assert "log2 fold change" in json.dumps(reports["screening"]["figures"][0])
 
-    chosen, assay = (
-        reports["references"]["artifacts"]["references"],
-        world.round.assay_version.assay,
-    )
+    chosen, assay = reports["references"]["artifacts"]["references"], Assay.objects.get()
     assert "Only a finished" in world.coordinator.refusal("adopt-findings", ids["screening"])
     assert b"with these references" in world.coordinator.page("analysis", ids["references"]).content
     world.statistician.post("adopt-findings", ids["references"], status=403)

@@ -48,10 +48,10 @@ def read(data: Dataset, settings: ReferencesSettings) -> Panel:
     measured, others = _targets(measured)
     if (empty := np.isnan(measured.values).all(axis=1)).any() and not empty.all():
         passed = chosen.data
-        excluded = Counter(passed.excluded) + Counter({"no value for any target": int(empty.sum())})
+        gone = Counter(passed.excluded) + Counter({"no value for any target": int(empty.sum())})
         chosen = replace(
             chosen,
-            data=replace(passed, table=passed.table[~empty], excluded=excluded),
+            data=replace(passed, table=passed.table[~empty], excluded=gone),
             case=chosen.case[~empty],
             group=chosen.group[~empty],
             participant=np.unique(chosen.participant[~empty], return_inverse=True)[1],
@@ -110,7 +110,8 @@ def _targets(measured: features.Features) -> tuple[features.Features, list[str]]
     looks = np.array([[is_mirna(n), is_spike_in(n), is_small_rna(n)] for n in measured.labels])
     if measured.requested or looks[:, 0].mean() <= 0.5:
         return measured, []
-    return measured.only(looks.any(axis=1)), list(compress(measured.labels, ~looks.any(axis=1)))
+    kept = looks.sum(axis=1) > 0
+    return measured.only(kept), list(compress(measured.labels, ~kept))
 
 
 def _among(measured: features.Features, names: list[str]) -> np.ndarray:
