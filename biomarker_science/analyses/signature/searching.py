@@ -58,4 +58,4 @@ def _search(shared: dict[str, Any], unit: None, rng: np.random.Generator) -> dic
 def on_everyone(people: People, options: Options, executor: Executor) -> Searched:
     shared = {"x": people.x, "y": people.y, "options": dict(options)}
     [found] = executor.map("Search on everyone", _search, shared, [None])
-    return Searched(**found | {"ranked": [Signature(**one) for one in found["ranked"]]})
+    return replace(Searched(**found), ranked=[Signature(**one) for one in found["ranked"]])

@@ -44,6 +44,20 @@ def performance(found: Findings, row: int = 1) -> Table:
     )
 
 
+def _floors(found: Findings, signature: Signature) -> dict[str, list[float | None]]:
+    """Further columns of the formula, without which a non-detect could not be scored by hand."""
+    traced = found.gathered.cohort.data.traced
+    if not (traced and "floor" in traced.state):
+        return {}
+    state, names = traced.state, [found.gathered.features.names[j] for j in signature.columns]
+    floor = np.where(np.isfinite(state["floor"]), state["floor"], np.nan)
+    columns = {"Floor": floor, "If undetected": np.where(np.isnan(floor), state["lowest"], floor)}
+    return {
+        title: list(map(dict(zip(state["features"], values.tolist(), strict=True)).get, names))
+        for title, values in columns.items()
+    }
+
+
 def formula(found: Findings, signature: Signature) -> Table:
     data, labels = found.gathered.cohort.data, found.labels(signature)
     terms = "".join(
@@ -60,16 +74,18 @@ def formula(found: Findings, signature: Signature) -> Table:
     if found.settings.blanks == "zero":
         first_covariate = len(found.people.features) - len(found.settings.covariates)
         blank[np.array(signature.columns) < first_covariate] = 0
+    said.append("A frozen model fills in only as many blanks as its card allows.")
+    more = _floors(found, signature) | {"If blank": blank.tolist()}
     return Table(
         title="Formula",
         note=" ".join(said),
         columns=[
             Column(title="Term"),
-            *(Column(title=title, format="number") for title in ("Coefficient", "Value if blank")),
+            *(Column(title=title, format="number") for title in ("Coefficient", *more)),
         ],
         rows=[
-            ["Intercept", signature.intercept, None],
-            *map(list, zip(labels, signature.coefficients, blank.tolist(), strict=True)),
+            ["Intercept", signature.intercept, *[None] * len(more)],
+            *map(list, zip(labels, signature.coefficients, *more.values(), strict=True)),
         ],
     )
 

@@ -185,3 +185,29 @@ def test_asah_gives_the_coefficients_and_trace_of_rms(public_data):
     assert best["penalty"] == expected["best_penalty"]
     for row, known in zip(report["artifacts"]["trace"], expected["trace"], strict=True):
         assert row == pytest.approx({k.replace(".", "_"): v for k, v in known.items()}, abs=1e-5)
+
+
+def test_the_formula_of_a_cq_table_scores_raw_cq_values_by_hand(tmp_path):
+    table, rng = people(), np.random.default_rng(3)
+    case, loading = (table["outcome"] == "cancer").to_numpy(), rng.normal(0, 1, len(table))
+    cq = pd.DataFrame(
+        {"miR-1": 24.0, "miR-2": 26.0, "miR-3": 34.5 - 2 * case, "miR-4": 28.0 + case}
+    )
+    cq = (cq + rng.normal(0, 0.7, cq.shape) + loading[:, None]).round(2).clip(upper=35)
+    source, model = tmp_path / "cq.csv", tmp_path / "m.json"
+    cq.join(table[["participant", "outcome"]]).to_csv(source, index=False)
+    pairs = ["case=cancer", "normalization=references", "reference_mirnas=miR-1,miR-2"]
+    pairs += ["detection_limit=35", "repeats=1", "permutations=0"]
+    result = analyze(
+        "signature", source, "--freeze", model, "--json", *(f"--set={p}" for p in pairs)
+    )
+    assert result.exit_code == 0, result.stderr
+    formula = table_of(frozen_file.load(model.read_text()).card, "Formula")
+    assert "miR-1, miR-2" in formula.note
+    (_, log_odds, *_), *terms = formula.rows
+    assert [term[0] for term in terms] == ["miR-3", "miR-4"]
+    for name, weight, floor, undetected, _ in terms:
+        value = (cq[["miR-1", "miR-2"]].mean(axis=1) - cq[name]).clip(lower=floor)
+        log_odds += weight * value.mask(cq[name] >= 35, undetected)
+    apparent = json.loads(result.stdout)["summary"]["auc_apparent"]
+    assert roc_auc_score(case, log_odds.round(9)) == pytest.approx(apparent)
