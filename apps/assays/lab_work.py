@@ -146,7 +146,7 @@ REPEATS = Listing(
     "Repeat list",
     Permission.VIEW_BENCH,
     rows=_repeats,
-    intro="Codes without a result. Each leaves the list when a new upload gives it one. "
+    intro="Codes that lack a result. Each leaves the list when a new upload gives it one. "
     "One that fails twice (QNS: quantity not sufficient) may need a new aliquot.",
     columns=[
         CODE,

@@ -4,6 +4,8 @@ A target is detected when at least half of its wells are. Its Cq is then the mea
 alone. Omitted wells count for nothing.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -40,6 +42,12 @@ def _joined(flags: dict[str, np.ndarray]) -> list[str]:
     for flag, holds in flags.items():
         texts[holds] += f"; {flag}"
     return [text[2:] for text in texts]
+
+
+def _first(otherwise: str, *rules: tuple[Any, str, str]) -> tuple[np.ndarray, np.ndarray]:
+    """The status and reason of the first rule that holds in each row."""
+    where, statuses, reasons = (list(part) for part in zip(*rules, strict=True))
+    return np.select(where, statuses, otherwise), np.select(where, reasons, "")
 
 
 def _means(arrays: pd.DataFrame, limit: float) -> pd.DataFrame:
@@ -88,16 +96,15 @@ def combine(arrays: pd.DataFrame, settings: QpcrSettings) -> pd.DataFrame:
     rows = means[means["key"].isin(by_key(settings.targets))]
     detected, some = rows["value"].notna(), rows["detected_wells"] > 0
     lead = (rows["ntc_cq"] - rows["value"]).round(10)
-    where, statuses, reasons = zip(
+    status, reason = _first(
+        DETECTED,
         (rows["reading"].isin(spikes.loc[spikes["status"] == FAILED, "reading"]), FAILED, SPIKE_IN),
         (rows["used"] == 0, FAILED, ALL_OMITTED),
         (lead < settings.ntc_margin, FAILED, NEAR_NTC),
         (~detected & some, NOT_DETECTED, FEW_WELLS),
         (~detected, NOT_DETECTED, ""),
         (rows["detected_wells"] < rows["used"], DETECTED, SOME_WELLS),
-        strict=True,
     )
-    status = np.select(where, statuses, DETECTED)
     stands = status == DETECTED
     flags = {
         SPREAD: stands & (rows["spread"] > settings.max_spread).to_numpy(),
@@ -108,7 +115,7 @@ def combine(arrays: pd.DataFrame, settings: QpcrSettings) -> pd.DataFrame:
             [stands, status == NOT_DETECTED], [rows["value"], settings.detection_limit], np.nan
         ),
         status=status,
-        reason=np.select(where, reasons, ""),
+        reason=reason,
         flags=_joined(flags),
     )
     found = pd.concat([rows, spikes], ignore_index=True).drop(columns="used")
@@ -129,13 +136,12 @@ def _with_scores(targets: pd.DataFrame, unspiked: set[str], settings: QpcrSettin
         .sum()
         .astype(float)
     )
-    where, statuses, reasons = zip(
+    verdict, reason = _first(
+        USABLE,
         (counts.pop("lacking") > 0, INCOMPLETE, NOT_ALL_RUN),
         (counts.pop("spiked") > 0, FAILED, SPIKE_IN),
         (counts["value"] < settings.min_detected, FAILED, TOO_FEW),
-        strict=True,
     )
-    verdict = np.select(where, statuses, USABLE)
     haemolysis = indexes.from_cq(targets, settings)
     warned = haemolysis.pop("sample_flag")
     flags = {
@@ -151,7 +157,7 @@ def _with_scores(targets: pd.DataFrame, unspiked: set[str], settings: QpcrSettin
         value=np.where(verdict == USABLE, counts["value"], np.nan),
         qualifier="",
         status=verdict,
-        reason=np.select(where, reasons, ""),
+        reason=reason,
         flags=_joined(flags),
     )
     parts = [scores, targets, haemolysis.assign(flags="")]

@@ -68,6 +68,21 @@ def test_controls_repeats_and_haemolysis():
     assert red["hs_score"]["value"] == pytest.approx(0.3 + 0.16 * 0.2)
     assert (red[SCORE]["flags"], clear[SCORE]["flags"]) == ("Haemolysed, by its absorbance", "")
     assert "Haemolysis score" in page(lab, "absorbances", round)
+
+    aliquot = red[SCORE]["aliquot"]
+    aside = {"analyte": MARKER, "status": "failed", "reason": "A bubble"}
+    lab.post("settle-call", aliquot, body=aside)
+    assert results(world, codes[2])[SCORE]["value"] == red[SCORE]["value"] - 1
+
+    by = world.coordinator
+    by.patch("assay", world.assay, body={"detection_limit": 30})
+    assert "Bench totals" in by.refusal("recalls", round, body={"version": 3, "reason": "Stricter"})
+    looser = {"detection_limit": 35, "a414": 1, "hs_score": 1, "references": [sim.REFERENCES[0]]}
+    by.patch("assay", world.assay, body=looser)
+    recall = by.post("recalls", round, body={"version": 4, "reason": "Another path length"})
+    drain()
+    assert "Reference targets" in page(by, "recall", recall["id"])
+    assert results(world, codes[2])[SCORE]["flags"] == "Some targets failed"
     world.lock()
 
 

@@ -70,7 +70,8 @@ def _settings(version: AssayVersion) -> dict[str, Any]:
     values, flat = version.rules.model_dump(mode="json"), {}
     for spec in describe(version.assay.method.settings):
         if spec.type != "rows":
-            flat[spec.title] = values[spec.name]
+            value = values[spec.name]
+            flat[spec.title] = ", ".join(map(str, value)) if spec.many else value
             continue
         first, *cells = spec.row
         for row in values[spec.name]:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from biomarker_science.assay_kind import NEGATIVE_CONTROL, Control
 from biomarker_science.qpcr import calls, panel, plates
 from biomarker_science.qpcr.kind import QPCR
 from biomarker_science.qpcr.names import key
@@ -109,6 +110,14 @@ def test_a_no_template_control_answers_for_its_own_target_and_plate():
     assert set(found.xs(SCORE, level=1)["status"]) == {"usable"}
     wells = plates.judged(read(rows, rules()), rules())
     assert wells.loc[wells["note"] != "", "sample"].tolist() == ["far", "near", "NTC"]
+
+
+def test_a_control_that_only_the_sheet_names_fails_where_it_amplified():
+    run = read([("P", "tube 9", A, 30, 40), ("P", "tube 9", B, 35, "20!")], rules())
+    [findings] = QPCR.check_controls(
+        run.arrays, [Control(0, NEGATIVE_CONTROL, (A, B))], rules(), None
+    )
+    assert [finding.passed for finding in findings] == [False, True]
 
 
 def test_spike_ins_are_checked_and_give_no_result():
