@@ -2,7 +2,7 @@ import json
 
 from click.testing import CliRunner
 
-from apps.studies.models import Assay
+from apps.randomization.models import Round
 from biomarker_portal.cli import main
 from biomarker_science.simulate import qpcr
 from tests.qpcr_world import QpcrWorld
@@ -30,7 +30,8 @@ def test_chosen_references_become_an_assay_version_and_screening_takes_the_panel
     assert set(qpcr.MARKERS) <= set(reports["screening"]["artifacts"]["features"]) <= {*world.panel}
     assert "log2 fold change" in json.dumps(reports["screening"]["figures"][0])
 
-    chosen, assay = reports["references"]["artifacts"]["references"], Assay.objects.get()
+    chosen = reports["references"]["artifacts"]["references"]
+    assay = Round.objects.get(pk=world.round).assay_version.assay
     assert "Only a finished" in world.coordinator.refusal("adopt-findings", ids["screening"])
     assert b"with these references" in world.coordinator.page("analysis", ids["references"]).content
     world.statistician.post("adopt-findings", ids["references"], status=403)
