@@ -29,6 +29,12 @@ def _choices(round: Round, by: Member) -> Choices:
     }
 
 
+def _hidden(round: Round, by: Member) -> list[str]:
+    offered = _choices(round, by)
+    hidden = [*OWN_COLUMNS, *["existing_model"] * (len(offered["frozen"]) < 2)]
+    return hidden if offered["existing"] else [*hidden, "existing", "test_positive"]
+
+
 UPDATE = Action(
     "Update a frozen model",
     services.start,
@@ -41,7 +47,7 @@ UPDATE = Action(
     reply=AnalysisReply,
     choices=_choices,
     initial=lambda round, by: usual_settings("update", round),
-    hide=lambda round, by: [*OWN_COLUMNS, *["existing_model"] * (frozen.finished(by).count() < 2)],
+    hide=_hidden,
     first=["frozen", "case", "control", "existing", "existing_model", "prevalence"],
     ready=services.require_updatable,
 )

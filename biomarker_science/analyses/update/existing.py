@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.stats import skew
 
 from biomarker_science.analyses import columns, existing_model
 from biomarker_science.analyses.accuracy import readings
@@ -46,7 +47,9 @@ def _of_column(found: Findings, column: str) -> tuple[np.ndarray, str]:
         said = f"{label} is positive where it says {listed(calls.words[0]) or 'so'}."
         return each(np.where(calls.called, calls.positive, np.nan)).to_numpy(), said
     value = each(columns.numbers(data, column).to_numpy())
-    is_skewed = value.min() >= 0 and value.nunique() > 2 and pd.Series.skew(value) > SKEWED
+    is_skewed = (
+        value.min() >= 0 and value.nunique() > 2 and skew(value.dropna(), bias=False) > SKEWED
+    )
     if settings.existing_scale == "as_is" or not is_skewed:
         return value.to_numpy(), ""
     lift = float(value[value > 0].min()) / 2 if value.min() == 0 else 0.0

@@ -6,6 +6,7 @@ from biomarker_science.analyses import columns
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.filters import filtered
 from biomarker_science.analyses.frozen import scoring
+from biomarker_science.analyses.frozen.card import steps_sentence
 from biomarker_science.analyses.frozen.kinds import Order
 from biomarker_science.analyses.settings.update import UPDATES, UpdateSettings
 from biomarker_science.analyses.update import findings, report, tables
@@ -16,7 +17,7 @@ from biomarker_science.report import Column, Report, Table
 from biomarker_science.report.measures import listed
 
 
-def _card(model: Frozen, found: findings.Findings, source: str) -> Report:
+def _card(model: Frozen, found: findings.Findings, data: Dataset, source: str) -> Report:
     """It has no `auc`, which on a card is that of held-out participants."""
     assert found.updated
     parent, judged, cohort = found.model, found.updated.judged, found.people.cohort
@@ -40,7 +41,7 @@ def _card(model: Frozen, found: findings.Findings, source: str) -> Report:
         title=f"Card of {model.name}",
         answer=f"This is {parent.name}, updated on {report.who(found)}: "
         f"{UPDATES[found.method].lower()}.",
-        notes=[*found.people.data.notes[:-1], *report.cautions(found)],
+        notes=[*data.notes, *report.cautions(found)],
         summary={
             "auc_apparent": judged.auc.value,
             "brier_apparent": judged.calibration.brier.value,
@@ -57,7 +58,7 @@ def _card(model: Frozen, found: findings.Findings, source: str) -> Report:
             tables.discrimination(both, "Model", found.settings.confidence, "On that round"),
             tables.closed_test(found),
         ],
-        methods=report.CLOSED_TEST,
+        methods=steps_sentence(model) + report.CLOSED_TEST,
     )
 
 
@@ -85,4 +86,4 @@ def freeze(
     own = {"name": order.name, "parent": settings.frozen, "trained_on": sorted(seen)}
     own |= {"assay": order.assay or model.assay}
     model = model.model_copy(update=own | {"check_scores": model.predict(model.check_rows)})
-    return model.model_copy(update={"card": _card(model, found, order.source)}), ids
+    return model.model_copy(update={"card": _card(model, found, data, order.source)}), ids

@@ -38,10 +38,13 @@ def _answer(found: Findings) -> str:
     auc, name = found.frozen.auc, found.model.name
     if auc.value is None:
         return f"{name} can be neither judged nor updated here. {auc.why}"
+    advice, fits = ADVICE[found.closed.chosen], found.closed.fits
+    if found.closed.chosen == "recalibrate" and fits["recalibrate"].coefficients[1] <= 0:
+        advice = "rejects it: its risks do not rise with the chance of being a case"
     return (
         f"On {who(found)} that it had never seen, {name} has an AUC of "
         f"{with_interval(auc, found.settings.confidence, display.decimal)}, and the closed test "
-        f"{ADVICE[found.closed.chosen]}."
+        f"{advice}."
     )
 
 
