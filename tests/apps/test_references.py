@@ -31,10 +31,10 @@ def test_chosen_references_become_an_assay_version_and_screening_takes_the_panel
     assert "log2 fold change" in json.dumps(reports["screening"]["figures"][0])
 
     chosen = reports["references"]["artifacts"]["references"]
-    assay = Round.objects.get(pk=world.round).assay_version.assay
     assert "Only a finished" in world.coordinator.refusal("adopt-findings", ids["screening"])
     assert b"with these references" in world.coordinator.page("analysis", ids["references"]).content
     world.statistician.post("adopt-findings", ids["references"], status=403)
     world.coordinator.post("adopt-findings", ids["references"])
-    assert [v.rules.references for v in assay.versions.order_by("number")] == [[], chosen]
+    kept = Round.objects.get(pk=world.round).assay_version
+    assert (kept.rules.references, kept.assay.latest.rules.references) == ([], chosen)
     assert "already has" in world.coordinator.refusal("adopt-findings", ids["references"])
