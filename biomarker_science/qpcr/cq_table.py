@@ -12,6 +12,7 @@ from biomarker_science.qpcr import normalizing
 from biomarker_science.qpcr.names import key
 from biomarker_science.qpcr.step_settings import CqTable
 from biomarker_science.refusal import Refusal
+from biomarker_science.report.measures import listed
 
 # What the portal's own table has beside a target.
 COMPANIONS = ("_qualifier", "_reason", "_call")
@@ -49,8 +50,11 @@ def read(table: Table, columns: list[str], limit: float) -> tuple[dict[str, pd.S
         raise Refusal(refusal.problems, source=table.name) from None
     cq = np.full((len(table), len(columns)), np.nan)
     cq[cells.row, cells.column] = np.where(says_no_cq(cells.text), limit, numbers)
-    empty = np.isnan(cq) & ~np.isnan(cq).all(axis=1, keepdims=True)
-    said = [f"A Cq of {limit:g} or more is a non-detect."]
+    # A row or a column with nothing in it was not run.
+    blank = np.isnan(cq)
+    empty = blank & ~blank.all(axis=1, keepdims=True) & ~blank.all(axis=0)
+    words = listed(cells.text.filter(says_no_cq(cells.text)).unique().to_pylist())
+    said = [f"Non-detects are a Cq of {limit:g} or more{f', and: {words}' if words else ''}."]
     if empty.any() and (cq >= limit).any():
         said.append(f"Empty Cq cells ({empty.sum():,}) count as not measured.")
     elif empty.any():

@@ -130,6 +130,7 @@ def test_a_plain_table_is_normalized_only_on_request(tmp_path):
     expected = roc_auc_score(case, cq[MIRNAS[:2]].mean(axis=1) - cq["hsa-miR-5"])
     assert report["summary"]["auc"] == pytest.approx(expected)
     assert "references hsa-miR-1, hsa-miR-2" in report["methods"]
+    assert "Non-detects are a Cq of 35 or more, and: Undetermined." in report["notes"]
     assert "same as in the bundle" in analyze("accuracy", bundle)["notes"][0]
 
 
