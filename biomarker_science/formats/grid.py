@@ -21,13 +21,16 @@ MAX_PADDING_CELLS = 50_000_000
 
 # White space, with the invisible kinds that come along with copied text.
 SPACES = " \t\n\r\v\f\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
-_IGNORED_IN_HEADERS = str.maketrans("", "", SPACES + "._#")
+_IGNORED_IN_HEADERS = str.maketrans("", "", SPACES + "._")
+# After a miRNA's name, # marks its other arm, as * does.
+_HASH = re.compile(r"((?:mir|let)\W?\d[^#]{0,12}#)|#")
 _NUMERIC = re.compile(r"[-+]?\d[\d.,/: -]*")
 
 
 def normalize(header: str) -> str:
-    """One spelling for `Height 1`, `height.1`, `HEIGHT_1` and `Height#1`."""
-    return header.translate(_IGNORED_IN_HEADERS).casefold()
+    """One spelling for `Height 1`, `height.1`, `HEIGHT_1` and `Height#1`. `miR-432#` keeps its #."""
+    plain = header.translate(_IGNORED_IN_HEADERS).casefold()
+    return _HASH.sub(r"\1", plain) if "#" in plain else plain
 
 
 @dataclass(frozen=True)

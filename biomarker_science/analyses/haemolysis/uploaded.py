@@ -37,13 +37,15 @@ def read(file: File, tubes: File | None, percent: str | None) -> Dataset:
             return table
         tubes = file
     try:
-        wells = qpcr.read(*file).frame
+        export = qpcr.read(*file)
     except Refusal as refusal:
         raise Refusal(f"{refusal} {NO_PERCENTAGES}", field="file") from None
+    wells = export.frame
     wells = wells[(wells["task"] != "ntc") & ~wells["omitted"]]
     wells = wells[(wells["sample"] != "") & (wells["target"] != "")]
     about = _listed(tubes, percent) if tubes else _named(wells["sample"])
-    return _by_tube(wells, about.rename(columns={"percent": percent or "percent"}))
+    data = _by_tube(wells, about.rename(columns={"percent": percent or "percent"}))
+    return replace(data, notes=(*export.notes, *data.notes))
 
 
 def _named(samples: pd.Series) -> pd.DataFrame:

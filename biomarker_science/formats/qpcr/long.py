@@ -13,6 +13,13 @@ from biomarker_science.formats.table import BOOLEANS, refuse_overflow
 from biomarker_science.refusal import Problem, Refusal
 
 _FLAGS = BOOLEANS | {"wahr": True, "falsch": False, "vrai": True, "faux": False, "x": True}
+_DOUBTS = {
+    "flag": "^(flagged|true|y|yes)$",
+    "ampstatus": "^(no[ _]?amp|inconclusive)$",
+    **dict.fromkeys(["cqconf", "noamp", "expfail", "badrox"], "^y$"),
+    "status": "uncertain|late cp",
+}
+WELLS_SHOWN = 12
 
 
 def is_long(header: list[str]) -> bool:
@@ -48,7 +55,10 @@ def read_long(grid: Grid) -> Wells:
         raw = strip(grid.columns[place]).fill_null("")
         cq = _cq(raw, grid, place, layout)
         frames.append(new_frame(shared | {"cq": cq, "raw": raw.to_pandas(), "omitted": omitted}))
-    if len(frames) == 1:
+    # A replicate's column with nothing in it was not run.
+    frames = [frame for frame in frames if (frame["raw"] != "").any()] or frames[:1]
+    notes += _doubted(grid, frames[0], layout)
+    if len(cq_places) == 1:
         frame = _told_apart(frames[0], parts)
     else:
         frame = pd.concat(frames).sort_values("line", kind="stable", ignore_index=True)
@@ -94,6 +104,26 @@ def _targets(grid: Grid) -> tuple[pd.Series, list[str]]:
         f'names such as "{apart[shared].iloc[0][:80]}".'
     )
     return apart, [note]
+
+
+def _doubted(grid: Grid, frame: pd.DataFrame, layout: str) -> list[str]:
+    """The software's doubts change no Cq, since each lab sets its own rules for them."""
+    notes, counted = [], frame["cq"].notna() & ~frame["omitted"]
+    for place, header in enumerate(grid.header):
+        name = columns.key(header)
+        if name not in _DOUBTS or (name == "status" and layout != "LightCycler"):
+            continue
+        cells = strip(grid.columns[place]).fill_null("")
+        doubts = values.mask(pc.match_substring_regex(cells, _DOUBTS[name], ignore_case=True))
+        if len(rows := frame[counted & doubts]):
+            wells = rows["well"].where(rows["well"] != "", "line " + rows["line"].astype(str))
+            notes.append(
+                f'Wells with a Cq that the column "{header.strip()}" casts doubt on '
+                f"({len(rows):,}) are used as they are: {', '.join(wells[:WELLS_SHOWN])}"
+                f"{' and more' * (len(rows) > WELLS_SHOWN)}. To leave one out, omit it in the "
+                "instrument's software and export again."
+            )
+    return notes
 
 
 def _cq(raw: pa.Array, grid: Grid, place: int, layout: str) -> np.ndarray:

@@ -13,6 +13,8 @@ from biomarker_science.refusal import Problem, Refusal
 MAX_CQ = 100
 # A table whose median is lower holds differences or quantities.
 MIN_MEDIAN_CQ = 5
+# Where one of these is a file's highest Cq, it stands for a non-detect.
+CEILINGS = (35, 40, 45, 50)
 ROW_LETTERS = "ABCDEFGHIJKLMNOP"
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
@@ -86,15 +88,29 @@ def cq_values(raw: pa.Array, lines: np.ndarray, field: Callable[[int], str]) -> 
     return cq
 
 
-def empty_cells(raw: pa.Array) -> tuple[np.ndarray, list[str]]:
-    """Which cells were not measured: the empty ones, if non-detects have a word of their own."""
+def empty_cells(raw: pa.Array, *groups: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Which cells were not measured: the empty ones, if non-detects are written some other way.
+
+    Each of `groups` numbers the cells by row or by column. One with nothing in it was not run.
+    """
     empty = mask(pc.equal(raw, ""))
     if not empty.any():
         return empty, []
-    start = f"Empty Cq cells ({empty.sum():,}) count as"
+
+    def said(cells: np.ndarray, meaning: str) -> list[str]:
+        return [f"Empty Cq cells ({cells.sum():,}) count as {meaning}."] if cells.any() else []
+
     if says_no_cq(raw).any():
-        return empty, [f"{start} omitted, since the file has a word for a non-detect."]
-    return np.zeros_like(empty), [f"{start} not detected, since the file has no word for that."]
+        return empty, said(empty, "omitted, since the file has a word for a non-detect")
+    if (latest := np.nanmax(numbers(raw), initial=0)) in CEILINGS:
+        return empty, said(empty, f"omitted, since the file writes a non-detect as {latest:g}")
+    unrun = np.zeros_like(empty)
+    for group in groups:
+        unrun |= ~np.isin(group, group[~empty])
+    return unrun, [
+        *said(unrun, "omitted, where their whole row or column is empty"),
+        *said(empty & ~unrun, "not detected, since the file has no word for that"),
+    ]
 
 
 def well_name(text: str) -> str | None:

@@ -66,7 +66,7 @@ def read_wide(grid: Grid, is_sample: Knows, is_target: Knows) -> Wells:
     nameless = pd.DataFrame({"line": grid.lines[values.mask(pc.equal(side, ""))]})
     refuse_rows(nameless, "This row has no name. Name it, or delete it.")
     sample, target = (side.take(row), top.take(place))[:: 1 if by_row else -1]
-    omitted, said = values.empty_cells(raw)
+    omitted, said = values.empty_cells(raw, row, place)
     frame = new_frame(
         {
             "plate": "",

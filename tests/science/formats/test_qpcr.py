@@ -277,3 +277,30 @@ def test_real_exports_give_their_known_counts(public_data):
 def test_real_exports_that_cannot_be_used_are_refused(public_data, file, cause):
     with pytest.raises(Refusal, match=cause):
         read((public_data / "data/qpcr" / file).read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("rows", "omitted"),
+    [
+        ("S1,20.5,,25.5\nS2,21.5,30.5,40", [1]),
+        ("S1,20.5,,25.5\nS2,21.5,30.5,39.5", []),
+        ("S1,20.5,,\nS2,21.5,30.5,", [2, 5]),
+        ("S1,,,\nS2,21.5,30.5,31.5", [0, 1, 2]),
+    ],
+)
+def test_an_empty_cell_is_no_non_detect_where_the_table_says_otherwise(rows, omitted):
+    frame = qpcr.read(f"Sample,miR-1,miR-2,miR-3\n{rows}\n".encode(), "t.csv").frame
+    assert frame.index[frame["omitted"]].tolist() == omitted
+
+
+def test_replicate_columns_that_were_never_filled_are_no_non_detects():
+    wells = qpcr.read(b"Sample,Target,Cq 1,Cq 2,Cq 3\nS1,miR-1,20.5,,\nS2,miR-1,22,,\n", "t.csv")
+    assert wells.frame["cq"].tolist() == [20.5, 22]
+
+
+def test_the_instruments_doubts_are_told_and_change_nothing():
+    rows = ["Well,Sample,Target,Cq,Omit,Amp Status", "A1,S,a,20,,Amp", "A2,S,b,12,,No Amp"]
+    rows += ["A3,S,c,Undetermined,,No Amp", "A4,S,d,30,true,Inconclusive", ""]
+    wells = qpcr.read("\n".join(rows).encode(), "t.csv")
+    assert '"Amp Status" casts doubt on (1) are used as they are: A2.' in wells.notes[0]
+    assert wells.summary["cq_sum"] == 62

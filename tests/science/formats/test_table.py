@@ -198,3 +198,11 @@ def test_results_are_found_below_an_instruments_title_block(public_data, name):
     table = read_table(data, name, expected=["Sample Name", "Target Name"], sheet="Results")
     assert table.headers[0] == "Well"
     assert table.lines[0] > 20
+
+
+def test_a_mirnas_other_arm_is_a_column_of_its_own():
+    headers = "miR-432,miR-432#,miR-432*,hsa-let-7b,hsa-let-7b#,Sample #"
+    table = read_table(f"{headers}\n1,2,3,4,5,6\n".encode(), "t.csv")
+    asked = ["MIR-432", "mir-432#", "miR-432*", "hsa-let-7b", "hsa-let-7b#", "sample"]
+    assert [table.text(name)[0].as_py() for name in asked] == list("123456")
+    assert normalize("miR-432#_qualifier") == normalize(normalize("miR-432#") + "_qualifier")
