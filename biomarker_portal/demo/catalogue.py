@@ -8,6 +8,8 @@ from biomarker_portal.demo import (
     gcms_study,
     msa_study,
     point_of_care_study,
+    qpcr_study,
+    qpcr_tour,
     seldi_study,
     seldi_tour,
     wisconsin,
@@ -51,6 +53,13 @@ EXHIBITS = {
         gcms_study.find,
         gcms_study.load,
         gcms_study.tour,
+    ),
+    "qpcr": Exhibit(
+        qpcr_study.NAME,
+        "qPCR, from discovery to a signature, its external validation and its update.",
+        qpcr_study.find,
+        qpcr_study.load,
+        qpcr_tour.tour,
     ),
     "seldi": Exhibit(
         seldi_study.NAME,

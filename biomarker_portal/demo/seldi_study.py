@@ -12,13 +12,12 @@ from apps.analyses.diagnostics.schemas import NewHeatMaps, NewPeakErrors
 from apps.analyses.frozen import services as frozen
 from apps.analyses.frozen.schemas import Freezing, NewScoring
 from apps.analyses.models import FrozenModel
-from apps.analyses.services import remake_report
 from apps.randomization.models import Round
 from apps.randomization.schemas import NewRound, NewWave
 from apps.randomization.services.rounds import open_round
 from apps.randomization.services.waves import randomize
 from apps.studies.models import Study
-from apps.studies.schemas import NewAssay, Nothing
+from apps.studies.schemas import NewAssay
 from apps.studies.services.setup import create_assay
 from apps.validation.plan.schemas import NewPlan
 from apps.validation.plan.services import register
@@ -110,9 +109,6 @@ def _open_validation(study: Study, model: FrozenModel) -> Round:
 
 def _diagnose(training: Round, validation: Round, models: list[FrozenModel]) -> None:
     by, first = cast.member(training.study, "statistician"), str(models[0].file_id)
-    parts = validation.analyses.filter(is_standard=True)
-    if parts.filter(job__state__in=steps.UNFINISHED).exists():
-        remake_report(validation, Nothing(), by=by)
     scorings = validation.scorings.exclude(job__state__in=steps.UNFINISHED)
     for model in models:
         if not scorings.filter(model=model).exists():
@@ -123,8 +119,8 @@ def _diagnose(training: Round, validation: Round, models: list[FrozenModel]) -> 
         steps.once(training, "heat_maps", maps).job,
         steps.once(validation, "peak_errors", errors).job,
         *(scoring.job for scoring in scorings),
-        *(analysis.job for analysis in parts.exclude(job__state__in=steps.UNFINISHED)),
     )
+    steps.finish_report(validation)
 
 
 def _run(round: Round, labs: list[str]) -> None:

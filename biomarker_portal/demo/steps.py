@@ -10,6 +10,7 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 
 from apps.analyses.models import Analysis
+from apps.analyses.services import remake_report
 from apps.assays.models import Upload
 from apps.assays.schemas import Confirmation, NewUpload
 from apps.assays.services import uploads
@@ -25,6 +26,7 @@ from apps.studies import tables as design
 from apps.studies.models import Member, Study
 from apps.studies.registers import Register
 from apps.studies.registers.saving import save
+from apps.studies.schemas import Nothing
 from apps.validation.plan.schemas import NewPlan
 from apps.validation.plan.services import register
 from apps.validation.schemas import Lock, Signature, UnblindingRequest
@@ -55,6 +57,7 @@ def set_up(
     *,
     labs: Collection[str] = ACCOUNT_OF,
     cohorts: Iterable[str] = (COHORT,),
+    fields: Collection[dict[str, Any]] = (),
 ) -> None:
     """`sites` with their shares of the participants, `groups` with their sizes."""
     people = sum(groups.values())
@@ -67,6 +70,8 @@ def set_up(
     ]
     _add(design.GROUPS, outcomes, by)
     _add(design.COHORTS, [{"name": name} for name in cohorts], by)
+    if fields:
+        _add(design.FIELDS, list(fields), by)
     cast.invite_everyone(by, labs)
 
 
@@ -104,6 +109,14 @@ def finish(*jobs: Job) -> None:
     wait_for_workers(pk__in=[job.pk for job in jobs])
     if ended := Job.objects.filter(pk__in=[j.pk for j in jobs]).filter(state__in=UNFINISHED):
         raise Refusal(f"A job did not finish ({ended[0].name}). {ended[0].error}")
+
+
+def finish_report(round: Round) -> None:
+    """The parts that unblinding started, made again if an earlier load left one unfinished."""
+    parts = round.analyses.filter(is_standard=True)
+    if parts.filter(job__state__in=UNFINISHED).exists():
+        remake_report(round, Nothing(), by=cast.member(round.study, "statistician"))
+    finish(*(analysis.job for analysis in parts.exclude(job__state__in=UNFINISHED)))
 
 
 def once(round: Round, name: str, start: Callable[[], Analysis], **settings: str) -> Analysis:

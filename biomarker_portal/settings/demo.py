@@ -7,7 +7,7 @@ from biomarker_portal.settings import INSTALLED_APPS, MIDDLEWARE
 from biomarker_science.refusal import Refusal
 
 DEMO = True
-_KEYS = ["msa", "point-of-care", "wisconsin", "gcms", "seldi"]
+_KEYS = ["msa", "point-of-care", "wisconsin", "gcms", "qpcr", "seldi"]
 DEMO_STUDIES = os.environ.get("DEMO_STUDIES", "").replace(",", " ").split() or _KEYS
 if _unknown := set(DEMO_STUDIES) - set(_KEYS):
     raise Refusal(f'"{min(_unknown)}" is not one of {", ".join(_KEYS)}.', field="DEMO_STUDIES")
