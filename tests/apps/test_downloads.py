@@ -48,6 +48,7 @@ def test_every_analysis_runs_again_from_its_bundle_to_the_same_numbers(world, tm
     stored = parts(world.plan().lock().unblind())
     # These take a frozen model, so test_frozen.py and test_diagnostics.py run their bundles.
     elsewhere = {"validation", "heat_maps", "peak_errors"}
+    elsewhere |= {"update"}  # test_update.py
     elsewhere |= {"references"}  # test_references.py
     elsewhere |= {"haemolysis", "platforms"}  # test_haemolysis.py
     for name in ANALYSES.keys() - stored.keys() - elsewhere:

@@ -1,5 +1,6 @@
 """From a frozen model, through its update on a second round, to its child."""
 
+import json
 import re
 
 import numpy as np
@@ -34,7 +35,11 @@ def test_an_update_is_frozen_with_one_click_and_knows_both_rounds(world, tmp_pat
     (bundle := tmp_path / "b.zip").write_bytes(
         center.page("export-analysis", started, export="bundle").content
     )
-    assert CliRunner().invoke(main, ["analyze", "update", str(bundle)]).exit_code == 0
+    again = json.loads(
+        CliRunner().invoke(main, ["analyze", "update", str(bundle), "--json"]).stdout
+    )
+    for part in ("answer", "summary", "tables", "figures", "artifacts"):
+        assert again[part] == report[part], part
 
     page = center.page("analysis", started).content.decode()
     [target] = re.findall(r'<form method="post" action="([^"]+/freeze/)"', page)

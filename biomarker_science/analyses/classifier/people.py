@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from biomarker_science.analyses import columns, features
+from biomarker_science.analyses import columns, features, loading
 from biomarker_science.analyses.classifier import evenness, hidden_repeats
 from biomarker_science.analyses.cohort import Cohort, select
 from biomarker_science.analyses.dataset import Dataset
@@ -45,7 +45,9 @@ def gather(data: Dataset, settings: PeopleSettings) -> Gathered:
     measured = features.select(cohort, settings, named, besides=settings.covariates, for_model=True)
     if not (measured.names or settings.covariates):
         raise Refusal("The table has no other column of numbers. Name some.", field="features")
-    why = unusable(measured.values, settings)
+    if loading.drifts(cohort):
+        raise Refusal(loading.DRIFTS, field="normalization")
+    cohort, why = loading.warned(cohort, measured), unusable(measured.values, settings)
     if settings.covariates:
         more = features.select(cohort, settings, _covariates(data, settings))
         measured = replace(

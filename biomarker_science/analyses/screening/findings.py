@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from biomarker_science.analyses import columns, features, participants
+from biomarker_science.analyses import columns, features, loading, participants
 from biomarker_science.analyses.cohort import Cohort, select
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.participants import Readings
@@ -69,6 +69,7 @@ class Findings:
 def find(data: Dataset, settings: ScreeningSettings) -> Findings:
     cohort = select(data, settings)
     measured = participants.measurements(cohort, settings, settings.features)
+    cohort = loading.warned(cohort, measured)
     group = participants.groups(cohort, apart=settings.compare == "groups")
     case = participants.groups(cohort, apart=False) == "Cases"
     names, codes = np.unique(group, return_inverse=True)

@@ -111,15 +111,15 @@ def ranked(found: Findings) -> Table:
             one.auc,
             one.p,
             one.events_per_variable and round(one.events_per_variable, 2),
-            "Passes" if one.passes else f"Fails: {'; '.join(failures(one))}",
+            "Eligible" if one.passes else f"Fails: {'; '.join(failures(one))}",
         ]
         for row, one in enumerate(search.ranked, 1)
     ]
     order = ""
     if method == "all_subsets":
         order = (
-            f"Of {display.counted(search.tried, 'subset')}, {search.passing:,} passed; these are "
-            f"the first {len(rows):,}, passing ones first and then by corrected AIC, where higher "
+            f"Of {display.counted(search.tried, 'subset')}, {search.passing:,} are eligible; these "
+            f"are the first {len(rows):,}, eligible ones first and then by corrected AIC, where higher "
             "is better. "
         )
     elif len(rows) > 1:
@@ -130,7 +130,8 @@ def ranked(found: Findings) -> Table:
         note=f"Row 1 is the printed formula. {order}The filter asks for more than "
         f"{EVENTS_PER_VARIABLE} events per variable, a significant AUC, and a penalty under the "
         "grid's largest. Every figure here comes from the participants that the row was chosen and "
-        "fitted on. After a search even noise passes, so passing is no evidence.",
+        "fitted on. After a search even noise passes, so neither the filter nor the apparent p is "
+        "evidence: read the cross-validated AUC and its permutation p.",
         columns=[
             *counts("Row"),
             Column(title="Features"),
@@ -138,7 +139,7 @@ def ranked(found: Findings) -> Table:
             Column(title="Effective df", format="decimal"),
             Column(title="R-square" if method == "r_square" else "Corrected AIC", format="decimal"),
             Column(title="Apparent AUC", format="decimal"),
-            Column(title="Apparent p", format="p"),
+            Column(title="Apparent p (no test)", format="p"),
             Column(title="Events per variable", format="number"),
             Column(title="Filter"),
         ],

@@ -56,8 +56,9 @@ def on_choice(found: Findings, row: int) -> list[str]:
     elif found.is_search:
         said.append(
             f"The apparent AUC, {display.decimal(signature.auc)}, comes from the participants who "
-            "chose the signature: do not quote it. The cross-validated AUC judges the whole "
-            "search, and other participants could lead it to other features."
+            "chose the signature: do not quote it. Nor is the filter evidence, since a search of "
+            "many features passes it on noise. The cross-validated AUC judges the whole search, "
+            "and other participants could lead it to other features."
         )
     else:
         said.append(

@@ -13,6 +13,8 @@ MOST_STEPS = 60
 SMALLEST_STEP = 1e-6
 # A pivot this small a share of its diagonal means that the information is singular.
 SINGULAR = 1e-10
+# Just above a row's log-likelihood at a margin of 0.
+EVEN = math.log(0.5) + 1e-9
 # Not "ninf" or "nnan": a fit that does not exist is marked by NaN.
 _compiled = njit(cache=True, fastmath={"reassoc", "contract", "nsz", "arcp"}, error_model="numpy")
 
@@ -168,7 +170,9 @@ def _paths(
                     settled = True
                     for j in range(size):
                         settled &= abs(step[j]) < SMALLEST_STEP
-                    if settled or (penalty == 0 and wrong == 0):  # the classes are separated
+                    # No margin is wrong at a start of all zeros either, where none is right.
+                    is_separated = wrong == 0 and likelihood > EVEN * signed.shape[1]
+                    if settled or (penalty == 0 and is_separated):
                         break
                     for j in range(size):
                         beta[j] += step[j]

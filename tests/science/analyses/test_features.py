@@ -68,3 +68,8 @@ def test_a_bad_request_is_refused(name, why):
 def test_it_stops_at_the_glasgow_outcome_score(analyse, public_data):
     with pytest.raises(Refusal, match='"gos6" gives the outcome away'):
         analyse("bias", pd.read_csv(public_data / "data/cohorts/asah.csv"), case=["Poor"])
+
+
+def test_a_starred_mirna_never_takes_the_qualifiers_of_its_other_arm():
+    table = pd.DataFrame({"miR-432": [1.0], "miR-432#": [2.0], "miR-432_qualifier": ["<"]})
+    assert features.marked(Dataset(table), ["miR-432", "miR-432#"], "<").tolist() == [[True, False]]

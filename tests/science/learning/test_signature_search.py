@@ -264,3 +264,10 @@ def test_too_many_subsets_are_refused_before_any_work():
 def test_the_limits_can_be_asked_without_numba():
     code = f"import sys, {Plan.__module__}; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_equal_classes_are_fitted_with_no_penalty():
+    """Their fit starts with every margin at 0, which is no separation."""
+    x, y = simulated([1.0, 0.5], n=60, cases=30)
+    found = pmle.fit(x, y, [0])
+    assert np.r_[found.intercept, found.coefficients] == pytest.approx(slowly(x, y, 0)[0], rel=1e-6)
