@@ -119,8 +119,8 @@ def ranked(found: Findings) -> Table:
     if method == "all_subsets":
         order = (
             f"Of {display.counted(search.tried, 'subset')}, {search.passing:,} are eligible; these "
-            f"are the first {len(rows):,}, eligible ones first and then by corrected AIC, where higher "
-            "is better. "
+            f"are the first {len(rows):,}, eligible ones first and then by corrected AIC, where "
+            "higher is better. "
         )
     elif len(rows) > 1:
         order = "The rows go from the final model back to that of all candidates. "
