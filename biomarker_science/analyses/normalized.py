@@ -83,6 +83,18 @@ def usable(data: Dataset, lacking: str = "usable features") -> Dataset:
     return replace(data, table=table, excluded={**data.excluded, **lost})
 
 
+def floors(data: Dataset, names: Sequence[str]) -> dict[str, list[float | None]]:
+    """Further columns of a formula, without which a non-detect could not be scored by hand."""
+    if not (data.traced and "floor" in (state := data.traced.state)):
+        return {}
+    floor = np.where(np.isfinite(state["floor"]), state["floor"], np.nan)
+    more = {"Floor": floor, "If undetected": np.where(np.isnan(floor), state["lowest"], floor)}
+    return {
+        title: list(map(dict(zip(state["features"], values.tolist(), strict=True)).get, names))
+        for title, values in more.items()
+    }
+
+
 def described(report: Report, data: Dataset, is_frozen: bool) -> Report:
     """With what the step did, if `data` went through one."""
     if not (data.traced and isinstance(step := data.traced.step, TableStep)):

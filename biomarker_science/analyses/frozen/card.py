@@ -154,4 +154,5 @@ def write(model: Frozen, facts: Facts) -> Report:
         "the whole procedure, repeated inside each split; the frozen model is one more run of it "
         "on everyone. Calibration takes each participant's first held-out score. "
         f"{calibration.METHOD}",
+        artifacts=scoring.groups_of(found.gathered.cohort),
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biomarker_science.analyses import columns, features
+from biomarker_science.analyses.cohort import Cohort
 from biomarker_science.analyses.dataset import NO_TRACE, Dataset
 from biomarker_science.analyses.filters import filtered
 from biomarker_science.analyses.frozen.refusals import refuse_absent, refuse_trainees
@@ -16,6 +17,7 @@ from biomarker_science.learning import frozen_file, plain_state
 from biomarker_science.learning.frozen import Frozen
 from biomarker_science.refusal import Refusal
 from biomarker_science.report.display import counted
+from biomarker_science.report.measures import listed
 
 FAILED = "The assay gave the sample no result"
 
@@ -122,6 +124,24 @@ def require_ids(data: Dataset, named: str | None) -> str:
     return column
 
 
+def groups_of(cohort: Cohort) -> dict[str, list[str]]:
+    """For a card's artifacts."""
+    return {"case": cohort.group_names(case=True), "control": cohort.group_names(case=False)}
+
+
+def _turned(model: Frozen, settings: Settings) -> list[str]:
+    """Groups on the other side than in training, which make a good model look bad."""
+    said = []
+    for now, then in (("case", "control"), ("control", "case")):
+        before = set(map(columns.key, model.card.artifacts.get(then, ())))
+        if moved := [name for name in getattr(settings, now, ()) if columns.key(name) in before]:
+            said.append(
+                f"Check the groups: {listed(moved)} counts as a {now} here, and was a {then} when "
+                f"{model.name} was trained."
+            )
+    return said
+
+
 def of_strangers(data: Dataset, settings: Settings, sha256: str) -> tuple[Frozen, Dataset]:
     """Scores for a validation: nobody who passes the filters was in the training data."""
     model = model_of(data, sha256)
@@ -135,4 +155,5 @@ def of_strangers(data: Dataset, settings: Settings, sha256: str) -> tuple[Frozen
         rule += f" A sample's replicates at one lab are combined by their {how}, then scored."
     assay = f" It is for results of {model.assay}." * bool(model.assay)
     note = f"Scored by {model.name} (SHA-256 {sha256}), with nothing refitted.{assay} {rule}"
-    return model, replace(scored(model, data, settings), notes=(*data.notes, note))
+    notes = (*data.notes, *_turned(model, settings), note)
+    return model, replace(scored(model, data, settings), notes=notes)

@@ -1,5 +1,6 @@
 import numpy as np
 
+from biomarker_science.analyses import normalized
 from biomarker_science.analyses.signature.findings import CONFIDENCE, Findings
 from biomarker_science.analyses.signature.searching import CRITERIA
 from biomarker_science.learning import preparing
@@ -44,20 +45,6 @@ def performance(found: Findings, row: int = 1) -> Table:
     )
 
 
-def _floors(found: Findings, signature: Signature) -> dict[str, list[float | None]]:
-    """Further columns of the formula, without which a non-detect could not be scored by hand."""
-    traced = found.gathered.cohort.data.traced
-    if not (traced and "floor" in traced.state):
-        return {}
-    state, names = traced.state, [found.gathered.features.names[j] for j in signature.columns]
-    floor = np.where(np.isfinite(state["floor"]), state["floor"], np.nan)
-    columns = {"Floor": floor, "If undetected": np.where(np.isnan(floor), state["lowest"], floor)}
-    return {
-        title: list(map(dict(zip(state["features"], values.tolist(), strict=True)).get, names))
-        for title, values in columns.items()
-    }
-
-
 def formula(found: Findings, signature: Signature) -> Table:
     data, labels = found.gathered.cohort.data, found.labels(signature)
     terms = "".join(
@@ -75,7 +62,8 @@ def formula(found: Findings, signature: Signature) -> Table:
         first_covariate = len(found.people.features) - len(found.settings.covariates)
         blank[np.array(signature.columns) < first_covariate] = 0
     said.append("A frozen model fills in only as many blanks as its card allows.")
-    more = _floors(found, signature) | {"If blank": blank.tolist()}
+    names = [found.gathered.features.names[j] for j in signature.columns]
+    more = normalized.floors(data, names) | {"If blank": blank.tolist()}
     return Table(
         title="Formula",
         note=" ".join(said),

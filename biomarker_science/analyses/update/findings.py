@@ -152,7 +152,7 @@ def find(data: Dataset, settings: UpdateSettings, executor: Executor) -> Finding
         threshold, rule = _threshold(model, closed, method, positives, settings.positive_above)
         new = formula.changed(model, method, fit.coefficients)
         new = new.model_copy(update={"threshold": threshold})
-        rule = f"A risk above {display.percent(threshold)} is positive, {rule}."
+        rule = f"A risk above {display.stated_percent(threshold)} is positive, {rule}."
         updated = Updated(new, rule, judge(new, expit(fit.odds), case, level, executor))
     rows = known, score, odds[known], case
     return Findings(model, settings, people, *rows, frozen, closed, method, updated, why_not)

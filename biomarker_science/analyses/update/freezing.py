@@ -59,6 +59,7 @@ def _card(model: Frozen, found: findings.Findings, data: Dataset, source: str) -
             tables.closed_test(found),
         ],
         methods=steps_sentence(model) + report.CLOSED_TEST,
+        artifacts=scoring.groups_of(cohort),
     )
 
 

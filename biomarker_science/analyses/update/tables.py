@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from biomarker_science.analyses import normalized
 from biomarker_science.analyses.settings.update import UPDATES
 from biomarker_science.analyses.update import formula
 from biomarker_science.analyses.update.findings import Findings, Judged
@@ -75,12 +76,13 @@ def changes(found: Findings, section: str = "") -> Table:
     assert found.updated
     old, new = found.model, found.updated.model
     if (then := formula.of(old)) and (now := formula.of(new)):
-        label = found.people.data.label
-        terms = ["Intercept", *(label(old.features[column]) for column in then.columns)]
+        names = [old.features[column] for column in then.columns]
+        terms = ["Intercept", *map(found.people.data.label, names)]
+        floors = normalized.floors(found.people.data, names)
         before, after = formula.in_own_units(old, then), formula.in_own_units(new, now)
         numbers = list(zip(before.tolist(), after.tolist(), strict=True))
     else:
-        terms = ["Intercept", f"Log-odds of {old.name}"]
+        terms, floors = ["Intercept", f"Log-odds of {old.name}"], {}
         a, b = formula.line(found.method, found.closed.fits[found.method].coefficients)
         numbers = [(0, a), (1, b)]
     return Table(
@@ -90,9 +92,14 @@ def changes(found: Findings, section: str = "") -> Table:
         f"term. {found.updated.rule}",
         columns=[
             Column(title="Term"),
-            *(Column(title=title, format="number") for title in (AS_FROZEN, "Updated")),
+            *(Column(title=title, format="number") for title in (AS_FROZEN, "Updated", *floors)),
         ],
-        rows=[[term, *look.rounded(pair, 7)] for term, pair in zip(terms, numbers, strict=True)],
+        rows=[
+            [term, *look.rounded(pair, 10), *floor]
+            for term, pair, *floor in zip(
+                terms, numbers, *([None, *column] for column in floors.values()), strict=True
+            )
+        ],
     )
 
 

@@ -211,3 +211,21 @@ def test_the_formula_of_a_cq_table_scores_raw_cq_values_by_hand(tmp_path):
         log_odds += weight * value.mask(cq[name] >= 35, undetected)
     apparent = json.loads(result.stdout)["summary"]["auc_apparent"]
     assert roc_auc_score(case, log_odds.round(9)) == pytest.approx(apparent)
+
+    # So does its update, on a card that reads a cycle higher for one miRNA.
+    cq["miR-4"] += 1
+    cq.assign(participant=range(len(cq)), outcome=table["outcome"]).to_csv(source, index=False)
+    pairs = ["case=cancer", f"frozen={model}", "method=intercept"]
+    child = tmp_path / "child.json"
+    result = analyze("update", source, "--freeze", child, "--json", *(f"--set={p}" for p in pairs))
+    formula = table_of(frozen_file.load(child.read_text()).card, "Updated formula")
+    (_, _, log_odds, *_), *terms = formula.rows
+    for name, _, weight, floor, undetected in terms:
+        value = (cq[["miR-1", "miR-2"]].mean(axis=1) - cq[name]).clip(lower=floor)
+        log_odds += weight * value.mask(cq[name] >= 35, undetected)
+    summary = json.loads(result.stdout)["summary"]
+    assert ((expit(log_odds) - case) ** 2).mean() == pytest.approx(
+        summary["updated_brier_apparent"]
+    )
+    printed = float(re.search(r"above (\S+)% is positive", formula.note)[1])
+    assert printed / 100 == pytest.approx(summary["updated_threshold"], rel=1e-9)

@@ -210,6 +210,16 @@ def test_a_child_scores_as_the_glm_and_knows_both_rounds(request, kind, method):
             ANALYSES["validation"].run(*asked(grandchild, seen, ValidationSettings), EXECUTOR)
 
 
+def test_groups_that_have_changed_sides_are_pointed_out(pls):
+    child, report = child_of(pls, later(), method="intercept")
+    assert not any("Check the groups" in note for note in report.notes)
+    for model in (pls, child):
+        data, settings = asked(model, later("zzX"), ValidationSettings)
+        turned = settings.model_copy(update={"case": ["Healthy"]})
+        notes = ANALYSES["validation"].run(data, turned, EXECUTOR).notes
+        assert any("Healthy counts as a case here, and was a control" in note for note in notes)
+
+
 def test_refusals(pls):
     table = later()
     with pytest.raises(Refusal, match="was trained on 60"):
