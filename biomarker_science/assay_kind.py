@@ -124,6 +124,7 @@ class AssayKind:
         not they gave a signal; else all. `groups` holds a person's word on each reading's group,
         or "". None stands for a reading that cannot be placed until someone names its group.
         Two readings of one tube that cover the same analyte are reruns.
+    on_every_card(settings): analytes that each card of a set may carry, which makes no rerun.
     check_controls(arrays, controls, settings, lab_settings): for each control, a finding for each
         of its analytes. biomarker_science.acceptance makes a run's verdict of them.
     needs_controls(settings): whether a run that lacks a control needs a person's reason.
@@ -172,6 +173,7 @@ class AssayKind:
     groups: Callable[[Any], list[str]] = lambda settings: []
     group_of: Callable[[Any], dict[str, str]] | None = None
     covers: Callable[[RunFile, Sequence[str], Any], list[tuple[str, ...] | None]] | None = None
+    on_every_card: Callable[[Any], list[str]] = lambda settings: []
     check_controls: (
         Callable[[pd.DataFrame, Sequence[Control], Any, Any], list[list[Finding]]] | None
     ) = None

@@ -56,6 +56,7 @@ def _shown(found: Review) -> dict[str, Any]:
         "counts": found.counts,
         "matched": _noted(sorted(matched, key=lambda pair: (pair[0].file, pair[0].line))),
         **{name: _noted(getattr(found, name)) for name in _NOTED},
+        "shared": sorted({name for rerun, _ in found.shared for name in rerun.analytes}),
         "reruns": [
             {
                 "label": rerun.label,

@@ -29,11 +29,15 @@ Prints = set[tuple[Target, int]]
 
 @dataclass(frozen=True)
 class Rerun:
-    """Readings of one tube that measured the same analytes, oldest first."""
+    """Readings of one tube that measured the same analytes, oldest first.
+
+    own: for each reading, the analytes that none of the others has.
+    """
 
     target: Target
     analytes: list[str]
     readings: list[Seen]
+    own: list[list[str]]
 
     @property
     def label(self) -> str:
@@ -64,6 +68,8 @@ class Review:
     # Blanks and pooled references, where they are worth confirming with no sample beside them.
     monitors: int = 0
     reruns: list[Rerun] = field(default_factory=list)
+    # Controls that several cards of a set carry, each with the card that supplies them.
+    shared: list[tuple[Rerun, Seen]] = field(default_factory=list)
     repeats: int = 0
     unused_sheet_names: list[str] = field(default_factory=list)
     absent_analytes: list[str] = field(default_factory=list)
@@ -194,10 +200,30 @@ def _reruns(
             rivals.setdefault(analyte, []).append(seen)
     contested: dict[tuple[object, ...], list[str]] = defaultdict(list)
     for analyte, readings in rivals.items():
-        if len(readings) > 1:
-            contested[tuple(reading.id for reading in readings)].append(analyte)
-    for analytes_in_common in contested.values():
-        yield Rerun(target, analytes_in_common, rivals[analytes_in_common[0]])
+        contested[tuple(reading.id for reading in readings)].append(analyte)
+    for ids, in_common in contested.items():
+        if len(ids) > 1:
+            own = [
+                [
+                    a
+                    for held, names in contested.items()
+                    if set(held) & set(ids) == {one}
+                    for a in names
+                ]
+                for one in ids
+            ]
+            yield Rerun(target, in_common, rivals[in_common[0]], own)
+
+
+def _first_card(rerun: Rerun, controls: set[str], place: dict[str, int]) -> Seen | None:
+    """Of cards that share only controls, the one with the panel's earliest target of its own.
+
+    Not the first to be uploaded: then the card that a control is read from would vary by sample.
+    """
+    if not controls.issuperset(rerun.analytes) or min(map(len, rerun.own)) <= len(rerun.analytes):
+        return None
+    starts = [min(place.get(analyte, len(place)) for analyte in own) for own in rerun.own]
+    return rerun.readings[starts.index(min(starts))]
 
 
 def _hold_shared_traces(upload: Upload, found: Review) -> None:
@@ -258,6 +284,9 @@ def review(upload: Upload) -> Review:
     # can give the same values, passing controls of its own tell it from a copy.
     proven = {str(run.pk) for run in found.runs_that_are(PASSED) if round.method.values_recur}
     measured: set[str] = set()
+    panel = round.method.analytes(round.assay_version.rules)
+    place = {analyte: at for at, analyte in enumerate(panel)}
+    on_every_card = set(round.method.on_every_card(round.assay_version.rules))
     for target, offers in list(found.offers.items()):
         fresh: list[tuple[Seen, tuple[str, ...]]] = []
         if rejected:
@@ -271,12 +300,15 @@ def review(upload: Upload) -> Review:
                 (refused if seen.run in rejected else confirmed).add(mark)
                 (found.withheld[target] if seen.run in rejected else fresh).append((seen, analytes))
         found.offers[target] = fresh
-        found.reruns += _reruns(target, fresh, current.get(target, {}))
+        for rerun in _reruns(target, fresh, current.get(target, {})):
+            if card := _first_card(rerun, on_every_card, place):
+                found.shared.append((rerun, card))
+            else:
+                found.reruns.append(rerun)
         if not fresh:
             del found.offers[target]
 
     if measured:
-        panel = round.method.analytes(round.assay_version.rules)
         found.absent_analytes = [analyte for analyte in panel if analyte not in measured]
     if round.method.features:
         found.monitors = sum(role in (BLANK, REFERENCE) for _, role in found.set_aside)

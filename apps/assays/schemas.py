@@ -209,6 +209,7 @@ class ReviewReply(Reply):
     renamed: list[NotedReading] = Field(description="The sheet overrules the code in the name.")
     misplaced: list[NotedReading] = Field(description="Its chip or spot is not the layout's.")
     reruns: list[RerunReply]
+    shared: list[str] = Field(description="Controls on several cards of a set. They are no reruns.")
     unused_sheet_names: list[str]
     absent_analytes: list[str]
     lacking_tubes: list[str]

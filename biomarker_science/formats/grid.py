@@ -28,7 +28,7 @@ _NUMERIC = re.compile(r"[-+]?\d[\d.,/: -]*")
 
 
 def normalize(header: str) -> str:
-    """One spelling for `Height 1`, `height.1`, `HEIGHT_1` and `Height#1`. `miR-432#` keeps its #."""
+    """One spelling for `Height 1`, `height.1`, `HEIGHT_1` and `Height#1`."""
     plain = header.translate(_IGNORED_IN_HEADERS).casefold()
     return _HASH.sub(r"\1", plain) if "#" in plain else plain
 

@@ -8,6 +8,7 @@ from biomarker_science.qpcr.controls import check_controls
 from biomarker_science.qpcr.features import STEP
 from biomarker_science.qpcr.figure import wells_figure
 from biomarker_science.qpcr.indexes import from_absorbances
+from biomarker_science.qpcr.panel import on_every_card
 from biomarker_science.qpcr.reader import covers, read_mapped, read_run, remarks
 from biomarker_science.qpcr.settings import EXTRAS, SCORE, QpcrSettings
 
@@ -29,6 +30,7 @@ QPCR = AssayKind(
     read_mapped=read_mapped,
     repeat_flags=[SOME_FAILED],
     covers=covers,
+    on_every_card=on_every_card,
     call=call,
     details=DETAILS,
     check_controls=check_controls,

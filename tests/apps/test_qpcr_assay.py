@@ -121,3 +121,21 @@ def test_a_panel_from_exports_and_a_plate_map_that_comes_late():
     world.confirm(upload)
     values = {name: row["value"] for name, row in results(world, code).items()}
     assert values == {SCORE: 2, first: 25.25, second: 30.25}
+
+
+def test_a_control_on_both_cards_comes_from_the_first_card_in_either_order():
+    cards = {"A": ["miR-1", "miR-1#", "U6"], "B": ["miR-2-3p", "miR-2-5p", "U6"]}
+    world = QpcrWorld(targets=[*cards["A"], *cards["B"]], spike_ins=[], spike_in_limits=[])
+    one, two, *_ = (tube["code"] for tube in world.enrol().open_round().randomize().sheet())
+
+    def send(*runs):
+        rows = [f"{card},{code},{t},{cq}" for code, card, cq in runs for t in cards[card]]
+        return world.send({"cards.csv": "\n".join(["Plate,Sample,Target,Cq", *rows, ""])})
+
+    world.confirm(send((one, "B", 30)))
+    upload = send((one, "A", 20), (two, "A", 21), (two, "B", 31))
+    assert "comes first in the panel: U6" in page(world.lab, "upload", upload)
+    world.confirm(upload)
+    assert [results(world, code)["U6"]["value"] for code in (one, two)] == [20, 21]
+    again = world.lab.get("upload", send((one, "A", 22), (two, "B", 32)))["review"]
+    assert sorted(len(rerun["analytes"]) for rerun in again["reruns"]) == [2, 3]

@@ -162,7 +162,7 @@ def _declined(found: Review, data: Confirmation) -> dict[tuple[Target, tuple[str
     """The analytes that each new reading loses to a rival."""
     chosen, unused = set(data.choices), set(data.choices)
     declined: dict[tuple[Target, tuple[str, int]], set[str]] = defaultdict(set)
-    problems = []
+    problems, settled = [], list(found.shared)
     for rerun in found.reruns:
         options = rerun.options
         unused -= set(options)
@@ -173,8 +173,10 @@ def _declined(found: Review, data: Confirmation) -> dict[tuple[Target, tuple[str
             message = "This tube was run more than once. Choose the one reading to use."
             problems.append(Problem(message, field="choices", value=rerun.label))
             continue
+        settled.append((rerun, picked[0]))
+    for rerun, used in settled:
         for reading in rerun.readings:
-            if reading.id != picked[0].id:
+            if reading.id != used.id:
                 declined[rerun.target, reading.id].update(rerun.analytes)
     if unused:
         problems.append(Problem("The reruns have changed. Look at them again.", field="choices"))

@@ -8,6 +8,7 @@ import pandas as pd
 from biomarker_science.analyses import columns
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.haemolysis.series import percent_column
+from biomarker_science.design.codes import valid_codes
 from biomarker_science.formats import qpcr
 from biomarker_science.formats.table import read_table
 from biomarker_science.qpcr.haemolysis import ABSORBANCES
@@ -45,7 +46,9 @@ def read(file: File, tubes: File | None, percent: str | None) -> Dataset:
     wells = wells[(wells["sample"] != "") & (wells["target"] != "")]
     about = _listed(tubes, percent) if tubes else _named(wells["sample"])
     data = _by_tube(wells, about.rename(columns={"percent": percent or "percent"}))
-    return replace(data, notes=(*export.notes, *data.notes))
+    # The center reads the report, and a plate may hold study samples too.
+    said = [note for note in export.notes if not valid_codes(note.upper())]
+    return replace(data, notes=(*said, *data.notes))
 
 
 def _named(samples: pd.Series) -> pd.DataFrame:

@@ -112,12 +112,16 @@ def test_a_no_template_control_answers_for_its_own_target_and_plate():
     assert wells.loc[wells["note"] != "", "sample"].tolist() == ["far", "near", "NTC"]
 
 
-def test_a_control_that_only_the_sheet_names_fails_where_it_amplified():
-    run = read([("P", "tube 9", A, 30, 40), ("P", "tube 9", B, 35, "20!")], rules())
+@pytest.mark.parametrize(
+    ("plate", "cq", "passed"), [("P", 25.1, False), ("P", 25, True), ("Q", 29, True)]
+)
+def test_a_control_that_only_the_sheet_names_fails_where_a_sample_comes_close(plate, cq, passed):
+    rows = [("P", "tube 9", A, 30, 40), ("P", "tube 9", B, 35, "20!")]
+    run = read([*rows, (plate, "s", A, cq), (plate, "s", B, 34)], rules())
     [findings] = QPCR.check_controls(
         run.arrays, [Control(0, NEGATIVE_CONTROL, (A, B))], rules(), None
     )
-    assert [finding.passed for finding in findings] == [False, True]
+    assert [finding.passed for finding in findings] == [passed, True]
 
 
 def test_spike_ins_are_checked_and_give_no_result():
