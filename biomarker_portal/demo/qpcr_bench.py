@@ -48,7 +48,7 @@ def people() -> tuple[Cohort, dict[str, qpcr.Plasma]]:
         person, barcode = {"participant": f"MIR-{at:03d}"}, f"M{at:05d}"
         seen, visit = OPENING + timedelta(days=2 * at), {**person, "visit": "colonoscopy"}
         about = {"sex": rng.choice(["male", "female"]).item(), "age": int(rng.integers(50, 75))}
-        about["fit"] = round(100 + rng.lognormal(5 + 0.7 * ill, 1))
+        about["fit_ng_ml"] = round(100 + rng.lognormal(5 + 0.7 * ill, 1))
         rows.participants.append({**person, "site": site, "cohort": cohort, **about})
         rows.visits.append({**visit, "date": seen.date(), "outcome": CANCER if ill else CLEAR})
         tube = {"barcode": barcode, "type": "plasma", "volume_ml": 2, "collected_at": seen}

@@ -37,7 +37,7 @@ GROUPS: dict[str, Any] = {"case": [CANCER], "control": [CLEAR]}
 # The custom panel has the references, the best hits, and the pair that shows haemolysis.
 CANDIDATES, HAEMOLYSIS_PAIR = 8, ["hsa-miR-23a-3p", "hsa-miR-451a"]
 SEARCH = {"repeats": 5, "permutations": 39}
-FIT = {"name": "fit", "table": "participant", "type": "number", "label": "FIT (ng/mL)"}
+FIT = {"name": "fit_ng_ml", "table": "participant", "type": "number", "label": "FIT (ng/mL)"}
 LEAST, PREVALENCE = 0.6, 0.05
 
 

@@ -26,13 +26,14 @@ def tour(study: Study) -> list[Stop]:
         Stop(
             "Screening finds the candidates",
             "The simulator raised miR-21-5p, miR-378a-3p and miR-342-3p in cancer, and lowered "
-            "miR-150-5p.",
+            "miR-150-5p. Any other hit is a false discovery.",
             "See the volcano plot",
             pages.analysis("screening"),
         ),
         Stop(
             "A custom panel measures them again",
-            "It has the hits and the references, and runs the same plasma under new codes.",
+            "It has the hits and the references, and runs the same plasma under new codes. Each "
+            "platform has offsets of its own, so the signature is fitted on this one.",
             "Compare the platforms",
             pages.analysis("platforms"),
         ),
@@ -50,12 +51,13 @@ def tour(study: Study) -> list[Stop]:
         ),
         Stop(
             "Four other hospitals put it on trial",
-            "The plan was registered before the lab ran a sample, blind.",
+            "The plan was registered before the lab ran a sample. A high AUC is not enough: the "
+            "cases are too few to show that sensitivity meets its aim.",
             "Read the verdict",
             pages.of("report", external),
         ),
         Stop(
-            "Its risks are too high there",
+            "Its risks need adjusting there",
             "Cancer is rarer in that cohort, and its signal weaker. The report compares the "
             "hospitals, chooses an update, and asks what the signature adds to FIT.",
             "Read the update",
