@@ -19,6 +19,8 @@ from biomarker_science.qpcr.settings import QpcrSettings
 from biomarker_science.refusal import Refusal
 
 NAMES_SHOWN = 20
+# The baseline is set in the first cycles, so no true signal crosses the threshold there.
+EARLIEST_CQ = 5
 _TASKS = {"ntc": NEGATIVE_CONTROL, "standard": STANDARD, "positive_control": POSITIVE_CONTROL}
 _UNNAMED = {
     SAMPLE: "(no name)",
@@ -107,6 +109,12 @@ def _checks(wells: pd.DataFrame, untargeted: int, settings: QpcrSettings) -> dic
         "spelled_twice": [" = ".join(names) for names in spellings if len(names) > 1],
         "spike_ins_absent": [name for name in settings.spike_ins if key(name) not in spiked],
         "without_ntc": int(of_panel.loc[~has_ntc, "key"].nunique()),
+        "too_early": [
+            f"{row['name']} {row['target']} (Cq {row['cq']:.1f})"
+            for row in of_panel[(of_panel["cq"] < EARLIEST_CQ) & ~of_panel["omitted"]].to_dict(
+                "records"
+            )
+        ],
         "ntc_amplified": [
             f"{row['target']} (Cq {row['ntc_cq']:.1f}{', ' * bool(row['plate'])}{row['plate']})"
             for row in amplified.drop_duplicates(["plate", "key"]).to_dict("records")
@@ -130,6 +138,8 @@ def remarks(summary: dict[str, Any]) -> list[str]:
     listed = {
         "ntc_amplified": "A no-template control amplified, so on its plate this target is flagged, "
         "or fails where a sample comes too close",
+        "too_early": f"A Cq under {EARLIEST_CQ} is usually a fault of the baseline, and is used as "
+        "it is. Omit these wells and export again, or set their targets aside in review",
         "not_in_panel": "Targets that are not in the assay's panel, and get no result",
         "spelled_twice": "Names that are taken as one target, whose wells are combined",
         "spike_ins_absent": "Spike-ins that were not run, and so are not checked",

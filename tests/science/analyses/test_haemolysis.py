@@ -6,7 +6,6 @@ from scipy import stats
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.haemolysis import uploaded
 from biomarker_science.analyses.registry import ANALYSES
-from biomarker_science.design.codes import ALPHABET, valid_codes
 from biomarker_science.local_executor import LocalExecutor
 from biomarker_science.qpcr import haemolysis as h
 from biomarker_science.refusal import Refusal
@@ -161,7 +160,7 @@ def test_platforms_are_compared_on_the_same_references_without_their_non_detects
 
 
 def test_an_exports_notes_are_kept_unless_they_name_a_code():
-    [code] = valid_codes(" ".join(f"K7M2-9QX{last}" for last in ALPHABET))
+    code = "V9PG-8JKG"
     table = "Target,RBC 0%,RBC 1%,{}\nmiR-432,20.5,,x\nmiR-432#,25.5,22.5,x\n"
     plain, coded = (
         uploaded.read((table.format(name).encode(), "t.csv"), None, None) for name in ("Lot", code)

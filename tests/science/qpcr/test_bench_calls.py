@@ -179,3 +179,8 @@ def test_plates_take_the_shape_that_holds_them():
 
     assert [shape(["H12"]), shape(["A13"]), shape([""] * 240)] == [(8, 12), (16, 24), (10, 24)]
     assert plates.grid(["B2", "B2"])[1][1][1] == [0, 1]
+
+
+def test_a_cq_in_the_baseline_is_named():
+    run = read([("P", "s", A, 1, "2!", 25), ("P", "s", B, 20, 21, 22)], rules())
+    assert any(said.endswith(f"review: s {A} (Cq 1.0).") for said in QPCR.remarks(run.summary))
