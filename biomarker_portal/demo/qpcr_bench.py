@@ -36,7 +36,8 @@ def _people(rng: np.random.Generator) -> Iterator[tuple[str, str, bool, float]]:
     for cohort, (sites, cases, controls, disease) in COHORTS.items():
         own = list(product(sites, [True] * cases + [False] * controls))
         for at in rng.permutation(len(own)):
-            yield cohort, *own[at], disease
+            site, ill = own[at]
+            yield cohort, site, ill, disease
 
 
 @cache
