@@ -16,6 +16,8 @@ from apps.randomization.models import Round
 from biomarker_science.traces import Trace
 
 __all__ = ["StoredTrace", "Traces", "current", "of", "replace"]
+# A query costs more than a small trace's bytes do.
+AT_ONCE = 16
 
 
 def _keep(trace: Trace) -> StoredFile:
@@ -23,14 +25,13 @@ def _keep(trace: Trace) -> StoredFile:
     return files.store_table(pa.table({"x": trace.x, "y": trace.y}, metadata=kind))
 
 
-def _load(sha256: str) -> Trace:
-    table = files.read_table(StoredFile(sha256=sha256))
+def _trace(table: pa.Table) -> Trace:
     x, y = (table[name].to_numpy().copy() for name in "xy")
     return Trace(x, y, table.schema.metadata[b"peaks_only"] == b"yes")
 
 
 class Traces(Sequence[Trace]):
-    """The traces with these hashes. Each is fetched when it is asked for, and none is held."""
+    """The traces with these hashes. They are fetched a few at a time, and none is kept."""
 
     def __init__(self, hashes: Iterable[str]) -> None:
         self.hashes = list(hashes)
@@ -39,14 +40,19 @@ class Traces(Sequence[Trace]):
         return len(self.hashes)
 
     def __iter__(self) -> Iterator[Trace]:
-        return map(_load, self.hashes)
+        for first in range(0, len(self), AT_ONCE):
+            some = self.hashes[first : first + AT_ONCE]
+            tables = files.read_tables(some)
+            yield from (_trace(tables[sha256]) for sha256 in some)
 
     @overload
     def __getitem__(self, at: int) -> Trace: ...
     @overload
     def __getitem__(self, at: slice) -> "Traces": ...
     def __getitem__(self, at: int | slice) -> "Trace | Traces":
-        return Traces(self.hashes[at]) if isinstance(at, slice) else _load(self.hashes[at])
+        if isinstance(at, slice):
+            return Traces(self.hashes[at])
+        return _trace(files.read_table(StoredFile(sha256=self.hashes[at])))
 
 
 def current(round: Round) -> QuerySet[StoredTrace]:
