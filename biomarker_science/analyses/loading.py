@@ -19,11 +19,12 @@ RAW = (
     "directions read backwards, and a group whose samples held less RNA differs in every miRNA. "
     "If they are raw, set normalization to global_mean or references."
 )
-DRIFTS = (
+DRIFTED = (
     "The mean of the miRNAs that each sample detects has drifted between cases and controls, as "
-    "it does when one group's samples hold less RNA. That moves every feature, and would pass for "
-    "a marker. Set normalization to global_mean or references."
+    "it does when one group's samples hold less RNA. That moves every feature, and can pass for "
+    "a marker."
 )
+DRIFTS = f"{DRIFTED} Set normalization to global_mean or references."
 
 
 def looks_raw(cohort: Cohort, measured: features.Features) -> bool:
@@ -51,6 +52,11 @@ def drifts(cohort: Cohort) -> bool:
     each = drift.groupby([cohort.case, cohort.participant]).mean().dropna()
     sides = [side for _, side in each.groupby(level=0)]
     return len(sides) == 2 and each.nunique() > 1 and bool(mannwhitneyu(*sides).pvalue < ALPHA)
+
+
+def of_frozen(cohort: Cohort) -> list[str]:
+    """A frozen model's normalization cannot be changed, so there is only a warning."""
+    return [DRIFTED] * drifts(cohort)
 
 
 def warned(cohort: Cohort, measured: features.Features) -> Cohort:

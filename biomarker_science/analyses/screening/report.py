@@ -77,13 +77,16 @@ def ranking(found: Findings, *, whole: bool) -> Table:
         for rank, at in enumerate(order.tolist(), 1)
     ]
     size = "Fold change" if found.is_fold else "Difference"
+    bounds = "" if groups else " No value is marked as a non-detect."
+    if groups and found.cohort.data.is_normalized:
+        bounds = " A value under its miRNA's floor counts as not detected, even if it had a Cq."
     return Table(
         title="All features, ranked" if whole else "Features, surest first",
         section=ALL if whole else "",
         note=f"{size} and AUC are of cases against controls: an AUC under 0.5 means lower in "
         "cases. q is the p-value adjusted for false discoveries; the intervals are not adjusted. "
         "A dash for a limit means that the data set none. A rough size rests on values beyond "
-        "a limit of detection." + " No value is marked as a non-detect." * (not groups),
+        "a limit of detection." + bounds,
         columns=[
             *measures.counts("Rank"),
             *(Column(title="Feature"), Column(title="Hit")),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from biomarker_science.analyses import loading
 from biomarker_science.analyses.settings.update import UPDATES
 from biomarker_science.analyses.update import tables
 from biomarker_science.analyses.update.findings import Findings, Part
@@ -129,7 +130,8 @@ def write(found: Findings, parts: Sequence[Part]) -> Report:
             tables.discrimination(both, "Model", level, "Before and after the update", UPDATED),
         ]
     summary = _summary(found)
-    notes = [*data.notes, *left_out_note(data.excluded), *_left_out(found)]
+    notes = [*data.notes, *loading.of_frozen(found.people.cohort)]
+    notes += [*left_out_note(data.excluded), *_left_out(found)]
     for part in parts:
         summary |= part.summary
         notes += part.notes

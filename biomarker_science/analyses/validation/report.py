@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from biomarker_science.analyses import loading
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.settings import ValidationSettings
 from biomarker_science.analyses.validation.labs import ONLY, Lab, left_out
@@ -147,7 +148,7 @@ def _numbers(lab: Lab) -> dict[str, float | None]:
 
 
 def _notes(model: Frozen, data: Dataset, lab: Lab) -> list[str]:
-    notes = [*data.notes, *left_out_note(data.excluded)]
+    notes = [*data.notes, *loading.of_frozen(lab.people.cohort), *left_out_note(data.excluded)]
     if (expected := model.card.summary.get("auc")) is not None:
         notes.append(f"Its AUC on held-out training participants was {display.decimal(expected)}.")
     if out := [f"{why} ({n:,})" for why, n in left_out(lab).items()]:
