@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def run(*arguments, **variables):
         text=True,
         timeout=120,
     )
+
+
+def unpack_wheel(folder):
+    """Build the project, and lay it out in `folder` as an installation would, for PYTHONPATH."""
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", f"--outdir={folder}"]
+    subprocess.run([*build, Path(__file__).parents[1]], check=True, capture_output=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder)
 
 
 def wait_for(condition, seconds=60):

@@ -7,19 +7,16 @@ import signal
 import socket
 import subprocess
 import sys
-import zipfile
 from contextlib import ExitStack, closing
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
 from biomarker_portal.services.private import temporary_services
-from tests.portal import data_directory, environment, run, running_portal, wait_for
+from tests.portal import data_directory, environment, run, running_portal, unpack_wheel, wait_for
 
 ALL_UP = dict.fromkeys(["postgres", "redis", "uploads", "analyses", "sweeper"], True)
-PROJECT = Path(__file__).parents[2]
 
 
 def fetch(url, method="GET", **headers):
@@ -129,10 +126,7 @@ def test_a_start_after_kill_9_clears_the_leftovers_and_keeps_the_data():
 
 def test_the_parts_run_apart_from_a_wheel_with_only_the_two_urls(tmp_path):
     """The three commands of docker-compose.yml."""
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", f"--outdir={tmp_path}"]
-    subprocess.run([*build, PROJECT], check=True, capture_output=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path)
+    unpack_wheel(tmp_path)
     (tmp_path / "biomarker_portal/static/origin.txt").write_text("the wheel")
 
     with temporary_services(durable=False) as services, ExitStack() as stack:
