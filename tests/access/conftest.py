@@ -5,31 +5,17 @@ import pytest
 
 @pytest.fixture(scope="package")
 def study(django_db_setup, django_db_blocker):
-    """Built once, in a transaction that outlasts each test's own and is then rolled back."""
-    from django.db import connection, transaction
-
+    from tests.access.crawl import kept
     from tests.access.study import FourRounds
 
-    whole = transaction.atomic()
-    with django_db_blocker.unblock():
-        whole.__enter__()
-    try:
-        with django_db_blocker.unblock():
-            built = FourRounds()
-            connection.cursor().execute("ANALYZE")  # as autovacuum would, were it committed
-        yield built
-    finally:
-        with django_db_blocker.unblock():
-            transaction.set_rollback(True)
-            whole.__exit__(None, None, None)
+    yield from kept(FourRounds, django_db_blocker)
 
 
 @pytest.fixture(scope="package")
 def answer(study):
-    """`answer(who, method, url)`, kept for later tests: only for those that change nothing."""
-    from tests.access.crawl import ask
+    from tests.access.crawl import answers_of
 
-    return cache(lambda who, method, url: ask(getattr(study, who), method, url))
+    return answers_of(study)
 
 
 @pytest.fixture(scope="package")

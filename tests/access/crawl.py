@@ -8,9 +8,10 @@ import zipfile
 from collections import deque
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.urls import Resolver404, resolve
 from plotly.offline import get_plotlyjs
 
@@ -55,6 +56,27 @@ def ask(person, method, url):
     text = f"{response.get('Content-Disposition', '')}\n{readable(content)}"
     kind = response.get("Content-Type", "").partition(";")[0]
     return Answer(response.status_code, response.get("Location", ""), kind, text)
+
+
+def answers_of(world):
+    """`answer(who, method, url)`, kept for later tests: only for those that change nothing."""
+    return cache(lambda who, method, url: ask(getattr(world, who), method, url))
+
+
+def kept(build, blocker):
+    """For a fixture: built in a transaction that outlasts each test's own and is rolled back."""
+    whole = transaction.atomic()
+    with blocker.unblock():
+        whole.__enter__()
+    try:
+        with blocker.unblock():
+            built = build()
+            connection.cursor().execute("ANALYZE")  # as autovacuum would, were it committed
+        yield built
+    finally:
+        with blocker.unblock():
+            transaction.set_rollback(True)
+            whole.__exit__(None, None, None)
 
 
 def _filter_values(page):

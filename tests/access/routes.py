@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from apps.analyses.compounds.models import Identification, Library
 from apps.analyses.haemolysis.models import DilutionSeries
 from apps.analyses.models import Analysis, FrozenModel
-from apps.assays.models import Recall, Run, Upload
+from apps.assays.models import Recall, Run, StoredTrace, Upload
 from apps.coordination.models import Query
 from apps.randomization.models import Aliquot, Batch, Round, Selection, Shipment
 from apps.specimens.models import Participant, Specimen, Visit
@@ -52,6 +52,21 @@ def of_lab(model, **where):
     return of_round(model, owner="lab", lab__name="Main", **where)
 
 
+def _mapped(_, round):
+    runs = Run.objects.filter(round=round, lab__name="Main")
+    return runs.order_by("plate_map", "number").values_list("pk", flat=True).first()
+
+
+def _looked_at(_, round):
+    """A code with most to show: one with a settled call, or else with a trace."""
+    codes = {"round": round, "lab__name": "Main", "is_retired": False}
+    return (
+        _first(Aliquot, **codes, settlements__isnull=False)
+        or _first(Aliquot, **codes, pk__in=StoredTrace.objects.values("aliquot"))
+        or _first(Aliquot, **codes)
+    )
+
+
 def link(name):
     return Argument(lambda world, _: world.links.get(name))
 
@@ -63,7 +78,7 @@ ARGUMENTS = {
     "group": of_study(design.OutcomeGroup),
     "cohort": of_study(design.Cohort),
     "field": of_study(design.StudyField),
-    "assay": of_study(design.Assay),
+    "assay": Argument(lambda world, _: world.assay),
     "member": of_study(design.Member, roles=["repository"]),
     "invitation": of_study(design.Invitation),
     "site": of_site(design.Site, "name"),
@@ -71,7 +86,6 @@ ARGUMENTS = {
     "visit": of_site(Visit, "participant__site__name"),
     "specimen": of_site(Specimen, "visit__participant__site__name"),
     "round": of_round(Round, "pk"),
-    "results-template.round": Argument(lambda w, _: getattr(w, "general", None), owner="lab"),
     "analysis": of_round(Analysis),
     "adopt-findings.analysis": of_round(Analysis, name="cutoffs"),
     "repeat-analysis.analysis": of_round(Analysis, name="bias"),
@@ -85,7 +99,9 @@ ARGUMENTS = {
     "amendment": of_round(Amendment),
     "upload": of_lab(Upload),
     "run": of_lab(Run),
-    "aliquot": of_lab(Aliquot, is_retired=False, settlements__isnull=False),
+    "run-map.run": Argument(_mapped, by_round=True, owner="lab"),
+    "add-run-map.run": Argument(_mapped, by_round=True, owner="lab"),
+    "aliquot": Argument(_looked_at, by_round=True, owner="lab"),
     "custody": of_lab(Aliquot, is_retired=True),
     "batch": of_lab(Batch),
     "shipment": of_lab(Shipment, number=1),

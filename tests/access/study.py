@@ -51,8 +51,6 @@ class FourRounds(Operations):
             for at, lab in enumerate(LABS, 2 * number):
                 self.look_over(lab, dna_ng=7310.25 + at)
         self.revise(0.7, 1.4)  # so that there is a version to recall under
-        self.coordinator.post("assays", body={"name": "Strip", "kind": "general"})
-        self.general = self.open_round("General", assay="Strip").randomize(qc_percent=0).round
         self._ask_the_sites()
         self.withdraw(WITHDRAWN)
         self.repository.post("mark-pulled", body={"barcodes": ["zzSu011"]})

@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 
 from tests.access.crawl import ask
+from tests.access.kinds import KINDS
 from tests.access.marks import leaks
 from tests.access.matrix import (
     CENTER,
@@ -25,7 +26,7 @@ LISTED = [route for route in ROUTES if all((route.name, m) in MATRIX for m in ro
 SIGN_IN = "sign in"
 # A write with an empty body, or a step that the round is not ready for, is refused with 400.
 LET_IN = {200, 204, 302, 400}
-OPENS = {"next-review": 302, "trace-file": 400, "new-heat-maps": 400}
+OPENS = {"next-review": 302}
 # What else someone who is let in gets, since no worker runs and nobody has a second factor.
 ALSO = {
     "healthz": {405, 503},
@@ -125,7 +126,8 @@ def test_every_route_is_asked_and_every_read_opens_for_someone(requests, answer)
         )
     }
     reads = {route.name for route in LISTED if route.in_study and "get" in route.methods}
-    assert reads - opened == set()
+    of_kinds = {name for world in KINDS.values() for name in world.routes}  # see test_kinds.py
+    assert {name.removeprefix("api:") for name in reads - opened} - of_kinds == set()
 
 
 @pytest.mark.django_db
