@@ -96,7 +96,7 @@ class FourRounds(Operations):
         self.round = unblinded
         self.unblind()
         self.data_manager.patch(
-            "visits", body={"participant": "zzP001", "visit": "zzbaseline", "stage": "zzT1"}
+            "visits", body={"participant": "zzP001", "visit": "zzbaseline", "stage": "zzStageT1"}
         )
         self.data_manager.post("amendments", locked, body={"reason": words("amended")})
         amendment = self.data_manager.post("amendments", unblinded, body={"reason": "Staged late"})
