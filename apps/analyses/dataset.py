@@ -282,11 +282,15 @@ def build(
         data = Dataset(_long(round, _anonymous(round, revision, score_only)))
     else:
         raise Refusal("Outcomes and results stay apart until the round is unblinded.")
+    labels = {name: measure.label for name, measure in round.method.measured.items()}
+    if shape == "samples":
+        own = round.study.studyfield_set.exclude(label="").values_list("name", "label")
+        labels |= {name: label for name, label in own if name in data.table}
     return replace(
         data,
         notes=_notes(round),
         case_control=round.cohort.design == Cohort.Design.CASE_CONTROL,
-        labels={name: measure.label for name, measure in round.method.measured.items()},
+        labels=labels,
     )
 
 

@@ -38,7 +38,8 @@ def with_features(round: Round, data: Dataset, hashes: Hashes, made: Fitted) -> 
     rows = values[table[TRACE].fillna(-1).to_numpy(int)]
     table[NO_TRACE] = why.mask(why.isna() & np.isnan(rows).all(axis=1), UNMEASURED)
     table = pd.concat([table, pd.DataFrame(rows, table.index, names)], axis=1)
-    return replace(data, table=table, traced=traced, labels={})
+    labels = {name: label for name, label in data.labels.items() if name in table}
+    return replace(data, table=table, traced=traced, labels=labels)
 
 
 def normalize(round: Round, data: Dataset, source: Source) -> Dataset:

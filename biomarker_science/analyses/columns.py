@@ -39,10 +39,15 @@ def matches(data: Dataset, names: Iterable[str]) -> list[str | None]:
     return [name if name in exact else columns.get(normalize(name)) for name in names]
 
 
+def as_typed(data: Dataset, name: str) -> str:
+    """How to name a column in a setting: as a file heads it, never by a label in other words."""
+    return data.label(name) if normalize(data.label(name)) == name else name
+
+
 def column(data: Dataset, name: str, setting: str | None = None) -> str:
     if found := first_column(data, name):
         return found
-    columns = listed(data.label(column) for column in data.table.columns)
+    columns = listed(as_typed(data, column) for column in data.table.columns)
     raise Refusal(f'The table has no column "{name}". It has {columns}.', field=setting)
 
 

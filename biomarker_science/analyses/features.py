@@ -116,7 +116,7 @@ def select(
     others = filter(None, [outcome, cohort.participant_column, settings.site, *LABELS, *HANDLING])
     taken.update(columns.present(data, others))
     names, mixed = _numeric(data.table.drop(columns=list(taken)))
-    times = [name for name in names if _is_time(data.label(name))]
+    times = [name for name in names if _is_time(name) or _is_time(data.label(name))]
     names = [name for name in names if name not in times]
     values = matrix(data, names)
     filled = ~np.isnan(values).all(axis=0)

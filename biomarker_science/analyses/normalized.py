@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from biomarker_science.analyses import columns, features
 from biomarker_science.analyses.dataset import NO_TRACE, Dataset, Traced, table_step_of
 from biomarker_science.refusal import Refusal
-from biomarker_science.report import Report
+from biomarker_science.report import Report, display
 from biomarker_science.traces import Levels, State, TableStep
 
 ENDINGS = ("", "_qualifier", "_reason", "_call", "_call_reason")
@@ -89,10 +89,13 @@ def floors(data: Dataset, names: Sequence[str]) -> dict[str, list[float | None]]
         return {}
     floor = np.where(np.isfinite(state["floor"]), state["floor"], np.nan)
     more = {"Floor": floor, "If undetected": np.where(np.isnan(floor), state["lowest"], floor)}
-    return {
-        title: list(map(dict(zip(state["features"], values.tolist(), strict=True)).get, names))
-        for title, values in more.items()
-    }
+    found = {}
+    for title, values in more.items():
+        pairs = zip(state["features"], values.tolist(), strict=True)
+        known = {name: display.tidied(value) for name, value in pairs if not np.isnan(value)}
+        if not known.keys().isdisjoint(names):
+            found[title] = list(map(known.get, names))
+    return found
 
 
 def described(report: Report, data: Dataset, is_frozen: bool) -> Report:

@@ -24,6 +24,11 @@ def number(value: float) -> str:
     return f"{value:z.15g}"
 
 
+def tidied(value: float) -> float:
+    """To ten digits, which sheds what arithmetic leaves in the last: -0.959899999999999."""
+    return float(f"{value:.10g}")
+
+
 def count(value: float) -> str:
     return f"{value:,.0f}"
 

@@ -11,7 +11,9 @@ def test_a_rounds_audit_offers_repeats_that_run_as_exploratory(world):
     world.enrol(cases=24, controls=12)
     tubes = [{"barcode": f"zzS{kind}{n:03d}", "n": n} for n in range(1, 37) for kind in "bu"]
     thawed = [{"barcode": t["barcode"], "freeze_thaws": 3 * (t["n"] <= 14)} for t in tubes]
-    dated = [t | {"collected_at": "2001-02-03T10:00:00Z"} for t in thawed]
+    own = {"name": "ph_level", "table": "specimen", "type": "number", "label": "Acidity (pH)"}
+    world.coordinator.post("fields", body=own)
+    dated = [t | {"collected_at": "2001-02-03T10:00:00Z", "ph_level": 6} for t in thawed]
     world.data_manager.patch("specimens", body=dated)
     world.open_round().randomize().run_labs().lock().unblind()
     by = world.statistician
@@ -31,8 +33,11 @@ def test_a_rounds_audit_offers_repeats_that_run_as_exploratory(world):
     again = by.post("repeat-analysis", audit["id"], body={"offer": number})
     assert again["settings"] == audit["settings"] | {"where": ["freeze_thaws<3"]}
     page = by.submit("repeat-analysis", audit["id"], offer=number, accuracy="true")
-    plain = by.post("new-bias", world.round, body={"case": [CASE]})
+    plain = by.post(
+        "new-bias", world.round, body={"case": [CASE], "fields": ["freeze_thaws", "ph_level"]}
+    )
     drain()
+    assert "Acidity (pH)" in str(by.get("analysis", plain["id"])["analysis"]["report"]["tables"])
     assert "loh_count" in plain["settings"]["features"]
     assert by.get("analysis", plain["id"])["analysis"]["report"]["repeats"]
     accuracy = by.get("analysis", page.url.split("/")[-2])["analysis"]

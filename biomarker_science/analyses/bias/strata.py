@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import special
 
 from biomarker_science.analyses.bias.findings import Findings
+from biomarker_science.analyses.columns import as_typed
 from biomarker_science.analyses.filters import filtered
 from biomarker_science.design.comparability import ALPHA, DAY, EPOCH, as_text
 from biomarker_science.design.fields import Field
-from biomarker_science.formats.table import normalize
 from biomarker_science.refusal import Refusal
 from biomarker_science.report import Repeat, display
 from biomarker_science.report.measures import listed
@@ -121,8 +121,7 @@ def _dropped(search: _Search) -> list[str]:
 
 def _offer(found: Findings, field: Field) -> Offer | None:
     search, data = _search(found, field), found.cohort.data
-    header, bounds = data.label(field.name), {}
-    column = header if normalize(header) == field.name else field.name
+    column, bounds = as_typed(data, field.name), {}
     if field.kind == "category":
         dropped = _dropped(search)
         where = [f"{column}!={'|'.join(dropped)}"] if dropped else []

@@ -116,13 +116,16 @@ def steps_sentence(model: Frozen) -> str:
     )
 
 
+def against_chance(p: float | None) -> str:
+    if p is None:
+        return "the AUC was not tested against chance"
+    return f"permutation p = {display.p_value(p)}"
+
+
 def write(model: Frozen, facts: Facts) -> Report:
     found, y = facts.found, facts.found.people.y
     score, case = found.first.once_each()
     calibrated = calibrate(model.risks(score), case, CONFIDENCE)
-    chance = "not tested against chance"
-    if facts.p is not None:
-        chance = f"permutation p = {display.p_value(facts.p)}"
     risk = ""
     if model.risk:
         risk = (
@@ -136,7 +139,8 @@ def write(model: Frozen, facts: Facts) -> Report:
         answer=f"{found.first.title} on {display.counted(len(model.features), 'feature')}, fitted "
         f"to {display.counted(int(y.sum()), 'case')} and "
         f"{display.counted(int((~y).sum()), 'control')}, had a mean AUC of "
-        f"{display.decimal(found.first.measures['auc'].mean)} on held-out participants ({chance}).",
+        f"{display.decimal(found.first.measures['auc'].mean)} on held-out participants; "
+        f"{against_chance(facts.p)}.",
         notes=_notes(model, facts),
         summary={name: spread.mean for name, spread in found.first.measures.items()}
         | {"permutation_p": facts.p, "cases": y.sum(), "controls": (~y).sum()}

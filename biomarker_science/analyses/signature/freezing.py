@@ -51,7 +51,7 @@ def freeze(
         bias=found.audit(executor).note,
         settled={"permutations": report.summary["permutations"]},
         method=words.procedure(found),
-        notes=[*words.on_choice(found, row), words.on_risk(found)],
+        notes=[*words.on_calibration(found), *words.on_choice(found, row), words.on_risk(found)],
         shown=[tables.formula(found, signature), tables.performance(found, row)],
     )
     written = card.write(model, facts)

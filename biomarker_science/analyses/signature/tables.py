@@ -63,7 +63,8 @@ def formula(found: Findings, signature: Signature) -> Table:
         blank[np.array(signature.columns) < first_covariate] = 0
     said.append("A frozen model fills in only as many blanks as its card allows.")
     names = [found.gathered.features.names[j] for j in signature.columns]
-    more = normalized.floors(data, names) | {"If blank": blank.tolist()}
+    more = normalized.floors(data, names) | {"If blank": [*map(display.tidied, blank)]}
+    intercept, *slopes = map(display.tidied, [signature.intercept, *signature.coefficients])
     return Table(
         title="Formula",
         note=" ".join(said),
@@ -72,8 +73,8 @@ def formula(found: Findings, signature: Signature) -> Table:
             *(Column(title=title, format="number") for title in ("Coefficient", *more)),
         ],
         rows=[
-            ["Intercept", signature.intercept, *[None] * len(more)],
-            *map(list, zip(labels, signature.coefficients, *more.values(), strict=True)),
+            ["Intercept", intercept, *[None] * len(more)],
+            *map(list, zip(labels, slopes, *more.values(), strict=True)),
         ],
     )
 

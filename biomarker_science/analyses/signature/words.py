@@ -1,10 +1,13 @@
 from biomarker_science.analyses.classifier import words as shared
+from biomarker_science.analyses.frozen import card
 from biomarker_science.analyses.signature import tables
 from biomarker_science.analyses.signature.findings import Findings
 from biomarker_science.report import calibration, display
 from biomarker_science.report.measures import listed
 
 NAMED = 6
+# Beyond this factor from 1, a calibration slope makes a risk of 90% one of about 80% or 96%.
+SLOPE_FACTOR = 1.5
 
 
 def _named(found: Findings, row: int) -> str:
@@ -31,13 +34,13 @@ def answer(found: Findings) -> str:
 
 
 def of_card(found: Findings, row: int, p: float | None) -> str:
-    chance = "not tested against chance" if p is None else f"permutation p = {display.p_value(p)}"
+    chance = card.against_chance(p)
     if row == 1:
-        return f"{_opening(found)} ({chance})."
+        return f"{_opening(found)}; {chance}."
     return (
         f"This signature of {_named(found, row)} was picked by hand, as row {row} of the ranked "
-        f"table, and has no estimate of its own: {_reached(found)} ({chance}) belongs to the "
-        "search, and not to a hand-picked row."
+        f"table, and has no estimate of its own: {_reached(found)} belongs to the search, and "
+        f"not to a hand-picked row. For the search, {chance}."
     )
 
 
@@ -69,6 +72,18 @@ def on_choice(found: Findings, row: int) -> list[str]:
     return said
 
 
+def on_calibration(found: Findings) -> list[str]:
+    slope = found.calibration.slope
+    if slope.value is None or 1 / SLOPE_FACTOR <= slope.value <= SLOPE_FACTOR:
+        return []
+    fault = "too extreme" if slope.value < 1 else "too close to the average"
+    return [
+        f"The probabilities cannot be taken at face value: on held-out participants they were "
+        f"{fault}. The calibration slope is {display.decimal(slope.value)}, where 1 is ideal. "
+        "This does not bear on the AUC, which uses only their order."
+    ]
+
+
 def on_risk(found: Findings) -> str:
     share = display.percent(float(found.people.y.mean()))
     if found.gathered.cohort.data.case_control:
@@ -83,7 +98,7 @@ def on_risk(found: Findings) -> str:
 
 def notes(found: Findings) -> list[str]:
     data_notes = found.gathered.cohort.data.notes
-    said = [*data_notes, *on_choice(found, 1), on_risk(found)]
+    said = [*data_notes, *on_calibration(found), *on_choice(found, 1), on_risk(found)]
     if found.is_cut_short:
         said.append(
             f"To end within ten minutes it ran {found.design.permutations:,} permutations. Set "

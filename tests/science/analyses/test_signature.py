@@ -13,8 +13,9 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.signature_noise import on_noise
 from biomarker_portal.cli import main
+from biomarker_science.analyses import normalized
 from biomarker_science.analyses.classifier import gather
-from biomarker_science.analyses.dataset import Dataset
+from biomarker_science.analyses.dataset import Dataset, Traced
 from biomarker_science.analyses.frozen import kinds, scoring
 from biomarker_science.analyses.registry import ANALYSES
 from biomarker_science.analyses.settings import SignatureSettings
@@ -88,6 +89,14 @@ def test_a_planted_pair_is_found_and_beats_chance():
     assert report.summary["auc_apparent"] == pytest.approx(apparent)
     curve = report.figures[0].plotly["data"][1]
     assert np.trapezoid(curve["y"], curve["x"]) == pytest.approx(report.summary["auc"], abs=2e-3)
+
+
+def test_probabilities_that_held_out_people_do_not_bear_out_are_warned_of():
+    warning = "The probabilities cannot be taken at face value"
+    noise = people().assign(outcome=np.where(np.arange(80) < 40, "cancer", "healthy"))
+    assert run(noise, repeats=1).notes[0].startswith(warning)
+    sound = run(people(size=400), search="fixed", features=["m2", "m7"], repeats=1)
+    assert warning not in " ".join(sound.notes)
 
 
 def test_each_repeat_tests_everyone_once_and_no_held_out_value_reaches_the_search():
@@ -187,6 +196,13 @@ def test_asah_gives_the_coefficients_and_trace_of_rms(public_data):
         assert row == pytest.approx({k.replace(".", "_"): v for k, v in known.items()}, abs=1e-5)
 
 
+def test_a_formula_has_no_column_of_floors_if_its_own_features_have_none():
+    state = {"features": ["a", "b"], "floor": np.array([-np.inf, -2]), "lowest": np.array([1.5, 0])}
+    data = Dataset(pd.DataFrame(), traced=Traced("qpcr", state))
+    assert normalized.floors(data, ["a", "age"]) == {"If undetected": [1.5, None]}
+    assert normalized.floors(data, ["a", "b"]) == {"Floor": [None, -2], "If undetected": [1.5, -2]}
+
+
 def test_the_formula_of_a_cq_table_scores_raw_cq_values_by_hand(tmp_path):
     table, rng = people(), np.random.default_rng(3)
     case, loading = (table["outcome"] == "cancer").to_numpy(), rng.normal(0, 1, len(table))
@@ -202,7 +218,11 @@ def test_the_formula_of_a_cq_table_scores_raw_cq_values_by_hand(tmp_path):
         "signature", source, "--freeze", model, "--json", *(f"--set={p}" for p in pairs)
     )
     assert result.exit_code == 0, result.stderr
-    formula = table_of(frozen_file.load(model.read_text()).card, "Formula")
+    card = frozen_file.load(model.read_text()).card
+    assert ") (" not in card.answer
+    formula = table_of(card, "Formula")
+    # Means of two Cq values with two decimals, and medians of those.
+    assert all(v is None or v == round(v, 4) for row in formula.rows for v in row[2:])
     assert "miR-1, miR-2" in formula.note
     (_, log_odds, *_), *terms = formula.rows
     assert [term[0] for term in terms] == ["miR-3", "miR-4"]
