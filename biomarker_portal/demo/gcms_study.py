@@ -67,7 +67,7 @@ def _set_up() -> Study:
     by = cast.found_study(
         NAME,
         "Do volatile compounds in urine tell bladder cancer from three kinds of control? Shaped "
-        "like the study of Cauchi and others (2016), but all of it is simulated, compounds too.",
+        "like a published urine headspace study, but all of it is simulated, compounds too.",
     )
     steps.set_up(by, SITES, GROUPS, labs=[cast.TESTING_LAB], cohorts=[COHORT])
     assay = create_assay(by.study, NewAssay(name=ASSAY, kind="gcms"), by=by)

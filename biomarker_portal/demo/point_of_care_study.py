@@ -54,7 +54,7 @@ def _set_up() -> Study:
     by = cast.found_study(
         NAME,
         "Does a lateral-flow urine test detect bladder cancer, read by a photometer and by eye? "
-        "Shaped like the study of Oehr and Ecke (2020), but all of it is simulated.",
+        "Shaped like a published study of the UBC Rapid Test, but all of it is simulated.",
     )
     steps.set_up(by, test.SITES, test.GROUPS)
     assay = create_assay(by.study, NewAssay(name=ASSAY, kind="general"), by=by)

@@ -1,7 +1,7 @@
 """Simulated GC-MS runs of urine headspace, as ANDI files. Every compound is made up.
 
 The groups, the internal standard at m/z 99 and the blank after every five injections follow
-Cauchi and others (2016). No value is theirs.
+the urine headspace study in docs/methods.md. No value is that study's.
 """
 
 import io

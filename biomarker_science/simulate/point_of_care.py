@@ -1,6 +1,7 @@
 """A simulated study of a lateral-flow urine test, read both by a photometer and by eye.
 
-Its groups, and roughly its accuracy at 10 µg/L, follow Oehr and Ecke (2020). No value is theirs.
+Its groups, and roughly its accuracy at 10 µg/L, follow the UBC Rapid study in docs/methods.md.
+No value is that study's.
 """
 
 from collections.abc import Iterable

@@ -1,1 +1,1 @@
-"""Why a classifier of peaks did or did not hold up, after McLerran and others (2008)."""
+"""Why a classifier of peaks held up or failed, after the SELDI-TOF study in docs/methods.md."""

@@ -1,4 +1,4 @@
-"""Real AdaBoost with a one-feature logistic model a round (McLerran et al., 2008).
+"""Real AdaBoost with a one-feature logistic model a round (see docs/methods.md).
 
 The state has, for each round kept, the column (`peaks`) and the `intercepts` and `slopes` of its
 term of the score; and the cross-validation `errors` of every round tried.

@@ -15,7 +15,7 @@ from biomarker_science.stats.estimate import Estimate
 
 
 def urine_study():
-    """Made-up levels with the counts of Oehr and Ecke (2020): at 10, by eye, and from 70 up."""
+    """Made-up levels with the counts of the UBC Rapid study: at 10, by eye, and from 70 up."""
     cancer = {3: 30, 7: 19, 11: 3, 20: 30, 70: 8, 100: 7, 130: 6, 160: 8}
     healthy = {3: 120, 7: 38, 11: 2, 20: 17, 200: 1}
     parts = []

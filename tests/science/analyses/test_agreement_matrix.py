@@ -1,4 +1,4 @@
-"""Six labs' calls on 84 sera, rebuilt from what McLerran et al. (2008) print of them."""
+"""Six labs' calls on 84 sera, rebuilt from what the SELDI-TOF study prints of them."""
 
 from itertools import combinations, product
 

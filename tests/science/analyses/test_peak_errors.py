@@ -101,7 +101,7 @@ def test_a_shift_in_level_defeats_a_fixed_threshold_but_not_a_refitted_one(follo
 
 
 def test_labs_that_share_their_people_agree_on_noise_far_more_than_independent_ones(follow):
-    """McLerran and others (2008) expected 10.5 of 96 peaks to hold at five or six labs."""
+    """The SELDI-TOF study expected 10.5 of 96 peaks to hold at five or six labs."""
     summary = follow(rounds(labs=6, peaks=150, shift=0), best_peaks=96).summary
     assert summary["consistent_if_independent"] == pytest.approx(10.5)
     assert summary["consistent"] > 30

@@ -8,7 +8,7 @@ from biomarker_science.analyses.settings import AgreementSettings
 from biomarker_science.local_executor import LocalExecutor
 
 # Which of 84 samples each lab called positive: sets that give the counts of Tables 2 and 3 of
-# McLerran and others (2008).
+# the six-laboratory SELDI-TOF study.
 POSITIVE = {
     "Intensities": {"CTRC": range(3), "EVMS": range(3), "UAB": range(5)},
     "Ranks": {"CTRC": [0, 1, *range(11, 22)], "EVMS": range(16), "UAB": range(4)},

@@ -20,7 +20,7 @@ def verdict(table, **changes):
 
 
 def counts(tp=65, fn=46, fp=21, tn=157, cases=0, controls=0):
-    """By default the visual test of Oehr and Ecke (2020)."""
+    """By default the visual test of the UBC Rapid study."""
     x = [20] * tp + [1] * fn + [np.nan] * cases + [20] * fp + [1] * tn + [np.nan] * controls
     return {"x": x, "outcome": ["cancer"] * (tp + fn + cases) + ["healthy"] * (fp + tn + controls)}
 

@@ -141,8 +141,9 @@ def _methods(found: Findings, data: Dataset) -> str:
         "least error (of equals, the first) were followed into the validation round, where a "
         "direction is kept if the means differ the same way. Chance is the mean count over "
         f"{settings.permutations:,} shuffles of the validation participants' outcomes, each "
-        "applied to all labs and peaks at once; p is one-sided. After McLerran and others (2008), "
-        "who refitted the thresholds and took labs to be independent."
+        "applied to all labs and peaks at once; p is one-sided. After “Analytical Validation of "
+        "Serum Proteomic Profiling for Diagnosis of Prostate Cancer: Sources of Sample Bias”, "
+        "which refitted the thresholds and took labs to be independent."
     )
 
 

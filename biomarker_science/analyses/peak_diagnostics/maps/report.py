@@ -103,5 +103,6 @@ def methods(chosen: str, combined: str, visit: str | None) -> str:
         "of m/z. A peak has one colour scale in all its maps. Its height is the highest intensity "
         f"within {stated_percent(WINDOW)} of its mass, and is set against the collection date "
         "within each group by Spearman's correlation, with two-sided p-values adjusted by Holm's "
-        "method over the whole table. After McLerran and others (2008)."
+        "method over the whole table. After “Analytical Validation of Serum Proteomic Profiling "
+        "for Diagnosis of Prostate Cancer: Sources of Sample Bias”."
     )
