@@ -59,6 +59,12 @@ def standard(round: Round, by: Member) -> list[Analysis]:
     )
 
 
+def require_fresh(analysis: Analysis) -> None:
+    require_current(analysis.round)
+    if is_stale(analysis):
+        raise Refusal("The round's data have changed since this ran. Run it again first.")
+
+
 def is_stale(analysis: Analysis) -> bool:
     """Whether its round's data have changed since: by an amendment or, in an open round, at all."""
     if setups.of(analysis.name).is_stale(analysis):

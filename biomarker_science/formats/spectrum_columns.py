@@ -1,5 +1,7 @@
 """Spectra as columns: m/z beside an intensity, or beside a column for each spectrum."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from biomarker_science.formats.numbers import parse_numbers
@@ -11,7 +13,7 @@ MASS = ("M/Z", "MZ", "Mass/Charge", "Substance Mass", "Mass")
 INTENSITY = ("Intensity", "TOF Intensity")
 
 
-def first_of(table: Table, names: tuple[str, ...]) -> str | None:
+def first_of(table: Table, names: Iterable[str]) -> str | None:
     """The header of the first of these columns that the table has."""
     return next((table.header(name) for name in names if name in table), None)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from biomarker_science.formats.spectrum_columns import first_of
 from biomarker_science.formats.table import Table, normalize
 from biomarker_science.general.units import is_unit
 from biomarker_science.general.values import narrow
@@ -55,10 +56,6 @@ class Layout:
         for source in self.sources:
             read |= {source.header, source.unit_column, source.qualifier_column}
         return [header for header in table.headers if header not in read]
-
-
-def first_of(table: Table, names: Iterable[str]) -> str | None:
-    return next((table.header(name) for name in names if name in table), None)
 
 
 def finder(names: Sequence[str]) -> Finder:

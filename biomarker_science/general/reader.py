@@ -16,9 +16,10 @@ import pyarrow as pa
 from biomarker_science.assay_kind import STANDARD, RunFile
 from biomarker_science.design.codes import valid_codes
 from biomarker_science.formats.roles import roles
+from biomarker_science.formats.spectrum_columns import first_of
 from biomarker_science.formats.table import Table, naming, read_table
 from biomarker_science.general import values as v
-from biomarker_science.general.layout import CODE, EXPECTED, Layout, find_layout, finder, first_of
+from biomarker_science.general.layout import CODE, EXPECTED, Layout, find_layout, finder
 from biomarker_science.general.settings import GeneralSettings
 from biomarker_science.general.wells import read_wells
 from biomarker_science.refusal import Problem, Refusal

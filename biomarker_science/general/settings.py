@@ -7,7 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from biomarker_science.checked import Checked
 from biomarker_science.formats.grid import normalize
 
-QUANTITATIVE, QUALITATIVE = "quantitative", "qualitative"
+QUALITATIVE = "qualitative"
 # An analyte becomes a column, in a lab's table and beside the outcomes.
 _TAKEN = {
     *("code", "analyte", "unit", "qualifier", "plate", "well", "lab", "replicate", "batch"),

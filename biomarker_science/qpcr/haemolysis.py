@@ -21,6 +21,7 @@ LABELS = {
     "h_ratio": "A414 / A375",
     "mir_difference": "miR-23a less miR-451a (Cq)",
 }
+_FLAGS = "A sample above this is flagged as haemolysed. Left empty, it flags nothing."
 Index = Literal["a414", "harboe", "hs_score", "h_ratio", "mir_difference"]
 Grade = Literal["clear", "possible", "haemolysed", "unknown"]
 
@@ -56,10 +57,10 @@ class HaemolysisLimits(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    a414: float | None = Field(0.2, gt=0, title=LABELS["a414"])
-    harboe: float | None = Field(None, gt=0, title=LABELS["harboe"])
-    hs_score: float | None = Field(0.057, gt=0, title=LABELS["hs_score"])
-    h_ratio: float | None = Field(1.4, gt=0, title=LABELS["h_ratio"])
+    a414: float | None = Field(0.2, gt=0, title=LABELS["a414"], description=_FLAGS)
+    harboe: float | None = Field(None, gt=0, title=LABELS["harboe"], description=_FLAGS)
+    hs_score: float | None = Field(0.057, gt=0, title=LABELS["hs_score"], description=_FLAGS)
+    h_ratio: float | None = Field(1.4, gt=0, title=LABELS["h_ratio"], description=_FLAGS)
     mir_possible: float = Field(5, title="Cq difference from which haemolysis is possible")
     mir_difference: float = Field(7, title="Cq difference above which a sample is haemolysed")
     steady_mirna: str = Field("miR-23a-3p", title="miRNA that red cells do not raise")
@@ -118,12 +119,6 @@ def grade(index: str, reading: Reading, limits: HaemolysisLimits) -> Grade:
     if reading.qualifier == "<":
         return "clear" if clear else "unknown"
     return "haemolysed" if value > limit else "clear" if clear else "possible"
-
-
-def worst_grade(indexes: Mapping[str, Reading], limits: HaemolysisLimits) -> Grade:
-    grades = {grade(index, reading, limits) for index, reading in indexes.items()}
-    order: tuple[Grade, ...] = ("haemolysed", "possible", "clear")
-    return next((g for g in order if g in grades), "unknown")
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,6 @@ def mean_of_detected(cq: np.ndarray, detected: np.ndarray, least: int = 1) -> np
     return np.where(count >= max(least, 1), total / np.maximum(count, 1), np.nan)
 
 
-def mean_of_all(cq: np.ndarray, detected: np.ndarray) -> np.ndarray:
-    """Each sample's mean Cq of reference miRNAs; NaN unless it has them all."""
-    return mean_of_detected(cq, detected, cq.shape[1])
-
-
 def relative(cq: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """-dCq, the log2 of the amount against the reference. Of a detection limit, an upper bound."""
     return np.asarray(reference[:, None] - cq)

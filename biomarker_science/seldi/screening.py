@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from biomarker_science.refusal import Refusal
 from biomarker_science.seldi.quality import LABELS
+from biomarker_science.stats.calibration import logistic
 
 LEAST_GOOD, LEAST_DEGRADED, LEAST_TO_COMPARE = 15, 5, 10
 # Iglewicz and Hoaglin's cut-off for a robust z.
@@ -40,18 +41,10 @@ class Degradation(BaseModel):
 
 def _logistic(logs: np.ndarray, degraded: np.ndarray) -> np.ndarray:
     """The intercept, then the slopes."""
-    from scipy.optimize import minimize
-
     centre, spread = logs.mean(axis=0), np.maximum(logs.std(axis=0), LEAST_SPREAD)
     x = np.c_[np.ones(len(logs)), (logs - centre) / spread]
     penalty = np.r_[0, np.full(logs.shape[1], RIDGE)]
-
-    def loss(b: np.ndarray) -> tuple[float, np.ndarray]:
-        eta = x @ b
-        value = (np.logaddexp(0, eta) - degraded * eta).sum() + penalty @ b**2 / 2
-        return value, x.T @ (expit(eta) - degraded) + penalty * b
-
-    b = minimize(loss, np.zeros(x.shape[1]), jac=True, method="BFGS").x
+    b, _ = logistic(x, degraded.astype(float), ridge=penalty)
     return np.r_[b[0] - b[1:] @ (centre / spread), b[1:] / spread]
 
 

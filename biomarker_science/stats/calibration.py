@@ -48,15 +48,18 @@ def log_likelihood(odds: np.ndarray, target: np.ndarray) -> float:
 
 
 def logistic(
-    design: np.ndarray, target: np.ndarray, offset: np.ndarray | float = 0.0, ridge: float = 0.0
+    design: np.ndarray,
+    target: np.ndarray,
+    offset: np.ndarray | float = 0.0,
+    ridge: np.ndarray | float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coefficients and their standard errors, by Newton's method.
 
-    A maximum has to exist, as it always does with a `ridge` penalty.
+    A maximum has to exist, as it always does with a `ridge` penalty, which may be one a column.
     """
 
     def likelihood(at: np.ndarray) -> float:
-        return log_likelihood(design @ at + offset, target) - ridge * float(at @ at) / 2
+        return log_likelihood(design @ at + offset, target) - float((ridge * at) @ at) / 2
 
     found = np.zeros(design.shape[1])
     for _ in range(200):

@@ -42,9 +42,7 @@ def upload_library(study: Study, data: NewLibrary, *, by: Member) -> Library:
 def require_source(analysis: Analysis, by: Member) -> None:
     if analysis.name not in selectors.SOURCES or not analysis.report:
         raise Refusal("Compounds are found from a finished classifier or table of contrasts.")
-    analyses.require_current(analysis.round)
-    if analyses.is_stale(analysis):
-        raise Refusal("The round's data have changed since this ran. Run it again first.")
+    analyses.require_fresh(analysis)
 
 
 @service(Permission.ANALYSE)

@@ -32,9 +32,7 @@ def require_freezable(analysis: Analysis, by: Member) -> None:
         raise Refusal(f"Only a finished {kinds.NAMES} analysis has a model to freeze.")
     if why := (analysis.report or {})["artifacts"].get("why_no_update"):
         raise Refusal(why)
-    analyses.require_current(analysis.round)
-    if analyses.is_stale(analysis):
-        raise Refusal("The round's data have changed since this ran. Run it again first.")
+    analyses.require_fresh(analysis)
 
 
 @service(Permission.ANALYSE)
@@ -85,9 +83,7 @@ def _planned(round: Round) -> str | None:
 
 def require_scorable(round: Round, by: Member) -> None:
     if not selectors.finished(by).exists():
-        raise Refusal(
-            "The study has no frozen model yet. Freeze one from a finished analysis."
-        )
+        raise Refusal("The study has no frozen model yet. Freeze one from a finished analysis.")
     if not _has_two_labs(round):
         raise Refusal("Agreement takes two labs, and this round's samples have gone to fewer.")
 

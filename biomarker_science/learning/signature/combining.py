@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from biomarker_science.learning.signature import pmle
-from biomarker_science.learning.signature.judging import areas, scores_of
+from biomarker_science.learning.signature.judging import scores_of
 from biomarker_science.learning.signature.options import Plan
+from biomarker_science.stats.association import areas
 
 _STEPS = np.arange(1, 101) / 100
 # A second marker's weight against the first's 1: a, or 1 / a, for a in [-1, 1]. The smallest are
@@ -17,7 +18,7 @@ WEIGHTS = np.r_[0, np.outer(np.r_[_STEPS, 1 / _STEPS[-2::-1]], [1, -1]).ravel()]
 def _best_weight(first: np.ndarray, second: np.ndarray, y: np.ndarray) -> float:
     pairs, both = np.c_[np.ones(len(WEIGHTS)), WEIGHTS], np.c_[first, second]
     parts = np.array_split(pairs, min(len(pairs), 1 + len(y) // 2500))  # to bound the memory
-    return WEIGHTS[np.concatenate([areas(scores_of(part, both), y) for part in parts]).argmax()]
+    return WEIGHTS[np.concatenate([areas(scores_of(part, both).T, y) for part in parts]).argmax()]
 
 
 def combined(x: np.ndarray, y: np.ndarray, plan: Plan) -> pmle.Fits:
@@ -26,7 +27,7 @@ def combined(x: np.ndarray, y: np.ndarray, plan: Plan) -> pmle.Fits:
     Each is weighed against the best marker alone or, if stepwise, against the standardized sum so
     far. A penalized logistic fit of the sum makes it a probability.
     """
-    own = areas(x.T, y) - 0.5
+    own = areas(x, y) - 0.5
     factor = np.where(own < 0, -1, 1) / x.std(axis=0, ddof=1)
     z, (anchor, *others) = (x - x.mean(axis=0)) * factor, np.argsort(-abs(own), kind="stable")
     weights, stepwise = np.zeros(x.shape[1]), plan.search == "stepwise"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import mannwhitneyu, rankdata
+from scipy.stats import mannwhitneyu
 
 from biomarker_science.learning.signature.options import ALPHA, EVENTS_PER_VARIABLE
 from biomarker_science.learning.signature.pmle import Fits
@@ -36,12 +36,6 @@ class Signature:
     @property
     def passes(self) -> bool:
         return self.enough_events and self.significant and self.finite_shrinkage
-
-
-def areas(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The AUC of each row of scores."""
-    cases = y.sum()
-    return (rankdata(scores, axis=1) @ y - cases * (cases + 1) / 2) / (cases * (len(y) - cases))
 
 
 def scores_of(coefficients: np.ndarray, x: np.ndarray) -> np.ndarray:

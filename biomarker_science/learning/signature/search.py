@@ -7,8 +7,9 @@ import numpy as np
 from biomarker_science.executor import Executor
 from biomarker_science.learning.learner import Options
 from biomarker_science.learning.signature import combining, pmle, reducing, subsets
-from biomarker_science.learning.signature.judging import Judged, Signature, areas
+from biomarker_science.learning.signature.judging import Judged, Signature
 from biomarker_science.learning.signature.options import Plan
+from biomarker_science.stats.association import areas
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def screen(x: np.ndarray, y: np.ndarray, plan: Plan) -> tuple[list[int], list[in
     varies[always] = False
     free = np.flatnonzero(varies)
     if plan.search != "fixed" and len(free):
-        strength = abs(areas(x.T[free], y) - 0.5).round(12)
+        strength = abs(areas(x[:, free], y) - 0.5).round(12)
         free = free[np.argsort(-strength, kind="stable")[: plan.candidates]]
     return always, free.tolist()
 
