@@ -83,7 +83,10 @@ def _unplanned(samples: pd.DataFrame, score: str) -> Flow:
     ]
     called = classed[classed[score].notna()]
     uncalled = classed[~classed["participant"].isin(called["participant"])]
-    reasons = uncalled.groupby("participant")[f"{score}_reason"].first()
+    # A large panel has no column of reasons for an analyte that lacks no value.
+    reason = f"{score}_reason"
+    uncalled = uncalled.reindex(columns=["participant", reason])
+    reasons = uncalled.groupby("participant")[reason].first()
     # Someone who is a control at one visit and a case at another counts as a case.
     people = called.sort_values(["outcome_kind", "outcome"]).drop_duplicates("participant")
     named = people["outcome"].map('Outcome "{}"'.format)
