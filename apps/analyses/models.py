@@ -6,6 +6,7 @@ from django.utils import timezone
 from apps.analyses.compounds.models import Identification, Library  # noqa: F401
 from apps.analyses.haemolysis.models import DilutionSeries  # noqa: F401
 from apps.core.models import Job, Record, StoredFile, append_only
+from apps.core.models.base import no_truncate
 from apps.randomization.models import Round
 from apps.studies.models import AssayVersion, Lab, Member, Study
 from biomarker_science.analyses.frozen.kinds import FREEZABLE
@@ -119,7 +120,7 @@ class FrozenModel(Record):
                 operation=pgtrigger.Update | pgtrigger.Delete,
                 condition=pgtrigger.Q(old__file__isnull=False),
             ),
-            *(trigger for trigger in append_only() if trigger.name == "no_truncate"),
+            no_truncate(),
         ]
 
     def __str__(self) -> str:

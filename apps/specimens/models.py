@@ -146,7 +146,12 @@ class Specimen(ClinicalRecord):
                     WHERE v.id = NEW.visit_id;
                     RETURN NEW;
                 """,
-            )
+            ),
+            pgtrigger.Protect(
+                name="keyed_by_barcode",
+                operation=pgtrigger.UpdateOf("barcode"),
+                condition=pgtrigger.Condition("OLD.in_round AND OLD.barcode <> NEW.barcode"),
+            ),
         ]
 
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from apps.analyses.models import Revision
 from apps.core.models import Record, StoredFile, append_only
+from apps.core.models.base import no_truncate
 from apps.randomization.models import Round
 from apps.studies.models import Lab, Member
 
@@ -57,7 +58,8 @@ def _final_once_approved() -> list[pgtrigger.Trigger]:
             name="final_once_approved",
             operation=pgtrigger.Update | pgtrigger.Delete,
             condition=pgtrigger.Q(old__approved_at__isnull=False),
-        )
+        ),
+        no_truncate(),
     ]
 
 

@@ -12,6 +12,7 @@ from apps.randomization.models import Round
 from apps.validation import hashes
 from biomarker_science.formats import andi
 from tests.core.drain import drain, run_next
+from tests.tampering import triggers_off
 from tests.trace_world import GcmsWorld, SeldiWorld, zipped
 from tests.world import file
 
@@ -124,7 +125,8 @@ def test_traces_follow_the_results_into_the_lock_and_the_export(bench, monkeypat
     round = Round.objects.get()
     revision = round.revisions.get()
     assert hashes.parts(round, revision.clinical, []) == revision.hashes
-    StoredTrace.objects.filter(aliquot__code=code).update(file=revision.clinical)
+    with triggers_off():
+        StoredTrace.objects.filter(aliquot__code=code).update(file=revision.clinical)
     assert hashes.parts(round, revision.clinical, [])["results"] != revision.hashes["results"]
 
 

@@ -703,9 +703,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
         ),
         migrations.AddField(
             model_name="run",
@@ -789,6 +786,55 @@ class Migration(migrations.Migration):
                 models.F("round"), models.F("lab"), name="lab_setup_once"
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="labsetup",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="17a1b79c20d9772f13094d55cb595bb6a1908b96",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_4e60f",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_labsetup",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="labsetup",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="aaba580b9acca1243ce995cd60150e53ec542d7b",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_80b22",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_labsetup",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="labsetup",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="c77b7516d7721174897f5dc92f6240ddd20a08b8",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_0b078",
+                    table="assays_labsetup",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddConstraint(
             model_name="qualitymodel",
             constraint=models.UniqueConstraint(
@@ -828,6 +874,55 @@ class Migration(migrations.Migration):
             model_name="recall",
             constraint=models.UniqueConstraint(
                 models.F("round"), condition=models.Q(("state", "pending")), name="one_recall"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="recall",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="ccddf536c227211d6b07b7218cc70f4af4d0baa4",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_1a398",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_recall",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="recall",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="12eb7b2ed65d6772875c502cbd9435bb7e906f4a",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_c43a2",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_recall",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="recall",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="ccde167c23918e8ec205dbcb7e8c37579aac62fc",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_a1f7a",
+                    table="assays_recall",
+                    when="BEFORE",
+                ),
             ),
         ),
         pgtrigger.migrations.AddTrigger(
@@ -875,10 +970,108 @@ class Migration(migrations.Migration):
                 name="results_unfit",
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="result",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM randomization_aliquot WHERE id = owners.aliquot_id)\n                FROM (SELECT DISTINCT aliquot_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="f74f8c49057271cec7db8ba39809208deb91904f",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_22def",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_result",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="result",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM randomization_aliquot WHERE id = owners.aliquot_id)\n                FROM (SELECT DISTINCT aliquot_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="8b958e6ac17c46ef65759c0639367a1263dbbffb",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_983e7",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_result",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="result",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="224c3829f574d3437acc433c032d9e3218dc46de",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_21b93",
+                    table="assays_result",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddConstraint(
             model_name="referencespot",
             constraint=models.UniqueConstraint(
                 models.F("run"), models.F("position"), name="reference_spot_once"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="referencespot",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM assays_run WHERE id = owners.run_id)\n                FROM (SELECT DISTINCT run_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="67b44720faef9fa1ae4cd64a79fadb7fcdb65edc",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_b3e3d",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_referencespot",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="referencespot",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM assays_run WHERE id = owners.run_id)\n                FROM (SELECT DISTINCT run_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="7312bd32e491f3e644fc06cc42c37fb8e75a4386",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_33368",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_referencespot",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="referencespot",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="b4be94d34ccf669f3edb045b936370946453843e",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_8c74e",
+                    table="assays_referencespot",
+                    when="BEFORE",
+                ),
             ),
         ),
         pgtrigger.migrations.AddTrigger(
@@ -906,6 +1099,55 @@ class Migration(migrations.Migration):
                     operation="TRUNCATE",
                     pgid="pgtrigger_no_truncate_d800f",
                     table="assays_rating",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="controlvalue",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM assays_run WHERE id = owners.run_id)\n                FROM (SELECT DISTINCT run_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="7eea3ceebb9e7b6811f973d5bae0367768e0bfa3",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_c4617",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_controlvalue",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="controlvalue",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM assays_run WHERE id = owners.run_id)\n                FROM (SELECT DISTINCT run_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="f364bfa43a9ee418af7b9f82eaf7663fa0745c1a",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_54ccd",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_controlvalue",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="controlvalue",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="e08fd53e98665e55a792fc2772147e09a167c54f",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_1a3af",
+                    table="assays_controlvalue",
                     when="BEFORE",
                 ),
             ),
@@ -945,10 +1187,157 @@ class Migration(migrations.Migration):
                 models.F("aliquot"), models.F("analyte"), name="settled_once"
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="settlement",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM randomization_aliquot WHERE id = owners.aliquot_id)\n                FROM (SELECT DISTINCT aliquot_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="c83d02ffa8a1d9f4dc45330ed4a3ae48d8302e1b",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_d9498",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_settlement",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="settlement",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM randomization_aliquot WHERE id = owners.aliquot_id)\n                FROM (SELECT DISTINCT aliquot_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="36446aa1a9bf2e0bd8d61aebcb968dd1b7fb418e",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_957d5",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_settlement",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="settlement",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="c461a04db20373276934d17eab41f51f6590c75f",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_85eb3",
+                    table="assays_settlement",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddConstraint(
             model_name="storedtrace",
             constraint=models.UniqueConstraint(
                 models.F("aliquot"), models.F("assay_version"), name="trace_once"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="storedtrace",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM randomization_aliquot WHERE id = owners.aliquot_id)\n                FROM (SELECT DISTINCT aliquot_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="d54ec8f8a3a22d0b0166e52a9741520983b5e937",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_62159",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_storedtrace",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="storedtrace",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM randomization_aliquot WHERE id = owners.aliquot_id)\n                FROM (SELECT DISTINCT aliquot_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="0a943710af9097e0520ca4fefc422703c6a98afb",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_563c5",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_storedtrace",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="storedtrace",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="8167cae72200fb3427d18e18c0087d4df7d0d80a",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_4f3cd",
+                    table="assays_storedtrace",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="upload",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="f9e4e32fbf73c83fbcf1c50a691e6504bb6ab86f",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_a1f71",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_upload",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="upload",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="93fe8fcb6cf592d3ba4ba76ce41327e3ff867c15",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_562e7",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_upload",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="upload",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="d6606d59d2c4fa1f18e6dbaff4b4c38f2dba03e1",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_28aee",
+                    table="assays_upload",
+                    when="BEFORE",
+                ),
             ),
         ),
         migrations.AddConstraint(
@@ -959,6 +1348,55 @@ class Migration(migrations.Migration):
                 models.F("file"),
                 condition=models.Q(("state__in", ["pending", "active", "rejected"])),
                 name="same_bytes_once",
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="run",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="cc5054e29bdb7ac86dc2f59dcaf002455f4c3ea1",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_cddac",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_run",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="run",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="11a1a251d16374a49c0f69d2e5f63d87b52962b7",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_dfb1d",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="assays_run",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="run",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="ecf88ab7e2209bd2b975bf53c354038f735bb50e",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_4a734",
+                    table="assays_run",
+                    when="BEFORE",
+                ),
             ),
         ),
     ]

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from apps.core.models import Record, append_only
 from apps.randomization.models import Aliquot, Round
+from apps.randomization.models.locked import final_once_locked
 from apps.studies.models import AssayVersion, Member
 
 
@@ -53,3 +54,4 @@ class Settlement(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("aliquot", "analyte", name="settled_once")]
+        triggers = final_once_locked("aliquot_id")

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from apps.core.models import Record, append_only
 from apps.randomization.models import Aliquot, Round
+from apps.randomization.models.locked import final_once_locked
 from apps.studies.models import AssayVersion, Member
 
 
@@ -28,6 +29,7 @@ class Recall(Record):
         constraints = [
             models.UniqueConstraint("round", name="one_recall", condition=Q(state="pending"))
         ]
+        triggers = final_once_locked()
 
     def __str__(self) -> str:
         return f"{self.round}, version {self.old_version.number} to {self.new_version.number}"

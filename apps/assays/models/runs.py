@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from apps.core.models import Job, Record, StoredFile, append_only
 from apps.randomization.models import Aliquot, Round
+from apps.randomization.models.locked import final_once_locked
 from apps.studies.models import AssayVersion, Lab, Member
 
 IN_LIST_ORDER = ["assay_version", "aliquot", "analyte"]
@@ -24,6 +25,7 @@ class LabSetup(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "lab", name="lab_setup_once")]
+        triggers = final_once_locked()
 
 
 class Upload(Record):
@@ -53,6 +55,9 @@ class Upload(Record):
     confirmed = models.JSONField(null=True)
     confirmed_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        triggers = final_once_locked()
 
     def __str__(self) -> str:
         return self.name
@@ -112,6 +117,7 @@ class Run(Record):
                 condition=Q(state__in=["pending", "active", "rejected"]),
             )
         ]
+        triggers = final_once_locked()
 
     def __str__(self) -> str:
         return self.name
@@ -145,6 +151,9 @@ class ControlValue(models.Model):
     analyte = models.TextField()
     measure = models.TextField()
     value = models.FloatField()
+
+    class Meta:
+        triggers = final_once_locked("run_id")
 
 
 class Entry(models.Model):
@@ -197,3 +206,4 @@ class Result(models.Model):
             models.Index(fields=IN_LIST_ORDER, condition=FLAGGED, name="results_flagged"),
             models.Index(fields=IN_LIST_ORDER, condition=UNFIT, name="results_unfit"),
         ]
+        triggers = final_once_locked("aliquot_id")

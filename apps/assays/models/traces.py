@@ -2,6 +2,7 @@ from django.db import models
 
 from apps.core.models import StoredFile
 from apps.randomization.models import Aliquot
+from apps.randomization.models.locked import final_once_locked
 from apps.studies.models import AssayVersion
 
 
@@ -14,3 +15,4 @@ class StoredTrace(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("aliquot", "assay_version", name="trace_once")]
+        triggers = final_once_locked("aliquot_id")

@@ -4,6 +4,7 @@ from django.utils import timezone
 from apps.assays.models.runs import Run
 from apps.core.models import Record, append_only
 from apps.randomization.models import Aliquot, Round
+from apps.randomization.models.locked import final_once_locked
 from apps.studies.models import AssayVersion, Lab, Member
 
 
@@ -64,3 +65,4 @@ class ReferenceSpot(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("run", "position", name="reference_spot_once")]
+        triggers = final_once_locked("run_id")

@@ -742,6 +742,50 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="round",
+            trigger=pgtrigger.compiler.Trigger(
+                name="final_once_locked",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition="WHEN (OLD.state IN ('locked', 'unblinded') AND (OLD.study_id, OLD.assay_version_id, OLD.cohort_id, OLD.pass_mark) IS DISTINCT FROM (NEW.study_id, NEW.assay_version_id, NEW.cohort_id, NEW.pass_mark))",
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;",
+                    hash="54aecc77de28731d536c533b7833ca76568d4117",
+                    operation="UPDATE",
+                    pgid="pgtrigger_final_once_locked_afaba",
+                    table="randomization_round",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="round",
+            trigger=pgtrigger.compiler.Trigger(
+                name="round_stays",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot delete rows from % table', TG_TABLE_NAME;",
+                    hash="699d15c52d1f6dd0d065825a50832633b9714303",
+                    operation="DELETE",
+                    pgid="pgtrigger_round_stays_9c4bb",
+                    table="randomization_round",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="round",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="adf64adc2ed5d4c7b53b8c54976217742b9f0952",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_4f476",
+                    table="randomization_round",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddConstraint(
             model_name="qualification",
             constraint=models.UniqueConstraint(
@@ -777,10 +821,108 @@ class Migration(migrations.Migration):
                 name="tube_search",
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="tube",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM randomization_aliquot WHERE id = owners.aliquot_id)\n                FROM (SELECT DISTINCT aliquot_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="e82300b7e0753d36dbc1dca7198f93f87945c29f",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_88677",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_tube",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="tube",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT (SELECT round_id FROM randomization_aliquot WHERE id = owners.aliquot_id)\n                FROM (SELECT DISTINCT aliquot_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="255c68be4a5b29757427c25d1c7659db63992949",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_49025",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_tube",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="tube",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="0b84163440fd44f38e623b1a261afb90a3c8bf99",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_7ce84",
+                    table="randomization_tube",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddConstraint(
             model_name="shipment",
             constraint=models.UniqueConstraint(
                 models.F("round"), models.F("lab"), models.F("number"), name="shipment_number"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="shipment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="c471eff6392a222a263392fc1462f6afe29d964e",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_cd553",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_shipment",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="shipment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="bb306dfebf449b9689b5756aec33b3ebdc28e9b2",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_1d753",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_shipment",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="shipment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="a72484f22c0413bca38c6cafef9499c1dc3156b7",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_ae223",
+                    table="randomization_shipment",
+                    when="BEFORE",
+                ),
             ),
         ),
         pgtrigger.migrations.AddTrigger(
@@ -818,16 +960,163 @@ class Migration(migrations.Migration):
                 models.F("round"), models.F("number"), name="wave_number"
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="wave",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="34aa2b13a7366c102d788249f00d2cf2ce7ab1ac",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_3f883",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_wave",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="wave",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="68f2a58415d01048c826704d69abce1ff5e5fda9",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_1b230",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_wave",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="wave",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="6b51a48f5d10d43d1224a3af20df380c8b7f5f2f",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_9a88f",
+                    table="randomization_wave",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddConstraint(
             model_name="inclusion",
             constraint=models.UniqueConstraint(
                 models.F("round"), models.F("visit"), name="visit_once_a_round"
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="inclusion",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="0f7af8434e83fc7f036592eb66ea82a15b8f1718",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_45b2e",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_inclusion",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="inclusion",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="7c95fb10b2c8a9890d3019befe686c709a1e7a0a",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_a8d1b",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_inclusion",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="inclusion",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="3b0320d9806b3c2541a681bcd48413ab992e4639",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_30dfa",
+                    table="randomization_inclusion",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddConstraint(
             model_name="batch",
             constraint=models.UniqueConstraint(
                 models.F("round"), models.F("lab"), models.F("number"), name="batch_number"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="batch",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="20baa1b43e7d9ad9e23223e6c9e444d3a145a71a",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_214d4",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_batch",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="batch",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="5397adbac0cc94ef8e634ab5c9bd28ff38c70023",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_795c0",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_batch",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="batch",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="624e3fbc0dbbab0e47ba08b460f10cabb3213e59",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_ff7ed",
+                    table="randomization_batch",
+                    when="BEFORE",
+                ),
             ),
         ),
         migrations.AddIndex(
@@ -861,6 +1150,55 @@ class Migration(migrations.Migration):
             model_name="aliquot",
             constraint=models.UniqueConstraint(
                 models.F("round"), models.F("position"), models.F("lab"), name="run_order"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="aliquot",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_update",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="bcef6060a3f61a01c0d917f4e8a806cf4eb191cc",
+                    level="STATEMENT",
+                    operation="UPDATE",
+                    pgid="pgtrigger_locked_update_44169",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_aliquot",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="aliquot",
+            trigger=pgtrigger.compiler.Trigger(
+                name="locked_delete",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE is_locked boolean;",
+                    func="\n        EXECUTE 'SELECT EXISTS (\n            SELECT FROM randomization_round\n            WHERE state IN (''locked'', ''unblinded'') AND id = ANY (ARRAY(\n                SELECT DISTINCT round_id\n                FROM (SELECT DISTINCT round_id FROM old_rows) owners\n            ))\n        )' INTO is_locked;\n        IF is_locked THEN\n            RAISE EXCEPTION 'Cannot update or delete rows of a locked round in %', TG_TABLE_NAME;\n        END IF;\n        RETURN NULL;\n    ",
+                    hash="7495ed8885dec86bfb600231aa5607a5de04b69c",
+                    level="STATEMENT",
+                    operation="DELETE",
+                    pgid="pgtrigger_locked_delete_c7183",
+                    referencing="REFERENCING OLD TABLE AS old_rows ",
+                    table="randomization_aliquot",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="aliquot",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="fb105ea9ef83bcd1e73eb902fad74ee20ee12c20",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_10a97",
+                    table="randomization_aliquot",
+                    when="BEFORE",
+                ),
             ),
         ),
         pgtrigger.migrations.AddTrigger(

@@ -4,6 +4,8 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from apps.core.models import Record, searchable
+from apps.core.models.base import no_truncate
+from apps.randomization.models.locked import final_once_locked
 from apps.specimens.models import Specimen, Visit
 from apps.studies.models import AssayVersion, Cohort, Lab, Study
 from biomarker_science.assay_kind import Method
@@ -36,7 +38,19 @@ class Round(Record):
                 name="never_back",
                 field="state",
                 transitions=[("blinded", "locked"), ("locked", "unblinded")],
-            )
+            ),
+            pgtrigger.Protect(
+                name="final_once_locked",
+                operation=pgtrigger.Update,
+                condition=pgtrigger.Condition(
+                    "OLD.state IN ('locked', 'unblinded') AND "
+                    "(OLD.study_id, OLD.assay_version_id, OLD.cohort_id, OLD.pass_mark) "
+                    "IS DISTINCT FROM "
+                    "(NEW.study_id, NEW.assay_version_id, NEW.cohort_id, NEW.pass_mark)"
+                ),
+            ),
+            pgtrigger.Protect(name="round_stays", operation=pgtrigger.Delete),
+            no_truncate(),
         ]
 
     def __str__(self) -> str:
@@ -68,6 +82,7 @@ class Wave(Record):
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "number", name="wave_number")]
+        triggers = final_once_locked()
 
     def __str__(self) -> str:
         return f"{self.round}, wave {self.number}"
@@ -83,6 +98,7 @@ class Inclusion(Record):
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "visit", name="visit_once_a_round")]
+        triggers = final_once_locked()
 
 
 class Batch(Record):
@@ -98,6 +114,7 @@ class Batch(Record):
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "lab", "number", name="batch_number")]
+        triggers = final_once_locked()
 
     def __str__(self) -> str:
         return f"Batch {self.number}"
@@ -112,6 +129,7 @@ class Shipment(Record):
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "lab", "number", name="shipment_number")]
+        triggers = final_once_locked()
 
     def __str__(self) -> str:
         return f"Shipment {self.number}"
@@ -142,6 +160,7 @@ class Aliquot(Record):
                 fields=["round"], condition=~models.Q(replacement_reason=""), name="to_replace"
             ),
         ]
+        triggers = final_once_locked()
 
     def __str__(self) -> str:
         return self.code
@@ -175,6 +194,7 @@ class Tube(Record):
             models.Index(Lower("label"), name="tube_by_label"),
             searchable("label", "tube_search"),
         ]
+        triggers = final_once_locked("aliquot_id")
 
     def __str__(self) -> str:
         return self.label

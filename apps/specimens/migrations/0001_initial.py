@@ -353,4 +353,19 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="specimen",
+            trigger=pgtrigger.compiler.Trigger(
+                name="keyed_by_barcode",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition="WHEN (OLD.in_round AND OLD.barcode <> NEW.barcode)",
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update of \"barcode\" rows from % table', TG_TABLE_NAME;",
+                    hash="15209ad238ac41137b259fe5b3c795d02b5baf05",
+                    operation='UPDATE OF "barcode"',
+                    pgid="pgtrigger_keyed_by_barcode_c925d",
+                    table="specimens_specimen",
+                    when="BEFORE",
+                ),
+            ),
+        ),
     ]

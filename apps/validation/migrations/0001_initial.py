@@ -188,6 +188,21 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="amendment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="3a85e6e51eff36e69874f872f3b35ec59d9930a9",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_bb9e9",
+                    table="validation_amendment",
+                    when="BEFORE",
+                ),
+            ),
+        ),
         migrations.AddConstraint(
             model_name="plan",
             constraint=models.UniqueConstraint(
@@ -240,6 +255,21 @@ class Migration(migrations.Migration):
                     hash="480daf484a324136b6b47e1c00f029e25be915d8",
                     operation="UPDATE OR DELETE",
                     pgid="pgtrigger_final_once_approved_f37e3",
+                    table="validation_unblinding",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="unblinding",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="a54908b0d2fba13cf107c999a674298610b730ff",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_c03b3",
                     table="validation_unblinding",
                     when="BEFORE",
                 ),
