@@ -16,6 +16,8 @@ x-portal: &portal
     REDIS_URL: redis://:${SERVICES_PASSWORD:?put it in .env}@redis/0
     PUBLIC_URL: ${PUBLIC_URL:-http://localhost:${PORT:-8000}}
     PROXY_COUNT:
+    SECOND_FACTOR:
+    IDLE_MINUTES:
     EMAIL_URL:
     EMAIL_FROM:
     WEB_PROCESSES:

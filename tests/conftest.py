@@ -14,7 +14,7 @@ SERVICES = pytest.StashKey[PrivateServices]()
 DEVELOPER_SETTINGS = [
     *("PUBLIC_URL", "PROXY_COUNT", "EMAIL_URL", "EMAIL_FROM", "WEB_PROCESSES"),
     *("UPLOAD_WORKERS", "ANALYSIS_WORKERS", "MAX_FILE_BYTES", "MAX_UPLOAD_BYTES"),
-    *("MAX_UPLOAD_FILES", "MAX_TABLE_ROWS", "MAX_ANALYSIS_HOURS"),
+    *("MAX_UPLOAD_FILES", "MAX_TABLE_ROWS", "MAX_ANALYSIS_HOURS", "SECOND_FACTOR", "IDLE_MINUTES"),
 ]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

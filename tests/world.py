@@ -6,6 +6,7 @@ Every value that the blind protects is marked, so that a test can look for it wh
 import json
 
 import numpy as np
+from allauth.mfa.models import Authenticator
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
@@ -13,6 +14,7 @@ from django.urls import reverse
 
 from apps.core.models import User
 from biomarker_science.simulate.msa import genemapper_export, simulate_pairs
+from tests.authenticator import KEY
 from tests.core.drain import drain
 
 PASSWORD = "correct horse battery"
@@ -41,6 +43,7 @@ class Person:
         self.user = User(email=email, name=email.partition("@")[0], **rights)
         self.user.set_password(PASSWORD)
         self.user.save()
+        Authenticator.objects.create(user=self.user, type="totp", data={"secret": KEY})
         self.client = Client()
         self.client.force_login(self.user)
         self.study = study

@@ -1,4 +1,9 @@
+from drf_spectacular.contrib.knox_auth_token import KnoxTokenScheme
 from drf_spectacular.openapi import AutoSchema
+
+
+class TokenScheme(KnoxTokenScheme):
+    target_class = "apps.core.accounts.tokens.Authentication"
 
 
 class Schema(AutoSchema):

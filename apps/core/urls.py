@@ -1,4 +1,6 @@
 from allauth.account import views as account
+from allauth.mfa.recovery_codes import views as codes
+from allauth.mfa.totp.views import deactivate_totp
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path, re_path
@@ -11,6 +13,15 @@ _reset = (
     if settings.EMAIL_CONFIGURED
     else login_not_required(TemplateView.as_view(template_name="accounts/no_reset.html"))
 )
+
+_second_factor = [
+    path("", include("allauth.mfa.base.urls")),
+    path("set-up/", views.SecondFactorPage.as_view(), name="mfa_activate_totp"),
+    path("remove/", deactivate_totp, name="mfa_deactivate_totp"),
+    path("codes/", codes.view_recovery_codes, name="mfa_view_recovery_codes"),
+    path("codes/new/", codes.generate_recovery_codes, name="mfa_generate_recovery_codes"),
+    path("codes/file/", views.RecoveryCodesFile.as_view(), name="mfa_download_recovery_codes"),
+]
 
 # Named one by one, because allauth's own list would also let people sign up or change address.
 pages = [
@@ -31,11 +42,17 @@ pages = [
         account.password_reset_from_key_done,
         name="account_reset_password_from_key_done",
     ),
-    path("account/second-factor/", include("allauth.mfa.urls")),
+    path("account/second-factor/", include(_second_factor)),
+    path("account/still-here/", views.still_here, name="still-here"),
     path("account/tokens/", views.TokensPage.as_view(), name="tokens"),
     path("account/tokens/revoke/", views.revoke_token, name="revoke-token"),
     path("accounts/", views.AccountsPage.as_view(), name="accounts"),
     path("accounts/<uuid:user>/", views.AccountPage.as_view(), name="account"),
+    path(
+        "accounts/<uuid:user>/second-factor/",
+        views.ResetSecondFactorPage.as_view(),
+        name="reset-second-factor",
+    ),
     path(
         "accounts/<uuid:user>/password/<str:token>/",
         views.ChoosePasswordPage.as_view(),

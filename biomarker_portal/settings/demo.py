@@ -7,6 +7,7 @@ from biomarker_portal.settings import INSTALLED_APPS, MIDDLEWARE
 from biomarker_science.refusal import Refusal
 
 DEMO = True
+SECOND_FACTOR_REQUIRED = False
 _KEYS = ["msa", "point-of-care", "wisconsin", "gcms", "qpcr", "seldi"]
 DEMO_STUDIES = os.environ.get("DEMO_STUDIES", "").replace(",", " ").split() or _KEYS
 if _unknown := set(DEMO_STUDIES) - set(_KEYS):

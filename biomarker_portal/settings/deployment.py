@@ -98,12 +98,20 @@ if PUBLIC_URL:
 # The portal does not speak TLS itself, so an https address means a proxy in front.
 _https = _public.scheme == "https"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
 SECURE_SSL_HOST = _authority if _https else None
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
 # Rate limits count by client address, which behind a proxy is in X-Forwarded-For.
 ALLAUTH_TRUSTED_PROXY_COUNT = _count("PROXY_COUNT", int(_https), least=0)
+
+_second_factor = os.environ.get("SECOND_FACTOR") or "required"
+if _second_factor not in ("required", "optional"):
+    raise Refusal(f'"{_second_factor}" is not required or optional.', field="SECOND_FACTOR")
+SECOND_FACTOR_REQUIRED = _second_factor == "required"
+# An open page reports typing once a minute, so a much shorter limit would cut it off.
+SESSION_COOKIE_AGE = 60 * _count("IDLE_MINUTES", 30, least=5)
 
 _email_url = _url("EMAIL_URL", ["smtp+tls", "smtp+ssl", "smtp"])
 EMAIL_CONFIGURED = bool(_email_url)

@@ -59,7 +59,7 @@ def test_an_invitation_makes_an_account_once_and_only_for_its_address(world):
 
     link, newcomer = invite("New@one.example")["path"], Client()
     assert newcomer.post(link, CHOSEN).status_code == 302
-    assert newcomer.get(reverse("audit", args=[world.study])).status_code == 200
+    assert User.objects.get(name="New").email in str(world.coordinator.rows("members"))
     assert Client().post(link, CHOSEN).status_code == 404
 
     known = invite(world.statistician.user.email)

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests import authenticator
+
 PASSWORD = "correct horse battery"
 PATIENCE = 60_000
 BUSY = "[data-reload], [data-outcome][aria-busy], [aria-busy] [data-sending]"
@@ -34,6 +36,7 @@ class Visitors:
         self.browser, self.name = browser, name
         self.faults, self.pictured, self.contexts = [], set(), []
         self.on_every_page = None
+        self.keys = {}
         expect.set_options(timeout=PATIENCE)
 
     def arrive(self, role, address):
@@ -156,7 +159,13 @@ class Person:
 
     def choose_password(self, button):
         twice = {"Choose a password": PASSWORD, "The password again": PASSWORD}
-        return self.fill(twice).click(button)
+        self.fill(twice).click(button)
+        return self.set_up_second_factor() if "second-factor" in self.page.url else self
+
+    def set_up_second_factor(self):
+        key = self.visitors.keys[self.main.locator("#address").inner_text()] = self.secret()
+        self.fill({"Authenticator code": authenticator.code(key)}).click("Turn it on")
+        return self.sees("Keep your recovery codes").click("Continue")
 
     def found_study(self, name):
         """From the first administrator's link to a new study's first page."""
@@ -165,7 +174,12 @@ class Person:
         return self.fill({"Name": name}).click("Create the study")
 
     def sign_in(self, email, password=PASSWORD):
-        return self.fill({"Email": email, "Password": password}).click("Sign in")
+        """A code counts once, so one person can sign in once in 30 seconds."""
+        self.fill({"Email": email, "Password": password}).click("Sign in")
+        if "second-factor/authenticate" in self.page.url:
+            code = authenticator.code(self.visitors.keys.get(email, authenticator.KEY))
+            self.fill({"Code": code}).click("Sign in")
+        return self
 
     def invite(self, name, role, **place):
         """The invited person, once they have opened the link and made their account."""

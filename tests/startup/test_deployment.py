@@ -56,7 +56,7 @@ def test_behind_a_tls_proxy(settings, client, services, db):
     assert client.get("/", headers=plain)["Location"] == "https://portal.example.org/"
     assert "postgres" in client.get("/healthz", headers={"Host": "localhost"}).json()
     response = client.get("/healthz", headers=proxied)
-    assert response["Strict-Transport-Security"] == "max-age=31536000"
+    assert response["Strict-Transport-Security"] == "max-age=31536000; includeSubDomains; preload"
     # The first address is only the client's own claim.
     assert get_adapter().get_client_ip(response.wsgi_request) == "192.0.2.2"
 

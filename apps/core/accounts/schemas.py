@@ -47,3 +47,11 @@ class AccountChange(Rights):
 
 class NewToken(Input):
     days: int = Field(90, ge=1, le=366, title="Days until it expires")
+    read_only: bool = Field(
+        False, title="Read only", description="It can list and download, and change nothing."
+    )
+
+
+class FactorReset(Input):
+    reason: Name = Field(title="How you know that its owner is asking")
+    password: SecretStr = Field(title="Your own password")

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from allauth.mfa.models import Authenticator
 from django.contrib.auth import password_validation
 from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
@@ -11,15 +12,17 @@ from knox.models import AuthToken
 from pydantic import SecretStr
 
 from apps.core import audit
+from apps.core.accounts import second_factor, sessions, tokens
 from apps.core.accounts.schemas import (
     AccountChange,
+    FactorReset,
     FirstAdministrator,
     Joining,
     NewAccount,
     NewPassword,
     NewToken,
 )
-from apps.core.models import User
+from apps.core.models import AuditEntry, User
 from biomarker_science.refusal import Problem, Refusal
 
 PASSWORD_TRIES = 5
@@ -97,6 +100,35 @@ def change_account(user: User, data: AccountChange, *, by: User) -> None:
     old = {name: getattr(user, name) for name in new}
     User.objects.filter(pk=user.pk).update(**new)
     audit.record("account.changed", user, by=by, label=user.email, old=old, new=new)
+    if not data.is_active:
+        _shut_out(user)
+
+
+def _shut_out(user: User) -> None:
+    sessions.end_all(user)
+    AuthToken.objects.filter(user=user).delete()
+
+
+@transaction.atomic
+def remove_second_factor(user: User, *, by: User, reason: str) -> None:
+    """The password stays, so only someone who knows it can set up the next factor."""
+    if not Authenticator.objects.filter(user=user).delete()[0]:
+        raise Refusal("This account has no second factor.")
+    _shut_out(user)
+    audit.record("second_factor.reset", user, by=by, label=user.email, reason=reason)
+
+
+def reset_second_factor(user: User, data: FactorReset, *, by: User) -> None:
+    require_administrator(by)
+    if user == by:
+        raise Refusal("Change your own under Second factor, in your menu.")
+    confirm_password(by, data.password)
+    remove_second_factor(user, by=by, reason=data.reason)
+
+
+def last_reset(user: User) -> AuditEntry | None:
+    resets = AuditEntry.objects.filter(study_id=None, action="second_factor.reset")
+    return resets.filter(subject_id=str(user.pk)).order_by("at").last()
 
 
 def first_password_path(user: User, *, by: User) -> str:
@@ -132,8 +164,12 @@ def confirm_password(user: User, password: SecretStr) -> None:
 
 @transaction.atomic
 def create_token(data: NewToken, *, by: User) -> str:
-    token, secret = AuthToken.objects.create(by, expiry=timedelta(days=data.days))
-    audit.record("token.created", by, by=by, label=token.token_key, new={"expires": token.expiry})
+    if second_factor.is_owed(by):
+        raise PermissionDenied(second_factor.SET_UP_FIRST)
+    prefix = tokens.READ_ONLY if data.read_only else ""
+    token, secret = AuthToken.objects.create(by, timedelta(days=data.days), prefix)
+    terms = {"expires": token.expiry, "read_only": data.read_only}
+    audit.record("token.created", by, by=by, label=token.token_key, new=terms)
     return secret
 
 

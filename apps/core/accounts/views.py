@@ -1,17 +1,21 @@
 from typing import Any
 
+from allauth.mfa.recovery_codes import views as recovery_codes
+from allauth.mfa.totp.views import ActivateTOTPView
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.tokens import default_token_generator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.crypto import constant_time_compare
 from django.utils.decorators import method_decorator
 from django.views.decorators.http import require_POST
 from knox.models import AuthToken
 
-from apps.core.accounts import schemas, services
+from apps.core import audit
+from apps.core.accounts import events, schemas, second_factor, services, tokens
 from apps.core.inputs.forms import SchemaForm
 from apps.core.models import AuditEntry, User
 from apps.core.pages import FormPage, signed_in
@@ -21,6 +25,24 @@ RECENT_CHANGES = 50
 
 def sign_in(request: HttpRequest, user: User) -> None:
     login(request, user, "allauth.account.auth_backends.AuthenticationBackend")
+    events.signed_in(request, user)
+
+
+def still_here(request: HttpRequest) -> HttpResponse:
+    """Lets an open page report typing, and carry on after its owner has signed in again."""
+    return JsonResponse({"user": signed_in(request).pk, "csrf": get_token(request)})
+
+
+class SecondFactorPage(ActivateTOTPView):
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(reset=services.last_reset(self.request.user), **kwargs)
+
+
+class RecoveryCodesFile(recovery_codes.DownloadRecoveryCodesView):
+    def get(self, request: HttpRequest) -> Any:
+        user = signed_in(request)
+        audit.record("recovery_codes.downloaded", user, by=user, label=user.email)
+        return super().get(request)
 
 
 @method_decorator(login_not_required, name="dispatch")
@@ -97,6 +119,7 @@ class AccountPage(AdministratorPage):
     def form_options(self) -> dict[str, Any]:
         self.account = get_object_or_404(User, pk=self.kwargs["user"])
         self.title = self.account.email
+        self.has_second_factor = second_factor.has_one(self.account)
         return {"initial": {name: getattr(self.account, name) for name in self.schema.model_fields}}
 
     def submit(self, form: SchemaForm) -> HttpResponse:
@@ -107,13 +130,34 @@ class AccountPage(AdministratorPage):
         return redirect("accounts")
 
 
+class ResetSecondFactorPage(AdministratorPage):
+    schema = schemas.FactorReset
+    intro = (
+        "For someone who has lost both their authenticator app and their recovery codes. It signs "
+        "them out and revokes their tokens. They sign in with their password, see that you did "
+        "this, and set up a new one."
+    )
+    button = "Reset the second factor"
+
+    def form_options(self) -> dict[str, Any]:
+        self.account = get_object_or_404(User, pk=self.kwargs["user"])
+        self.title = f"Reset the second factor of {self.account.email}"
+        return {}
+
+    def submit(self, form: SchemaForm) -> HttpResponse:
+        data = form.validated(schemas.FactorReset)
+        services.reset_second_factor(self.account, data, by=signed_in(self.request))
+        messages.success(self.request, f"{self.account.email} can now set up a new second factor.")
+        return redirect("accounts")
+
+
 class TokensPage(FormPage):
     template_name = "accounts/tokens.html"
     schema = schemas.NewToken
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        tokens = AuthToken.objects.filter(user=self.request.user).order_by("-created")
-        return super().get_context_data(tokens=tokens, **kwargs)
+        own = AuthToken.objects.filter(user=self.request.user).order_by("-created")
+        return super().get_context_data(tokens=own, read_only=tokens.READ_ONLY, **kwargs)
 
     def submit(self, form: SchemaForm) -> HttpResponse:
         secret = services.create_token(form.validated(schemas.NewToken), by=signed_in(self.request))
