@@ -123,6 +123,11 @@ class AssayVersion(Record):
     def method(self) -> Method:
         return self.assay.method.using(self.rules)
 
+    @property
+    def lack(self) -> str:
+        """What it needs before a round can use it, if anything."""
+        return self.method.unready(self.rules)
+
 
 class Post(Record):
     """Roles in a study, with the site or lab that they are held at."""

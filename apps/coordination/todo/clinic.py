@@ -46,6 +46,10 @@ def set_up(by: Member) -> Iterator[Task]:
     for rows, text, button, route in lacking:
         if not rows.exists():
             yield task_of(by, Permission.SET_UP, text, button, route)
+    for assay in design.assays(by).order_by("name"):
+        if lack := assay.latest.lack:
+            text = f"{assay} is not ready for a round. {lack}"
+            yield task_of(by, Permission.SET_UP, text, "Finish the assay", "assay", assay.pk)
 
 
 def _pending(by: Member) -> QuerySet[Any]:

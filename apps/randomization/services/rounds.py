@@ -41,8 +41,8 @@ def open_round(study: Study, data: NewRound, *, by: Member) -> Round:
     if data.open and data.pass_mark:
         raise Refusal("Labs qualify blind, so such a round cannot be open.", field="pass_mark")
     version = design.by_name(design.assays(by), data.assay, "assay").latest
-    if lack := version.method.unready(version.rules):
-        raise Refusal(f"{version} is not ready for a round. {lack}", field="assay")
+    if version.lack:
+        raise Refusal(f"{version} is not ready for a round. {version.lack}", field="assay")
     if data.pass_mark and version.method.positive_from is None:
         raise Refusal(
             f"Labs qualify by their calls, so {version.method.score} needs a threshold first.",
