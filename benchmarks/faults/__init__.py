@@ -5,6 +5,7 @@ The seed fixes which fault comes when in the sequence; what it lands on depends 
 
 import random
 import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ from tests.portal import wait_for
 from tests.trace_world import SeldiWorld
 from tests.world import World
 
-SEED, AT_ONCE, LONGEST_PAUSE_SECONDS = 1, 4, 2.0
+SEED, AT_ONCE, LONGEST_PAUSE_SECONDS = 1, 4, 4.0
 IN_TWENTY = {
     "kill_a_worker": 7,
     "restart_postgres": 3,
@@ -53,6 +54,8 @@ class Trial:
     def __init__(self, stack: ExitStack) -> None:
         self.portal = Installation(stack)
         self.people = ThreadPoolExecutor(AT_ONCE)
+        self._over = threading.Event()
+        stack.callback(self._over.set)
         self.worlds = [World("msa").enrol(8, 8), SeldiWorld("seldi").enrol(8, 8)]
         self.started: list[Future[Work]] = []
         self.met: Counter[str] = Counter()
@@ -60,7 +63,7 @@ class Trial:
 
     def start_round(self) -> Future[Work]:
         number, world = next(self._turns)
-        work = Work(self.portal.address, world).prepare(f"Round {number}")
+        work = Work(self.portal.address, world, self._over).prepare(f"Round {number}")
         self.started.append(self.people.submit(work.do))
         return self.started[-1]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ class Work:
 
     address: str
     world: World
+    given_up: threading.Event
     # Each upload's ID as it was acknowledged, with the hashes of the files that were sent.
     acknowledged: list[tuple[str, set[str]]] = field(default_factory=list)
     tried_again: Counter[str] = field(default_factory=Counter)
@@ -56,7 +58,7 @@ class Work:
         headers = {"Authorization": f"Token {self.tokens[role]}", "Content-Type": kind}
         url = self.address + reverse(f"api:{route}", args=[self.world.study, of])
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while time.monotonic() < deadline:
+        while time.monotonic() < deadline and not self.given_up.is_set():
             try:
                 with build_opener(ProxyHandler({})).open(
                     Request(url, data, headers), None, 120

@@ -7,9 +7,11 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
+
+import psutil
 
 from biomarker_portal.services.account import Account
 from biomarker_portal.services.binaries import installed_binaries
@@ -118,15 +120,32 @@ class PrivateServices:
             "autovacuum": "on" if self.durable else "off",
         }
         options = [f"--{name}={value}" for name, value in settings.items()]
+        process_options = self.account.process_options
+        if dead := self._dead_postmaster():
+            # How pg_ctl names an ID that is no rival. Removing the lock file would also remove
+            # Postgres's check that none of the old server's children is still writing.
+            process_options["env"]["PG_GRANDPARENT_PID"] = str(dead)
         return Program(
             "Postgres",
             [binaries / "postgres", "-D", self.data.cluster, *options],
-            self.account.process_options,
+            process_options,
             # SIGTERM would wait for every client to leave.
             stop_signal=signal.SIGINT,
             grace_seconds=60,
             log=self.data.path / "postgres.log",
         )
+
+    def _dead_postmaster(self) -> int | None:
+        """The ID in the lock file, if Postgres would wrongly take it for a running server's.
+
+        A killed process keeps its ID until it is reaped, and after a reboot another may have it.
+        """
+        with suppress(OSError, ValueError, psutil.Error):
+            first_line = (self.data.cluster / "postmaster.pid").read_text().partition("\n")[0]
+            process = psutil.Process(int(first_line))
+            if process.status() == psutil.STATUS_ZOMBIE or process.name() != "postgres":
+                return process.pid
+        return None
 
     def _redis(self, binaries: Path) -> Program:
         # Nothing is saved: the sweeper sends again whatever an emptied Redis has lost.
