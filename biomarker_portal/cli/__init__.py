@@ -13,6 +13,9 @@ COMMANDS = {
     "demo": ("serve", "Run a portal on this machine that holds simulated studies."),
     "inspect": ("inspect", "Read an instrument file as an upload would, and say what is in it."),
     "analyze": ("analyze", "Run an analysis on a local table, with no server."),
+    "backup": ("backup", "Write the whole portal to one file."),
+    "restore": ("backup", "Load a backup into an empty instance."),
+    "verify": ("backup", "Check stored files, locks and frozen models against their hashes."),
     "manage": ("manage", "Run a Django command on the portal's database."),
 }
 
