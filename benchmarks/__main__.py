@@ -1,11 +1,12 @@
 """`python -m benchmarks [NAME...]`, on a private Postgres and Redis with their usual settings.
 
 `workers=0.1` and `protocol=0.1` run that fraction of their permutations, and `loads=0.1` that
-fraction of its samples.
+fraction of its samples. `growth.msa` runs one part of `growth`.
 """
 
 import gc
 import os
+import re
 import sys
 from importlib import import_module
 
@@ -27,13 +28,19 @@ NAMES = [
     "protocol",
     "lists",
     "loads",
+    "growth",
+    "users",
     "references",
     "real",
+    "faults",
+    "api_fuzz",
+    "file_fuzz",
+    "limits",
 ]
 
 
 def main(names: list[str]) -> None:
-    if unknown := {name.partition("=")[0] for name in names} - set(NAMES):
+    if unknown := {re.split("[.=]", name)[0] for name in names} - set(NAMES):
         sys.exit(f"There is no benchmark {min(unknown)}. There are: {', '.join(NAMES)}.")
     with temporary_services() as services:
         os.environ.update(services.environment, DJANGO_SETTINGS_MODULE="biomarker_portal.settings")
@@ -46,8 +53,10 @@ def main(names: list[str]) -> None:
         call_command("migrate", verbosity=0)
         import_module(settings.ROOT_URLCONF)
         gc.freeze()  # as the web and worker processes do
-        for name, *fraction in (asked.split("=") for asked in names or NAMES):
-            for row in import_module(f"benchmarks.{name}").rows(*map(float, fraction)):
+        for whole, *fraction in (asked.split("=") for asked in names or NAMES):
+            name, _, part = whole.partition(".")
+            only = {"only": part} if part else {}
+            for row in import_module(f"benchmarks.{name}").rows(*map(float, fraction), **only):
                 print(row, flush=True)
 
 

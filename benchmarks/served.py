@@ -16,6 +16,8 @@ from uuid import uuid4
 import numpy as np
 import pandas as pd
 import psutil
+from django.conf import settings as django_settings
+from django.test import override_settings
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from django.urls import reverse
 from knox.models import AuthToken
@@ -26,6 +28,10 @@ from tests.world import file
 
 POLL_SECONDS = 0.2
 PARTS = {"gunicorn": "web", "--queues=uploads": "uploads", "--queues=analyses": "analyses"}
+# For a benchmark that makes many accounts and times no sign-in: a real hash is slow on purpose.
+quick_passwords = override_settings(
+    PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]
+)
 
 
 def chromatograms(people: int, cases: int, points: int) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +115,9 @@ class Served:
 def served(workers: int, token: str) -> Iterator[Served]:
     """On the benchmarks' own Postgres and Redis."""
     urls = {name: os.environ[name] for name in ("DATABASE_URL", "REDIS_URL")}
-    with running_portal(**urls, ANALYSIS_WORKERS=str(workers), UPLOAD_WORKERS="1") as portal:
+    counts = {"ANALYSIS_WORKERS": str(workers), "UPLOAD_WORKERS": "1"}
+    # With the same key, it accepts the sessions that are made here.
+    with running_portal(**urls, **counts, SECRET_KEY=django_settings.SECRET_KEY) as portal:
         running = Served(portal.address, psutil.Process(portal.process.pid), token)
         running.wait()  # for whatever an earlier benchmark left queued
         yield running

@@ -1,0 +1,161 @@
+"""A simulated study of each kind, from its records to its downloads."""
+
+from collections.abc import Callable
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+from django.urls import reverse
+
+from benchmarks.growth import steps
+from benchmarks.growth.meter import Meter
+from biomarker_science.simulate import seldi as spectra
+from tests.core.drain import drain
+from tests.qpcr_world import QpcrWorld
+from tests.trace_world import GcmsWorld, SeldiWorld, zipped
+from tests.world import CASE, CONTROL, Person, World, file
+
+GROUPS = {"case": [CASE], "control": [CONTROL]}
+FEW = {**GROUPS, "splits": 2, "permutations": 0}
+MARKERS, MIRNAS = 16, 184
+
+
+def _enrolled(world: World, meter: Meter, first: int = 0, **more: object) -> World:
+    cases = meter.people // 2
+    return world.enrol(cases, meter.people - cases, first=first or meter.seed, **more)
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    return table.to_csv(index=False).encode()
+
+
+def _markers(meter: Meter, is_case: np.ndarray, count: int) -> pd.DataFrame:
+    """The first three are higher in cases."""
+    noise = np.random.default_rng(meter.seed).normal(10, 1, (len(is_case), count))
+    return pd.DataFrame(noise + np.outer(is_case, np.arange(count) < 3)).round(3).add_prefix("m")
+
+
+def msa(meter: Meter) -> None:
+    world = World(uuid4().hex)
+    with meter("Enrol, with simulating", "API"):
+        _enrolled(world, meter)
+    steps.randomize(meter, world.open_round(), qc_percent=10)
+    files = {"export.txt": world.export(seed=meter.seed)}
+    steps.inspect(meter, "msa", files)
+    world.confirm(world.upload(world.export("Check"), by=world.other_lab), world.other_lab)
+    steps.upload(meter, world, files)
+    steps.reveal(meter, world.plan())
+    by = world.statistician
+    steps.analyse(meter, by, world.round, "accuracy", **GROUPS, marker="loh_count")
+    steps.analyse(meter, by, world.round, "agreement")
+    steps.analyse(meter, by, world.round, "bias", **GROUPS)
+    steps.analyse(meter, by, world.round, "cutoffs", control=[CONTROL], min_pairs=10)
+    steps.analyse(meter, by, world.round, "classifier", **FEW, model=["xgboost"])
+    steps.download(meter, world.coordinator, world.round)
+
+
+def general(meter: Meter) -> None:
+    """Two cohorts of the given size: a model from the first is tried on the second."""
+    world, is_case = World(uuid4().hex), np.arange(meter.people) % 2 == 0
+    center, by = world.coordinator, world.statistician
+    assay = center.post("assays", body={"name": "Panel", "kind": "general"})["id"]
+    values = _markers(meter, np.tile(is_case, 2), MARKERS)
+    center.patch("assay", assay, body={"analytes": [{"name": m, "threshold": 11} for m in values]})
+    rounds = []
+    for at, cohort in enumerate(["Training", "Later"]):
+        center.post("cohorts", body={"name": cohort})
+        numbers = at * meter.people + np.arange(meter.people)
+        people = pd.DataFrame({"participant": [f"P{number}" for number in numbers]})
+        visits = people.assign(visit="baseline")
+        for name, rows in {
+            "participants": people.assign(site="zzNorth", cohort=cohort),
+            "visits": visits.assign(outcome=np.where(is_case, CASE, CONTROL)),
+            "specimens": visits.assign(barcode=[f"S{n}" for n in numbers], type="urine"),
+        }.items():
+            with meter(f"Import {name}", "API"):
+                world.data_manager.post(
+                    f"import-{name}", body={"file": file("rows.csv", _csv(rows))}
+                )
+        steps.randomize(meter, world.open_round(cohort, assay="Panel", cohort=cohort), qc_percent=0)
+        codes = {
+            int(r["barcode"][1:]): r["label"] for r in world.repository.rows("labels", world.round)
+        }
+        files = {"results.csv": _csv(values.loc[list(codes)].assign(code=list(codes.values())))}
+        steps.inspect(meter, "table", files)
+        steps.upload(meter, world, files)
+        steps.reveal(meter, world)
+        rounds.append(world.round)
+    first, later = rounds
+    trained = steps.analyse(meter, by, first, "classifier", **FEW, model=["random_forest"])
+    steps.analyse(meter, by, first, "contrasts", **FEW, model=["pls_da"])
+    steps.analyse(meter, by, first, "explore")
+    model = steps.freeze(meter, by, trained)
+    steps.analyse(meter, by, later, "validation", **GROUPS, frozen=model)
+    steps.analyse(
+        meter, by, later, "update", **GROUPS, frozen=model, method="intercept", resamples=200
+    )
+    steps.download(meter, center, later)
+
+
+def table(meter: Meter) -> None:
+    is_case = np.arange(meter.people) % 2 == 0
+    rows = _markers(meter, is_case, 5).assign(outcome=np.where(is_case, CASE, CONTROL))
+    by = Person(f"{uuid4()}@study.example", can_create_studies=True)
+    form = {"case": CASE, "marker": "m0", "direction": "higher", "name": str(uuid4())}
+    rows.insert(0, "participant", [f"P{number}" for number in rows.index])
+    form["file"] = file("simulated.csv", _csv(rows))
+    with meter("Analyse a table: take it in", "API"):
+        made = by.client.post(reverse("api:table"), form).json()
+    assert "study" in made, made
+    by.study = made["study"]
+    with meter("Analyse a table: its report", "job"):
+        drain()
+    with meter("Report", "page"):
+        steps.fetch(by, "report", made["round"])
+
+
+def qpcr(meter: Meter) -> None:
+    world = _enrolled(QpcrWorld(uuid4().hex, size=MIRNAS), meter, effect=2)
+    steps.randomize(meter, world.open_round())
+    files = world.files(seed=meter.seed)
+    steps.inspect(meter, "qpcr", files)
+    steps.upload(meter, world, {"plates.zip": zipped(files)})
+    steps.reveal(meter, world)
+    by = world.statistician
+    steps.analyse(meter, by, world.round, "references")
+    steps.analyse(meter, by, world.round, "screening", **GROUPS)
+    steps.analyse(
+        meter, by, world.round, "signature", **GROUPS, candidates=4, repeats=1, permutations=0
+    )
+    steps.download(meter, world.coordinator, world.round)
+
+
+def _traces(meter: Meter, world: World, model: str) -> None:
+    steps.randomize(meter, _enrolled(world, meter).open_round())
+    files = world.files(seed=meter.seed)
+    steps.inspect(meter, world.kind, files)
+    steps.upload(meter, world, {"files.zip": zipped(files)})
+    steps.reveal(meter, world)
+    steps.analyse(meter, world.statistician, world.round, "classifier", **FEW, model=[model])
+    steps.download(meter, world.coordinator, world.round)
+
+
+def seldi(meter: Meter) -> None:
+    world = SeldiWorld(uuid4().hex)
+    world.points = spectra.POINTS
+    _traces(meter, world, "boosted_logistic")
+
+
+def gcms(meter: Meter) -> None:
+    _traces(meter, GcmsWorld(uuid4().hex), "pls_da")
+
+
+# Each study, its smaller size, and what that counts.
+STUDIES: dict[str, tuple[Callable[[Meter], None], int, str]] = {
+    "msa": (msa, 500, "pairs"),
+    "general": (general, 317, f"people in each of two cohorts, {MARKERS} markers"),
+    "table": (table, 2000, "rows of 5 markers"),
+    "qpcr": (qpcr, 61, f"people, {MIRNAS} miRNAs"),
+    "seldi": (seldi, 84, f"spectra of {spectra.POINTS:,} points"),
+    "gcms": (gcms, 143, "runs, each a twentieth of a real one's scans"),
+}
