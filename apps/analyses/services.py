@@ -9,6 +9,7 @@ from apps.analyses import dataset, inputs, selectors, setups
 from apps.analyses.models import Analysis
 from apps.core import audit, jobs
 from apps.core.inputs.schema import validate
+from apps.core.models import Job
 from apps.randomization.models import Round
 from apps.randomization.selectors import labs_in
 from apps.randomization.services.kits import claim_kits
@@ -79,6 +80,16 @@ def _with_step(
     return settings | inputs.step_settings(round, given).model_dump(mode="json")
 
 
+def _fitting_job(round: Round, settings: dict[str, Any]) -> Job | None:
+    """The job of the round's report that is about to fit the same step, which is worth awaiting."""
+    if not (step := round.method.features) or settings.get("frozen"):
+        return None
+    same = {name: settings[name] for name in step.settings.model_fields}
+    pending = round.analyses.filter(is_standard=True, job__state__in=Job.PENDING)
+    alike = pending.filter(settings__contains=same).select_related("job").order_by("created_at")
+    return next((other.job for other in alike if not other.settings.get("frozen")), None)
+
+
 def queue(
     round: Round,
     name: str,
@@ -100,7 +111,9 @@ def queue(
         is_standard=standard,
         notes=list(notes),
         by=by,
-        job=jobs.enqueue("analyses.run", queue="analyses", analysis=pk),
+        job=jobs.enqueue(
+            "analyses.run", queue="analyses", after=_fitting_job(round, settings), analysis=pk
+        ),
     )
     audit.record("analysis.started", analysis, by=by, new=settings)
     return analysis

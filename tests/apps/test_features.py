@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
 
 from apps.analyses import step_report
-from apps.analyses.models import FeatureTable
+from apps.analyses.models import Analysis, FeatureTable
 from apps.assays import traces
 from apps.randomization.models import Round
 from biomarker_portal.cli import main
@@ -63,6 +63,8 @@ def test_spectra_go_from_training_to_a_verdict(tmp_path):
     world.confirm(world.send({name: file for name, file in files.items() if lost not in name}))
     world.lock().unblind()
     assert [part["name"] for part in standard(world)] == ["bias", "explore"]
+    # Had they started together, each would have fitted the step.
+    assert Analysis.objects.get(name="explore").job.after == Analysis.objects.get(name="bias").job
 
     estimate = world.statistician.post("new-classifier", world.round, body=QUICK, dry_run="true")
     trained = analyse(world, "classifier", **QUICK)

@@ -11,7 +11,7 @@ from celery.exceptions import SoftTimeLimitExceeded
 from django.db import OperationalError, connection, transaction
 from django.db.models.functions import Now
 
-from apps.core.jobs import broker, cancel, health, lifecycle, register, registry, run_job
+from apps.core.jobs import broker, cancel, enqueue, health, lifecycle, register, registry, run_job
 from apps.core.jobs.sweeper import sweep
 from apps.core.models import Job, User
 from biomarker_science.refusal import Refusal
@@ -46,6 +46,15 @@ def test_a_job_delivered_twice_runs_once():
 def test_a_job_that_is_held_is_not_claimed_again(run_as_job):
     job = run_as_job(lambda attempt: run_job(attempt.job.pk))
     assert (job.state, job.attempts) == ("done", 1)
+
+
+def test_a_job_waits_until_the_one_before_it_has_ended(db):
+    first = enqueue("test.unknown", queue="analyses")
+    second = enqueue("test.unknown", queue="analyses", after=first)
+    run_job(second.pk)
+    assert list(lifecycle.due_jobs()) == [first]
+    cancel(first)
+    assert list(lifecycle.due_jobs()) == [second]
 
 
 def test_a_name_has_one_handler():

@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 
 from apps.core.jobs import broker
@@ -14,9 +14,12 @@ from apps.core.models import Job, JobMap, JobPart
 MAX_ATTEMPTS = 5
 
 
-def enqueue(name: str, /, *, queue: str, **arguments: Any) -> Job:
-    """Queue a job with the caller's transaction. Arguments travel as JSON, a UUID as text."""
-    job = Job.objects.create(name=name, queue=Job.Queue(queue), arguments=arguments)
+def enqueue(name: str, /, *, queue: str, after: Job | None = None, **arguments: Any) -> Job:
+    """Queue a job with the caller's transaction. Arguments travel as JSON, a UUID as text.
+
+    If it has to wait for `after` to end, the sweeper sends its message again then.
+    """
+    job = Job.objects.create(name=name, queue=Job.Queue(queue), arguments=arguments, after=after)
     broker.publish_on_commit(broker.JOB_TASK, queue, [job.pk])
     return job
 
@@ -66,7 +69,10 @@ def take_back(job_id: UUID, held: QuerySet[Any], error: str | None = None) -> No
 
 def due_jobs() -> QuerySet[Job]:
     """Queued jobs, and running ones whose parts have all come back."""
-    return Job.objects.filter(state__in=Job.PENDING, lease_token=None, parts_left=0)
+    pending = Job.objects.filter(state__in=Job.PENDING)
+    # No join: with one, a claim would test its conditions in a subquery, and two could succeed.
+    waits = Exists(pending.filter(pk=OuterRef("after")))
+    return pending.filter(~waits, lease_token=None, parts_left=0)
 
 
 def due_parts() -> QuerySet[JobPart]:
