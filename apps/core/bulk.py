@@ -14,6 +14,9 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
 from pyarrow import compute, csv
 
+# From this many rows on, an insert may mislead Postgres about a table.
+LONG = 1000
+
 
 def copy_rows(model: type[Model], columns: Mapping[str, Any]) -> None:
     """Insert equally long columns, keyed by database name. NaN and None become NULL."""
@@ -28,8 +31,11 @@ def copy_rows(model: type[Model], columns: Mapping[str, Any]) -> None:
         cursor.copy_expert(f"COPY {quote(model._meta.db_table)} ({names}) FROM STDIN CSV", text)
 
 
-def insert(records: Sequence[Model]) -> None:
-    """As `bulk_create`, in a fraction of its time. What the database fills in is not read back."""
+def insert(records: Sequence[Model], *, joined: bool = True) -> None:
+    """As `bulk_create`, in a fraction of its time. What the database fills in is not read back.
+
+    A table that is never `joined` to another can wait for Postgres to sample it in its own time.
+    """
     if not records:
         return
     model, columns = type(records[0]), {}
@@ -42,17 +48,20 @@ def insert(records: Sequence[Model]) -> None:
             texts = [None if value is None else as_text(value) for value in values]
             columns[field.attname] = pa.array(texts, pa.string())
     copy_rows(model, columns)
+    if joined and len(records) >= LONG:
+        refresh_statistics(model)
 
 
 def refresh_statistics(*models: type[Model]) -> None:
-    """After a long insert that the same transaction goes on to join.
+    """After a long insert that this request or the next goes on to join.
 
     Postgres takes a study that it has not sampled yet for a row or two, and then picks joins
     whose time grows with the square of the rows.
     """
     tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in models)
     with connection.cursor() as cursor:
-        cursor.execute(f"ANALYZE {tables}")
+        # Its lock lasts until the commit, so two studies' imports would wait for each other.
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
 
 
 def as_arrays(numbers: pd.DataFrame) -> Any:

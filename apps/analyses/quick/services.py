@@ -13,7 +13,7 @@ from apps.analyses.quick.records import OF_SPECIMEN, Records
 from apps.analyses.services import queue_report
 from apps.assays.models import Assignment, Result
 from apps.core import audit, files
-from apps.core.bulk import refresh_statistics
+from apps.core.bulk import LONG, refresh_statistics
 from apps.core.inputs.sheets import Rows
 from apps.core.models import User
 from apps.randomization.models import Aliquot, Inclusion, Round, Tube
@@ -29,7 +29,6 @@ from apps.studies.services import setup
 from biomarker_science.refusal import Refusal
 
 COHORT, ASSAY, ROUND = "Table", "Markers", "Table"
-LONG = 1000
 GROUP_KINDS = {"case": "case", "control": "control", "neither": "other"}
 
 
@@ -57,15 +56,12 @@ def _enrol(records: Records, by: Member) -> pd.DataFrame:
     def add(register: Register, table: pd.DataFrame) -> list[Any]:
         rows = Rows(dict(zip(table.index.tolist(), table.to_dict("records"), strict=True)))
         try:
-            ids = save(register, rows, by=by, update=False).ids
+            return save(register, rows, by=by, update=False).ids
         except Refusal as refusal:
             headers = records.headers
             raise Refusal(
                 replace(p, field=headers.get(p.field or "", p.field)) for p in refusal.problems
             ) from None
-        if len(records.rows) >= LONG:
-            refresh_statistics(register.model)
-        return ids
 
     visits = records.visits
     handling = [name for name in OF_SPECIMEN if name in visits]

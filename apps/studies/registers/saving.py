@@ -257,7 +257,7 @@ def save(
         register.model._default_manager.bulk_create(
             changed, 2000, update_conflicts=True, update_fields=written, unique_fields=["id"]
         )
-    insert(entries)
+    insert(entries, joined=False)
     return saved
 
 
