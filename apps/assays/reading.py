@@ -23,10 +23,11 @@ def _shaping(method: Method) -> dict[str, Any]:
 
 def read(run: Run, method: Method) -> None:
     """Fill in `FIELDS`, or raise a Refusal. The caller saves the run."""
+    # Fetched first, so that an outage of the database is not taken for a fault of the file.
     data = files.read(run.file)
+    plan = (files.read(run.plate_map), run.plate_map_name) if run.plate_map else None
     try:
-        if run.plate_map and method.read_mapped:
-            plan = files.read(run.plate_map), run.plate_map_name
+        if plan and method.read_mapped:
             found = method.read_mapped(data, run.base_name, *plan, method.rules)
         else:
             found = method.read(data, run.base_name, method.rules)
