@@ -8,20 +8,20 @@ from apps.randomization.key import kits
 from tests import big_study
 from tests.world import World
 
-# For a page and for the API, the session and its user included.
+# For a page and for the API, with four for the session, its idle limit, its user and their factor.
 QUERIES = {
-    "participants": (8, 5),
-    "visits": (7, 5),
-    "specimens": (6, 5),
-    "audit": (5, 4),
-    "labels": (9, 6),
-    "manifest": (8, 5),
-    "results": (7, 5),
-    "tubes": (9, 6),
-    "stock": (6, 5),
-    "review-queue": (10, 6),
-    "repeats": (8, 6),
-    "key": (8, 5),
+    "participants": (10, 7),
+    "visits": (9, 7),
+    "specimens": (8, 7),
+    "audit": (7, 6),
+    "labels": (11, 8),
+    "manifest": (10, 7),
+    "results": (9, 7),
+    "tubes": (11, 8),
+    "stock": (8, 7),
+    "review-queue": (12, 8),
+    "repeats": (10, 8),
+    "key": (10, 7),
 }
 # These first look up what to narrow by, which takes one more.
 ONE_MORE = {
