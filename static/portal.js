@@ -18,7 +18,7 @@ async function fetchPage(options) {
 async function refreshWhileWaiting() {
   for (let waits = 1; document.querySelector("[data-reload]"); waits++) {
     await new Promise((wake) => setTimeout(wake, Math.min(300 * waits, 3000)));
-    const fresh = await fetchPage().then((page) => page.querySelector("main"), () => null);
+    const fresh = await fetchPage({ headers: { "X-Unattended": "1" } }).then((page) => page.querySelector("main"), () => null);
     if (!fresh) continue; // The server is out of reach for now.
     fresh.querySelector("[data-messages]").prepend(...all("[data-messages] > *"));
     document.querySelector("main").replaceWith(fresh);
@@ -64,6 +64,16 @@ document.addEventListener("submit", (event) => {
   }
 });
 
+let byKeyboard = false;
+document.addEventListener("pointerdown", () => (byKeyboard = false));
+document.addEventListener("keydown", ({ key }) => {
+  byKeyboard = true;
+  const menu = key === "Escape" && document.querySelector("details.menu[open]");
+  if (!menu) return;
+  menu.open = false;
+  menu.querySelector("summary").focus();
+});
+
 document.addEventListener("change", ({ target }) => {
   // What was previewed is no longer what would be committed.
   target.form?.querySelector("[data-outcome]")?.replaceChildren();
@@ -75,7 +85,8 @@ document.addEventListener("change", ({ target }) => {
       if (target.form.elements[name]) target.form.elements[name].value = value ?? "";
     }
   }
-  if (target.matches("[data-submit-on-change] select")) target.form.requestSubmit();
+  // An arrow key changes a menu at each step, so the keyboard has the form's button instead.
+  if (target.matches("[data-submit-on-change] select") && !byKeyboard) target.form.requestSubmit();
   if (target.matches(".drop-zone input") && target.files.length) {
     const names = [...target.files].map((file) => file.name);
     const more = names.length > 5 ? ` and ${names.length - 5} more` : "";

@@ -83,15 +83,25 @@ class NewWave(Input):
         le=1000,
         title="Most codes in a batch",
         description=f"Unless set, as many as fit; {SEQUENCE_CODES} in a sequence.",
+        json_schema_extra={"advanced": True},
     )
     positive_controls: ControlCount | None = Field(
-        None, title="Positive controls a batch", description=_USUAL_CONTROLS
+        None,
+        title="Positive controls a batch",
+        description=_USUAL_CONTROLS,
+        json_schema_extra={"advanced": True},
     )
     negative_controls: ControlCount | None = Field(
-        None, title="Negative controls a batch", description=_USUAL_CONTROLS
+        None,
+        title="Negative controls a batch",
+        description=_USUAL_CONTROLS,
+        json_schema_extra={"advanced": True},
     )
     references: ControlCount | None = Field(
-        None, title="Pooled references a batch", description="Unless set, none; 1 on a chip."
+        None,
+        title="Pooled references a batch",
+        description="Unless set, none; 1 on a chip.",
+        json_schema_extra={"advanced": True},
     )
     control_places: Literal["random", "first", "last"] = Field(
         "random",
@@ -101,7 +111,8 @@ class NewWave(Input):
                 "random": "In random places",
                 "first": "In the first places",
                 "last": "In the last places",
-            }
+            },
+            "advanced": True,
         },
     )
     blank_every: int | None = Field(
@@ -110,11 +121,13 @@ class NewWave(Input):
         le=1000,
         title="Injections between blanks",
         description="Only for an injection sequence. Unless set, 5 for GC-MS. With 0, no blanks.",
+        json_schema_extra={"advanced": True},
     )
     one_place: bool = Field(
         False,
         title="A code takes one place, however many tubes it has",
         description="On a chip it always does.",
+        json_schema_extra={"advanced": True},
     )
     fingerprint: Text = Field(
         "",

@@ -49,7 +49,7 @@ LAYOUTS = {
     "plate_96": Layout("96-well plate", "Well", "ABCDEFGH", 12),
     "plate_384": Layout("384-well plate", "Well", "ABCDEFGHIJKLMNOP", 24),
     "chip_8": CHIP,
-    "sequence": Layout("Injection sequence", "Injection"),
+    "sequence": Layout("Run or injection sequence", "Injection"),
 }
 
 
