@@ -1,6 +1,8 @@
 """Reading a run's stored file, and reading it again when the settings that shaped it change."""
 
 import logging
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from celery.exceptions import SoftTimeLimitExceeded
@@ -49,12 +51,29 @@ def read(run: Run, method: Method) -> None:
     run.read_with = _shaping(method)
 
 
-def bring_up_to_date(round: Round, method: Method) -> None:
-    """Read again whatever was read under other settings. The caller holds the round."""
+def _stale(round: Round, method: Method) -> list[Run]:
     if not method.reread_for:
-        return
+        return []
     have_arrays = round.runs.filter(state__in=Run.LIVE, arrays__isnull=False)
-    stale = list(have_arrays.exclude(read_with=_shaping(method)).select_related("file"))
+    return list(have_arrays.exclude(read_with=_shaping(method)).select_related("file"))
+
+
+def read_ahead(round: Round, method: Method) -> list[Run]:
+    """The slow part of `bring_up_to_date`, for before the round is held. No run is saved."""
+    done = []
+    # `bring_up_to_date` comes to the same file, and refuses where that can be recorded.
+    with suppress(Refusal):
+        for run in _stale(round, method):
+            read(run, method)
+            done.append(run)
+    return done
+
+
+def bring_up_to_date(round: Round, method: Method, ahead: Sequence[Run] = ()) -> None:
+    """Read again whatever was read under other settings. The caller holds the round."""
+    ready = {(run.pk, run.plate_map_id): run for run in ahead if run.read_with == _shaping(method)}
+    stale = [ready.get((run.pk, run.plate_map_id), run) for run in _stale(round, method)]
     for run in stale:
-        read(run, method)
+        if (run.pk, run.plate_map_id) not in ready:
+            read(run, method)
     Run.objects.bulk_update(stale, FIELDS, 200)

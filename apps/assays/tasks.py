@@ -1,7 +1,9 @@
 import time
 
+from django.db.models import Exists
+
 from apps.assays import reading
-from apps.assays.models import Run, Upload
+from apps.assays.models import Recall, Run, Upload
 from apps.assays.services import calls
 from apps.core.jobs import Attempt, enqueue, register
 from apps.randomization.models import Round
@@ -55,7 +57,11 @@ def read_upload(attempt: Attempt, upload: str) -> None:
 
 @register("assays.call")
 def call_codes(attempt: Attempt, round: str) -> None:
-    found = Round.objects.get(pk=round)
+    recall = Recall.objects.filter(round=round, state=Recall.State.PENDING)
+    found = Round.objects.annotate(recalled=Exists(recall)).get(pk=round)
+    # Reading every file again may take minutes, during which the labs must be able to work.
+    pending = recall.first() if found.recalled else None
+    ahead = reading.read_ahead(found, pending.new_version.method) if pending else []
     with attempt.commit():
         hold_round(found)
-        calls.make(found)
+        calls.make(found, ahead)

@@ -1,13 +1,14 @@
 """SELDI-TOF at the bench: ratings, the quality model, the viewer and reference spots."""
 
 import io
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from apps.assays import traces
-from apps.assays.models import Decision
+from apps.assays import reading, tasks, traces
+from apps.assays.models import Decision, Run
 from apps.assays.selectors import current_results
 from apps.assays.spectra.models import QualityModel
 from apps.core.models import AuditEntry
@@ -135,7 +136,14 @@ def test_review_restores_what_a_model_excludes_and_the_model_can_be_removed():
     assert usable() == before
     assert having(world, "flags") == spoiled
     assert AuditEntry.objects.get(action="quality_model.removed").reason == why["reason"]
-    recall(world, mz_from=2500)
+    # Each file is read once more, and before the round is held, so that no lab waits for that.
+    steps = mock.Mock(read=mock.Mock(wraps=reading.read), hold=mock.Mock(wraps=tasks.hold_round))
+    with (
+        mock.patch.object(reading, "read", steps.read),
+        mock.patch.object(tasks, "hold_round", steps.hold),
+    ):
+        recall(world, mz_from=2500)
+    assert [name for name, *_ in steps.mock_calls] == ["read"] * Run.objects.count() + ["hold"]
     assert set(usable()) == set(codes)
 
 

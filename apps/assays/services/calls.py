@@ -1,7 +1,7 @@
 """Keeping results in step with the readings in force."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -9,7 +9,7 @@ import pandas as pd
 from django.db.models import Exists
 
 from apps.assays import measurements, reading, selectors, traces
-from apps.assays.models import LabSetup, PendingCalls, Recall, Result
+from apps.assays.models import LabSetup, PendingCalls, Recall, Result, Run
 from apps.assays.overrides import applying
 from apps.assays.recall import changes, versions
 from apps.assays.services import finishing
@@ -80,21 +80,21 @@ def _call(round: Round, lab: Lab, aliquots: set[str], reviewed: bool) -> None:
         traces.replace(round, aliquots, called, made)
 
 
-def _read_again(round: Round, version: AssayVersion) -> None:
+def _read_again(round: Round, version: AssayVersion, ahead: Sequence[Run]) -> None:
     try:
-        reading.bring_up_to_date(round, version.method)
+        reading.bring_up_to_date(round, version.method, ahead)
     except Refusal:
         # A blind coordinator reads this, and the reader's own words name a file.
         raise Refusal(f"Some of the round's files cannot be read under {version}.") from None
 
 
-def change_version(round: Round) -> None:
+def change_version(round: Round, ahead: Sequence[Run] = ()) -> None:
     """Carry out the pending recall. The version and its results appear in one commit."""
     recall = round.recalls.get(state=Recall.State.PENDING)
     try:
         # Runs may have been confirmed since it was asked for.
         versions.require_fit(round, recall.new_version)
-        _read_again(round, recall.new_version)
+        _read_again(round, recall.new_version, ahead)
     except Refusal as refusal:
         recall.state, recall.refusal = Recall.State.REFUSED, str(refusal)
         audit.record("recall.refused", recall, by=recall.by, reason=recall.refusal)
@@ -111,7 +111,7 @@ def change_version(round: Round) -> None:
     recall.save(update_fields=["state", "refusal"])
 
 
-def make(round: Round) -> None:
+def make(round: Round, ahead: Sequence[Run] = ()) -> None:
     """Call every code that is out of date. The caller holds the round, so no call is overtaken."""
     # Asked along with the codes, so that a round with neither pays for no further query.
     waiting = round.pending_calls.select_related("lab").annotate(
@@ -127,7 +127,7 @@ def make(round: Round) -> None:
         if aliquots:
             call_again(round, lab, aliquots, reviewed=reviewed)
     if recalled:
-        change_version(round)
+        change_version(round, ahead)
     for lab in stale:
         if flagged_anew := screening.refresh(round, lab):
             call_again(round, lab, flagged_anew)
