@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -10,6 +10,7 @@ from uuid import UUID
 
 import django_filters
 from django.core.exceptions import ValidationError as DjangoValidationError
+from django.db import DataError
 from django.db.models import CharField, Field, Func, Q, QuerySet, TextField, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact, GreaterThan
@@ -110,6 +111,12 @@ def _any_of(rows: QuerySet[Any], matches: Sequence[Q]) -> QuerySet[Any]:
     return rows.filter(reduce(or_, matches))
 
 
+def _check_zone(moment: datetime) -> None:
+    """Python takes offsets that Postgres does not."""
+    if abs(moment.utcoffset() or timedelta()) > timedelta(hours=14):
+        raise DjangoValidationError("No time zone is that far from UTC.")
+
+
 def filter_set(columns: Sequence[Column]) -> type[django_filters.FilterSet]:
     def search(rows: QuerySet[Any], _: str, text: str) -> QuerySet[Any]:
         return _any_of(rows, [Q(**{f"{c.source}__icontains": text}) for c in columns if c.search])
@@ -132,6 +139,7 @@ def filter_set(columns: Sequence[Column]) -> type[django_filters.FilterSet]:
             UPDATED.name,
             "gt",
             label="Only rows added or changed after this ISO 8601 time, oldest change first.",
+            validators=[_check_zone],
         )
     return type("Filters", (django_filters.FilterSet,), filters)
 
@@ -179,7 +187,7 @@ class Pages(CursorPagination):
     def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> Any:
         try:
             return super().paginate_queryset(queryset, request, view)
-        except (DjangoValidationError, ValueError):  # a position that no row could have
+        except (DjangoValidationError, DataError, ValueError):  # a position that no row could have
             raise NotFound(self.invalid_cursor_message) from None
 
 
@@ -197,8 +205,9 @@ class Changes(Pages):
         if cursor := self.decode_cursor(request):
             moment, _, pk = str(cursor.position).partition(" ")
             try:
-                last = Value(datetime.fromisoformat(moment)), Value(UUID(pk))
-            except ValueError:
+                _check_zone(since := datetime.fromisoformat(moment))
+                last = Value(since), Value(UUID(pk))
+            except (DjangoValidationError, ValueError):
                 raise NotFound(self.invalid_cursor_message) from None
             pairs = (Func(*p, function="ROW", output_field=Field()) for p in (self.ordering, last))
             queryset = queryset.filter(GreaterThan(*pairs))

@@ -8,6 +8,7 @@ import pandas as pd
 from biomarker_science.analyses import handling
 from biomarker_science.analyses.features import HANDLING, LABELS
 from biomarker_science.analyses.settings import OutcomeSettings, Settings
+from biomarker_science.formats.numbers import AMBIGUOUS, ODD_SIGN
 from biomarker_science.formats.table import Table, normalize
 from biomarker_science.refusal import Refusal
 
@@ -39,8 +40,12 @@ def _found(
                     typed[column] = read(column)
                     break
         elif (given.get("features") == [] or column in tests) and column not in typed:
-            with suppress(Refusal):
+            try:
                 typed |= _as_marker(frame, table, column)
+            except Refusal as refusal:
+                # A column of numbers that only lacks certainty must not pass for text.
+                if all(problem.message in (AMBIGUOUS, ODD_SIGN) for problem in refusal.problems):
+                    raise
     return typed
 
 

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple, cast
 
+from biomarker_science.formats.characters import composed
 from biomarker_science.formats.packed import MAX_RATIO, SMALL_BYTES
 from biomarker_science.refusal import Refusal
 
@@ -69,7 +70,8 @@ def _path(member: zipfile.ZipInfo) -> str:
         # macOS and Linux write UTF-8 without saying so.
         with suppress(UnicodeError):
             name = name.encode("cp437").decode()
-    return "/".join(p for p in name.replace("\\", "/").split("/") if p not in ("", ".", ".."))
+    parts = composed(name).replace("\\", "/").split("/")
+    return "/".join(p for p in parts if p not in ("", ".", ".."))
 
 
 def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:

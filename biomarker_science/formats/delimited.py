@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 from charset_normalizer import from_bytes
 
+from biomarker_science.formats.characters import WIDE_BYTES, composed, plain_cell
 from biomarker_science.formats.grid import (
     HEADER_SEARCH_ROWS,
     Grid,
@@ -89,7 +90,7 @@ def decoded(data: bytes) -> str:
             "This is not a table. Save or export it as CSV, tab-separated text or an Excel "
             "workbook (.xlsx)."
         )
-    return text
+    return composed(text)
 
 
 def _delimiter(line: str) -> str:
@@ -160,7 +161,15 @@ def _parse(
     if b"'" in text:
         guard = f"^'({FORMULA_START})"
         columns = [pc.replace_substring_regex(column, guard, r"\1") for column in columns]
+    if not text.isascii() and WIDE_BYTES in text:
+        columns = [_plain(column) for column in columns]
     return columns, lines
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    encoded = column.dictionary_encode()
+    texts = map(plain_cell, encoded.dictionary.to_pylist())
+    return pa.array(texts, pa.string()).take(encoded.indices)
 
 
 def _count(text: bytes, byte: bytes) -> int:

@@ -142,17 +142,20 @@ def _check_self_contained(file: Any) -> None:
     """Asks nothing that makes HDF5 open another file, as a virtual variable's shape would."""
     import h5py
 
-    def leads_out(name: bytes, link: Any) -> bool | None:
+    def leads_out(name: bytes, kind: int) -> bool:
         # NetCDF writes no soft link, and one could lead through an external link.
-        if link.type != h5py.h5l.TYPE_HARD:
+        if kind != h5py.h5l.TYPE_HARD:
             return True
         found = h5py.h5o.open(file.id, name)
         if not isinstance(found, h5py.h5d.DatasetID):
-            return None
+            return False
         storage = found.get_create_plist()
-        return storage.get_layout() == h5py.h5d.VIRTUAL or storage.get_external_count() > 0 or None
+        return storage.get_layout() == h5py.h5d.VIRTUAL or storage.get_external_count() > 0
 
-    if file.id.links.visit(leads_out, info=True):
+    # Opened afterwards, as h5py turns an error during a visit into a SystemError.
+    links: list[tuple[bytes, int]] = []
+    file.id.links.visit(lambda name, link: links.append((name, link.type)), info=True)
+    if any(leads_out(*link) for link in links):
         raise Refusal(
             "This NetCDF-4 file links to data elsewhere, and a run must hold all of its own. "
             "Export the run as ANDI (AIA) NetCDF."

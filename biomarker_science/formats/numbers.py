@@ -17,7 +17,9 @@ AMBIGUOUS = (
     "The mark in this number could separate thousands or decimals. Leave out thousands marks; "
     "if these are decimals, add a 0 at the end."
 )
+ODD_SIGN = "This may or may not mean a negative number. Write it as -5 or as 5."
 
+_ODD_SIGN = re.compile(r"\( ?\d[\d.,' ]*\)|\d[\d.,' ]*-")
 _PLAIN_MARKS = str.maketrans({"−": "-", "’": "'", "\xa0": " ", "\u2009": " ", "\u202f": " "})
 
 
@@ -76,7 +78,10 @@ def parse_numbers(cells: Cells, marks_elsewhere: Callable[[], set[str]]) -> np.n
     values = np.array([next(iter(found.values()), np.nan) for found in meanings])[codes]
     if marks == {COMMA}:
         values[undecided] = [meanings[code][COMMA] for code in codes[undecided]]
-    problems: list[Problem] = cells.problems(~np.isfinite(values), NOT_A_NUMBER)
+    # Accountants put a negative number in brackets, and labs a doubtful one.
+    odd = np.array([bool(_ODD_SIGN.fullmatch(text)) for text in texts], dtype=bool)[codes]
+    problems: list[Problem] = cells.problems(~np.isfinite(values) & ~odd, NOT_A_NUMBER)
+    problems += cells.problems(odd, ODD_SIGN)
     if len(marks) != 1:
         problems += cells.problems(undecided, AMBIGUOUS)
     if problems:

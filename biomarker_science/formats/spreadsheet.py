@@ -22,6 +22,7 @@ from python_calamine import (
 )
 from xlsxwriter.utility import xl_cell_to_rowcol
 
+from biomarker_science.formats.characters import plain_cell
 from biomarker_science.formats.grid import (
     HEADER_SEARCH_ROWS,
     Grid,
@@ -161,7 +162,7 @@ def _choose(candidates: list[_Candidate]) -> _Candidate:
 def _text(cell: object) -> str:
     match cell:
         case str():
-            return cell
+            return plain_cell(cell)
         case bool():
             return "TRUE" if cell else "FALSE"
         case float() if cell.is_integer() and abs(cell) < 1e16:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from biomarker_science.formats.characters import narrow
 from biomarker_science.formats.spectrum_columns import first_of
 from biomarker_science.formats.table import Table, normalize
 from biomarker_science.general.units import is_unit
-from biomarker_science.general.values import narrow
 from biomarker_science.refusal import Refusal
 
 # The first of each that a table has is the one that is read.

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 
-from biomarker_science.general.values import narrow
+from biomarker_science.formats.characters import narrow
 
 _PREFIXES = {"k": 3, "": 0, "d": -1, "c": -2, "m": -3, "u": -6, "n": -9, "p": -12, "f": -15}
 _PREFIX = f"([{''.join(_PREFIXES)}]?)"

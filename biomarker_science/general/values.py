@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from biomarker_science.formats.characters import narrow
+
 NUMBER, POSITIVE, NEGATIVE = "number", "positive", "negative"
 EQUIVOCAL, INVALID, BELOW, ABOVE = "equivocal", "invalid", "below range", "above range"
 DASH, UNKNOWN = "dash", "unknown"
@@ -24,14 +26,6 @@ SIGNS = {"<": "<", ">": ">", "<=": "≤", ">=": "≥", "≤": "≤", "≥": "≥
 _NUMBER = re.compile(
     r"(<=|>=|[<>≤≥=])?\s*([-+−]?[.,]?\d(?:[\d.,'’\s]*\d)?\.?(?:[eE][-+]?\d+)?)\s*((?:[^\W\d_]|%).*)?"
 )
-
-
-# East Asian keyboards type ASCII at full width. NFKC would mend that, but makes 103 of 10³.
-_NARROW = {point: point - 0xFEE0 for point in range(0xFF01, 0xFF5F)}
-
-
-def narrow(text: str) -> str:
-    return text.translate(_NARROW)
 
 
 class Said(NamedTuple):

@@ -212,6 +212,17 @@ def test_little_dna_flags_a_sample_and_leaves_its_call(lab):
     assert lab.other_lab.rows("dna", lab.round) == []
 
 
+def test_a_yield_too_low_to_measure_is_zero_if_the_bound_settles_its_flag(lab):
+    def table(cell):
+        return {"file": file("dna.csv", f"code,ng\n{lab.code},{cell}\n")}
+
+    for unclear in ("<31", "≤30", ">5"):
+        assert "<30 or lower" in lab.lab.refusal("dna", lab.round, body=table(unclear))
+    lab.lab.post("dna", lab.round, body=table("< 5"))
+    drain()
+    assert calls(lab)["urine_dna_ng"] == ("low_dna", 0)
+
+
 def test_a_table_of_yields_is_taken_whole_or_refused_by_row(lab):
     (a, _), (b, _), (c, _), (d, _) = lab.tubes()[:4]
     theirs = lab.tubes("Check")[0][0]

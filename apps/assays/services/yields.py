@@ -1,5 +1,7 @@
 """The urine DNA that a lab measured for each code."""
 
+from dataclasses import replace
+
 from apps.assays.schemas import YieldRow, Yields, YieldsReply
 from apps.assays.services import entries
 from apps.assays.services.uploads import own_labs, require_bench
@@ -22,11 +24,13 @@ def require_dna(round: Round, by: Member) -> None:
         raise Refusal("This round's assay records no urine DNA.")
 
 
-def _given(data: Yields) -> Rows:
+def _given(data: Yields, enough_ng: float) -> Rows:
     if data.file and any(row.urine_dna_ng is not None for row in data.rows):
         raise Refusal("Type the yields or choose a file, but not both at once.")
     if data.file:
-        return read_rows(describe(YieldRow), data.file, needs=["code", DNA], ignore=None)
+        code, amount = describe(YieldRow)
+        amount = replace(amount, hints={**amount.hints, "zero_under": enough_ng})
+        return read_rows([code, amount], data.file, needs=["code", DNA], ignore=None)
     return Rows({at: row.model_dump() for at, row in enumerate(data.rows, 1)})
 
 
@@ -39,7 +43,8 @@ def _no_blood(row: YieldRow, code: str) -> None:
 def enter_yields(round: Round, data: Yields, *, by: Member) -> YieldsReply:
     """All or nothing. A new value takes an earlier one's place, and both stay on record."""
     require_dna(round, by)
-    lab, rows = design.by_name(own_labs(round, by), data.lab, "lab"), _given(data)
+    lab = design.by_name(own_labs(round, by), data.lab, "lab")
+    rows = _given(data, round.method.rules.min_dna_ng)
     with changing(round):
         if not (given := entries.checked(round, lab, rows, YieldRow, [DNA], _no_blood)):
             raise Refusal("No row has a yield.", source=rows.source)

@@ -23,6 +23,8 @@ from pydantic_core import ErrorDetails
 from biomarker_science.refusal import Problem, Refusal
 
 S = TypeVar("S", bound=BaseModel)
+MOST_DEPTH = 50
+TOO_DEEP = f"Lists and objects may lie {MOST_DEPTH} deep in one another at most."
 
 
 class Input(BaseModel):
@@ -133,13 +135,16 @@ def _problem(error: ErrorDetails, row: int | None) -> Problem:
     )
 
 
-def _storable(value: Any) -> bool:
+def _storable(value: Any, depth: int = 0) -> bool:
     """Postgres holds neither a NUL nor half a surrogate pair, though JSON can carry both."""
     if isinstance(value, str):
         return value.isprintable() or not any(c == "\0" or "\ud800" <= c <= "\udfff" for c in value)
-    if isinstance(value, Mapping):
-        return all(map(_storable, value)) and all(map(_storable, value.values()))
-    return not isinstance(value, list) or all(map(_storable, value))
+    if not isinstance(value, Mapping | list):
+        return True
+    if depth == MOST_DEPTH:
+        raise Refusal(TOO_DEEP)
+    inner = [*value, *value.values()] if isinstance(value, Mapping) else value
+    return all(_storable(item, depth + 1) for item in inner)
 
 
 def validate(schema: type[S], data: Any, *, row: int | None = None) -> S:

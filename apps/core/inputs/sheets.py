@@ -1,10 +1,12 @@
 """A schema's rows as a spreadsheet: the template to fill in, and reading it back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
+import pandas as pd
 from django.conf import settings
 from django.core.files.base import File
 from django.template.defaultfilters import filesizeformat
@@ -45,14 +47,28 @@ def check_size(file: File) -> None:
     check_bytes(file.size, file.name or "")
 
 
+def _zero_if_too_low(table: Table, column: str, highest: float) -> pd.Series:
+    """A bound such as <5 is 0, for a field in which all values under `highest` mean the same."""
+    values, signs = table.bounded(column)
+    too_low = ((signs == "<") & (values <= highest)) | (
+        signs.isin(["<=", "≤"]) & (values < highest)
+    )
+    if len(unclear := signs.index[(signs != "") & ~too_low]):
+        message = f"Only a bound of <{highest:g} or lower can be used. Write the measured value."
+        raise Refusal(Problem(message, line, table.header(column)) for line in unclear.tolist())
+    return values.mask(too_low, 0)
+
+
 def typed_cells(table: Table, column: str, spec: FieldSpec) -> dict[int, Any]:
-    readers = {
+    readers: dict[str, Callable[[str], pd.Series]] = {
         "integer": table.numbers,
         "number": table.numbers,
         "boolean": table.booleans,
         "date": table.dates,
         "date-time": table.datetimes,
     }
+    if "zero_under" in spec.hints:
+        readers["number"] = partial(_zero_if_too_low, table, highest=spec.hints["zero_under"])
     if spec.type in readers:
         return dict(readers[spec.type](column).dropna().astype(object).items())  # type: ignore[arg-type]
     words = {str(w).casefold(): v for v, label in spec.choices.items() for w in (v, label)}

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +12,7 @@ from biomarker_science.formats.export import write_xlsx
 from biomarker_science.formats.fragments import read_fragments
 from biomarker_science.formats.table import read_table
 from biomarker_science.refusal import Refusal
+from tests.science.formats.damage import PARSERS, read_damaged
 
 FILES = [path.read_bytes() for path in sorted((Path(__file__).parent / "samples").iterdir())]
 FILES.append(write_xlsx({"S": (["Sample Name", "Dye", "Size", "Height"], [["a", "B", 1.5, 2]])}))
@@ -62,3 +64,15 @@ def test_qpcr(data):
         assert wells.summary["rows"]
     with suppress(Refusal):
         assert qpcr.read_plate_map(data, "t").frame["well"].str.fullmatch(r"[A-P]\d+").all()
+
+
+@pytest.mark.parametrize("parser", PARSERS)
+def test_every_parser_refuses_damage_and_raises_nothing_else(parser):
+    """`make bench ARGS=file_fuzz` goes on from these seeds."""
+    refused = 0
+    for seed in range(15):
+        try:
+            read_damaged(parser, seed)
+        except Refusal:
+            refused += 1
+    assert refused
