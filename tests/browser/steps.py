@@ -163,7 +163,8 @@ class Person:
         return self.set_up_second_factor() if "second-factor" in self.page.url else self
 
     def set_up_second_factor(self):
-        key = self.visitors.keys[self.main.locator("#address").inner_text()] = self.secret()
+        key = self.main.get_by_label("type this key").input_value()
+        self.visitors.keys[self.main.locator("#address").inner_text()] = key
         self.fill({"Authenticator code": authenticator.code(key)}).click("Turn it on")
         return self.sees("Keep your recovery codes").click("Continue")
 

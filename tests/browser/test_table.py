@@ -1,5 +1,6 @@
 import pytest
 
+from tests.browser import safeguards
 from tests.browser.steps import as_csv
 from tests.portal import running_portal
 
@@ -29,3 +30,7 @@ def test_a_dropped_table_ends_in_a_plot(visitors):
         person.fill({"Lower": True}).click("Analyse").page.wait_for_url("**/report/")
         person.sees("Outcomes pending: 1. Results missing or invalid: 1 of 10.", "0.75")
         person.main.locator(".main-svg").first.wait_for()
+
+        # Here, because they need a running portal and someone signed in.
+        safeguards.a_form_outlasts_its_session(person, portal.address, "me@study.example")
+        safeguards.the_policy_allows_the_api_reference_and_no_inline_script(person, portal.address)

@@ -1,3 +1,4 @@
+import io
 import os
 import runpy
 import ssl
@@ -6,6 +7,7 @@ import sys
 from unittest import mock
 
 import pytest
+from django.core.management import call_command
 from kombu import Connection
 
 from biomarker_portal.settings import deployment
@@ -23,6 +25,7 @@ def test_by_default_only_this_machine_is_answered_and_no_header_is_trusted():
     assert found["SECURE_PROXY_SSL_HEADER"] is None
     assert found["ALLAUTH_TRUSTED_PROXY_COUNT"] == 0
     assert not found["DEBUG"]
+    assert found["SECOND_FACTOR_REQUIRED"]
     assert not found["EMAIL_CONFIGURED"]
 
 
@@ -61,6 +64,14 @@ def test_behind_a_tls_proxy(settings, client, services, db):
     assert get_adapter().get_client_ip(response.wsgi_request) == "192.0.2.2"
 
 
+def test_djangos_deployment_checks_find_nothing_with_an_https_address(settings):
+    for name, value in read(PUBLIC_URL="https://portal.example.org").items():
+        if name.startswith(("SECURE_", "SECRET_", "ALLOWED_", "SESSION_", "CSRF_")):
+            setattr(settings, name, value)
+    call_command("check", deploy=True, fail_level="DEBUG", stdout=(printed := io.StringIO()))
+    assert "no issues (0 silenced)" in printed.getvalue()
+
+
 def test_celery_is_given_the_same_redis():
     found = read(REDIS_URL="unix:///run/redis.sock?db=3")
     assert found["BROKER_URL"] == "redis+socket:///run/redis.sock?virtual_host=3"
@@ -88,6 +99,8 @@ def test_email():
         ("REDIS_URL", "localhost:6379"),
         ("MAX_FILE_BYTES", "1GB"),
         ("UPLOAD_WORKERS", "0"),
+        ("SECOND_FACTOR", "no"),
+        ("IDLE_MINUTES", "0"),
     ],
 )
 def test_a_bad_variable_is_refused_by_name(name, value):

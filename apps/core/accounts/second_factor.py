@@ -11,7 +11,9 @@ from django.utils.deprecation import MiddlewareMixin
 
 from apps.core.models import User
 
-OPEN_ROUTES = {"mfa_activate_totp", "account_reauthenticate", "account_logout", "healthz"}
+OPEN_ROUTES = {
+    *("mfa_activate_totp", "account_reauthenticate", "account_logout", "still-here", "healthz")
+}
 SET_UP_FIRST = "Set up a second factor first: open the portal in a browser."
 
 
