@@ -115,6 +115,16 @@ def numbers(data: Dataset, name: str) -> pd.Series:
     return found
 
 
+def days(data: Dataset, name: str, *, strict: bool = True) -> pd.Series:
+    """Any time of day is dropped. Unless `strict`, a cell that is no date is blank."""
+    text = texts(data.table[name])
+    found = pd.to_datetime(text.str[:10], format="%Y-%m-%d", errors="coerce")
+    if strict:
+        message = "This is not a date such as 2024-01-31."
+        refuse_cells(data, name, text[(text != "") & found.isna()], message)
+    return found
+
+
 def refuse_cells(data: Dataset, name: str, cells: pd.Series, message: str) -> None:
     if len(cells):
         field = data.label(name)

@@ -82,10 +82,7 @@ def filtered(data: Dataset, where: Sequence[str]) -> Dataset:
 def _ordered(data: Dataset, name: str, row_filter: Filter) -> tuple[pd.Series, Any]:
     if row_filter.day is None:
         return columns.numbers(data, name), row_filter.number
-    text = columns.texts(data.table[name])
-    days = pd.to_datetime(text.str[:10], format="%Y-%m-%d", errors="coerce")
-    columns.refuse_cells(data, name, text[(text != "") & days.isna()], "This is not a date.")
-    return days, pd.Timestamp(row_filter.day)
+    return columns.days(data, name), pd.Timestamp(row_filter.day)
 
 
 def _matching(data: Dataset, name: str, row_filter: Filter) -> pd.Series:

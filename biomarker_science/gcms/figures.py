@@ -8,17 +8,15 @@ import pandas as pd
 
 from biomarker_science.gcms.settings import GcmsSettings
 from biomarker_science.report.look import BLUE, BROWN, GREY, axis, figure
+from biomarker_science.report.thinning import thinned
 
 Json = dict[str, Any]
 SECONDS = "Retention time (s)"
 
 
 def line(x: np.ndarray, y: np.ndarray, colour: str, most: int = 10_000, **more: Any) -> Json:
-    """Of a long trace, each stretch's lowest and highest points, so that no peak is lost."""
-    if len(x) > most:
-        stretches = pd.Series(y).groupby(np.arange(len(y)) * (most // 2) // len(y))
-        kept = np.union1d(stretches.idxmin(), stretches.idxmax())
-        x, y = x[kept], y[kept]
+    kept = thinned(y, most)
+    x, y = x[kept], y[kept]
     return {
         "x": x.round(3).tolist(),
         "y": [float(f"{value:.5g}") for value in y],

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from biomarker_science.refusal import Refusal
 from biomarker_science.report.look import BLUE, BROWN, GREY, INK, axis, figure, literal, rounded
 from biomarker_science.report.monitoring import COLOURS
+from biomarker_science.report.thinning import thinned
 from biomarker_science.seldi.peak_shapes import peaks
 from biomarker_science.seldi.settings import Processing
 from biomarker_science.seldi.stored import is_peak_list, processed
@@ -39,21 +40,10 @@ class Shown(BaseModel):
     fault: str = ""
 
 
-def thinned(y: np.ndarray, most: int = MOST_POINTS) -> np.ndarray:
-    """The places of both ends, and of the lowest and highest point of each short stretch."""
-    if len(y) <= most:
-        return np.arange(len(y))
-    size = -(-len(y) // (most // 2 - 1))
-    stretches = np.pad(y, (0, -len(y) % size), mode="edge").reshape(-1, size)
-    starts = np.arange(len(stretches)) * size
-    ends = [0, len(y) - 1]
-    return np.unique(np.r_[ends, starts + stretches.argmin(1), starts + stretches.argmax(1)])
-
-
 def shown(points: pd.DataFrame, settings: Processing) -> Shown:
     """`points` are one reading's, as a run keeps them."""
     mz, raw = points["mz"].to_numpy(), points["intensity"].to_numpy()
-    kept = thinned(raw)
+    kept = thinned(raw, MOST_POINTS)
     plain = Shown(
         mz=rounded(mz[kept], 7), raw=rounded(raw[kept], 5), peaks_only=is_peak_list(points)
     )

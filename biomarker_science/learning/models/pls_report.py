@@ -12,8 +12,9 @@ from biomarker_science.learning.models import pls_influence
 from biomarker_science.learning.models.linear_report import DESCRIPTIVE, MOST_LISTED
 from biomarker_science.learning.models.pls_influence import Influence, Peak
 from biomarker_science.report import Column, Figure, Table, look
+from biomarker_science.report.thinning import thinned
 
-MOST_BARS, MOST_NUMBERED, STRETCHES = 20, 8, 400
+MOST_BARS, MOST_NUMBERED, MOST_POINTS = 20, 8, 800
 # For the components that are drawn: a colour, a line and a marker.
 STYLES = ((look.BLUE, "solid", "circle"), (look.BROWN, "dot", "diamond"))
 LOADINGS_LISTED = 3
@@ -23,12 +24,6 @@ MEANING = (
     "than on average. Each component is higher in cases, and a loading says how a feature moves "
     "with it."
 )
-
-
-def _extremes(values: np.ndarray) -> np.ndarray:
-    """The positions of each stretch's least and greatest value, so that no peak is lost."""
-    stretches = np.array_split(np.arange(len(values)), min(STRETCHES, len(values)))
-    return np.unique([at[[values[at].argmin(), values[at].argmax()]] for at in stretches])
 
 
 def _places(names: Sequence[str]) -> np.ndarray | None:
@@ -62,7 +57,7 @@ def _along(names: Sequence[str], found: Influence, peaks: list[Peak]) -> dict[st
         trace(
             "VIP",
             found.vip,
-            _extremes(found.vip),
+            thinned(found.vip, MOST_POINTS),
             line={"color": look.INK, "width": 1},
             showlegend=False,
         ),
@@ -74,7 +69,9 @@ def _along(names: Sequence[str], found: Influence, peaks: list[Peak]) -> dict[st
     ):
         line = {"color": colour, "dash": dash, "width": 1.2}
         traces.append(
-            trace(f"Component {number}", loading, _extremes(loading), line=line, yaxis="y2")
+            trace(
+                f"Component {number}", loading, thinned(loading, MOST_POINTS), line=line, yaxis="y2"
+            )
         )
     return look.figure(
         traces,

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from biomarker_science.report import Column, Figure, Table, look
-from biomarker_science.seldi.figures import thinned
+from biomarker_science.report.thinning import thinned
+from biomarker_science.seldi.figures import MOST_POINTS
 from biomarker_science.seldi.peaks import learning, lists
 from biomarker_science.traces import State, Trace
 
@@ -35,7 +36,7 @@ def _mean_spectrum(state: State, traces: Sequence[Trace]) -> tuple[dict[str, Any
         mz = np.geomspace(min(first[0], masses[0]), max(first[-1], masses[-1]), POINTS)
         mean = _mean(np.interp(mz, one.x, one.y, left=np.nan, right=np.nan) for one in alike)
         heights = np.interp(masses, mz, mean)
-        drawn = thinned(np.nan_to_num(mean))
+        drawn = thinned(np.nan_to_num(mean), MOST_POINTS)
         x, y = mz[drawn], mean[drawn]
     line = {"mode": "lines", "line": {"color": look.INK, "width": 1}, "hoverinfo": "skip"}
     return {"name": "Mean intensity", "x": x.round(1), "y": look.rounded(y, 4), **line}, heights

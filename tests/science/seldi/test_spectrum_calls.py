@@ -9,8 +9,9 @@ from sklearn.linear_model import LogisticRegression
 
 from biomarker_science.formats.spectra import Spectrum
 from biomarker_science.refusal import Refusal
+from biomarker_science.report.thinning import thinned
 from biomarker_science.seldi import reference, screening
-from biomarker_science.seldi.figures import MOST_POINTS, shown, thinned
+from biomarker_science.seldi.figures import MOST_POINTS, shown
 from biomarker_science.seldi.kind import SELDI
 from biomarker_science.seldi.peak_shapes import peaks
 from biomarker_science.seldi.processing import process
@@ -79,7 +80,7 @@ def test_the_kind_loads_without_numba():
 def test_thinning_keeps_every_spike():
     y, spikes = np.random.default_rng(1).random(100_003), np.arange(7, 100_003, 997)
     y[spikes] = 9
-    kept = thinned(y)
+    kept = thinned(y, MOST_POINTS)
     assert len(kept) <= MOST_POINTS
     assert {0, 100_002, *spikes} <= set(kept)
 

@@ -110,10 +110,4 @@ def _stated(data: Dataset, name: str, future: pd.Series, sign: str) -> pd.Series
 
 
 def _dates(data: Dataset, name: str, setting: str, *, strict: bool) -> pd.Series:
-    name = columns.column(data, name, setting)
-    text = columns.texts(data.table[name])
-    days = pd.to_datetime(text.str[:10], format="%Y-%m-%d", errors="coerce")
-    if strict:
-        message = "This is not a date such as 2024-01-31."
-        columns.refuse_cells(data, name, text[(text != "") & days.isna()], message)
-    return days
+    return columns.days(data, columns.column(data, name, setting), strict=strict)
