@@ -103,7 +103,7 @@ def rows(faults: float = 100) -> Iterator[str]:
         trial = Trial(stack)
         expected = {work.world: work.numbers() for work in trial.calm_rounds()}
         trial.portal.add_workers()
-        with trial.portal.own_workers_paused():
+        with trial.portal.workers_paused(apart=False):
             apart = all(work.numbers() == expected[work.world] for work in trial.calm_rounds())
         yield (
             f"Workers installed apart, doing all the work: {'reached' if apart else 'MISSED'}\n"
@@ -116,6 +116,11 @@ def rows(faults: float = 100) -> Iterator[str]:
         lapses = [str(error) for future in trial.started if (error := future.exception())]
         works = [future.result() for future in trial.started[calm:] if not future.exception()]
         wait_for(lambda: not Job.objects.filter(state__in=Job.PENDING).exists(), PATIENCE_SECONDS)
+        took, rounds = time.monotonic() - began, len(works)
+        # One set of workers could hide that the other has stopped taking work.
+        for paused in (False, True):
+            with trial.portal.workers_paused(apart=paused):
+                works.append(trial.start_round().result())
         for work in works:
             lapses += work.lapses()
             differing = [k for k, v in work.numbers().items() if v != expected[work.world][k]]
@@ -127,13 +132,12 @@ def rows(faults: float = 100) -> Iterator[str]:
             print(trial.portal.log, file=sys.stderr)
         yield "\n  ".join(
             [
-                f"{applied.total()} faults in {time.monotonic() - began:.0f} s: "
-                + ("MISSED" if lapses else "reached"),
+                f"{applied.total()} faults in {took:.0f} s: " + ("MISSED" if lapses else "reached"),
                 _listed(applied),
                 f"held by workers as a fault came: {_listed(trial.met)}",
-                f"{len(works)} rounds, {sum(len(w.acknowledged) for w in works)} acknowledged "
-                f"uploads, {Job.objects.count()} jobs, of which "
-                f"{Job.objects.filter(attempts__gt=1).count()} ran again and {failed.count()} "
+                f"{rounds} rounds with {sum(len(w.acknowledged) for w in works[:rounds])} "
+                "acknowledged uploads; "
+                f"{Job.objects.filter(attempts__gt=1).count()} jobs ran again and {failed.count()} "
                 "failed with a reason",
                 f"sent again: {_listed(sum((w.tried_again for w in works), Counter()))}",
                 *lapses,

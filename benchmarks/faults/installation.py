@@ -93,13 +93,15 @@ class Installation:
         )
 
     @contextmanager
-    def own_workers_paused(self) -> Iterator[None]:
-        own = _with_children(_children(self._server, "--queues="))
-        _send(signal.SIGSTOP, own)
+    def workers_paused(self, *, apart: bool) -> Iterator[None]:
+        """The server's own workers or those apart, so that the others have to do everything."""
+        portal = self._apart if apart else self._server
+        paused = _with_children(_children(portal, "--queues="))
+        _send(signal.SIGSTOP, paused)
         try:
             yield
         finally:
-            _send(signal.SIGCONT, own)
+            _send(signal.SIGCONT, paused)
 
     def end_overdue_leases(self) -> None:
         left = lease.LEASE_SECONDS - lease.HEARTBEAT_SECONDS - OVERDUE_SECONDS
