@@ -50,11 +50,15 @@ def _make_tables(cursor: CursorWrapper, loader: MigrationLoader, manifest: Manif
         own = {"django_migrations", *schema.models_after(loader, applied)}
         cursor.execute(f"DROP TABLE {_listed(own)} CASCADE")
     executor = MigrationExecutor(connection)
-    executor.migrate(manifest.migrations)
+    graph, wanted = executor.loader.graph, set(manifest.migrations)
+    # Only the last of them: Django takes an earlier target as one to go back to.
+    executor.migrate([m for m in manifest.migrations if not graph.node_map[m].children & wanted])
 
 
 def _fill(cursor: CursorWrapper, archive: zipfile.ZipFile, manifest: Manifest) -> None:
     names = [_listed([table.name]) for table in manifest.tables]
+    # A migration leaves the references that it added to be checked at once.
+    cursor.execute("SET CONSTRAINTS ALL DEFERRED")
     # Rows come back as they were, with nothing filled in. References are still checked.
     for name in names:
         cursor.execute(f"ALTER TABLE {name} DISABLE TRIGGER USER")

@@ -1,5 +1,6 @@
 """Writing a backup."""
 
+import io
 import os
 import tempfile
 import zipfile
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
@@ -62,10 +63,11 @@ def _write_table(archive: zipfile.ZipFile, model: type[Model]) -> Table:
     archive.compression = zipfile.ZIP_STORED if table.is_binary else zipfile.ZIP_DEFLATED
     with (
         archive.open(table.member, "w", force_zip64=True) as member,
+        io.BufferedWriter(cast(io.RawIOBase, member), 2**20) as buffered,
         connection.cursor() as cursor,
         connection.wrap_database_errors,
     ):
-        cursor.copy_expert(table.copy("TO STDOUT"), member)
+        cursor.copy_expert(table.copy("TO STDOUT"), buffered)
         table.rows = cursor.rowcount
     return table
 
