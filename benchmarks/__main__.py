@@ -36,6 +36,7 @@ NAMES = [
     "api_fuzz",
     "file_fuzz",
     "limits",
+    "names",
 ]
 
 

@@ -4,11 +4,9 @@ from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from pydantic import BaseModel
-from rest_framework.parsers import JSONParser
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from apps.core.inputs.schema import TOO_DEEP
 from biomarker_science.refusal import Refusal
 
 
@@ -24,14 +22,6 @@ class Errors(BaseModel):
 
     detail: str
     errors: list[ErrorItem] = []
-
-
-class ShallowJSONParser(JSONParser):
-    def parse(self, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return super().parse(*args, **kwargs)
-        except RecursionError:
-            raise Refusal(TOO_DEEP) from None
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -3,6 +3,8 @@
 from base64 import b64encode
 from urllib.parse import urlencode
 
+from django.urls import reverse
+
 FAR_ZONE = "2020-01-01T00:00+23:59"
 
 
@@ -14,8 +16,9 @@ def test_deep_json_and_impossible_time_zones_are_refused(world):
     by = world.coordinator
     for depth in (600, 100_000):
         body = '{"name":' + "[" * depth + "]" * depth + "}"
-        answer = by.client.post(by.url("api:sites"), body, "application/json")
-        assert (answer.status_code, "50 deep" in answer.text) == (400, True)
+        for url in (by.url("api:sites"), reverse("api:studies")):
+            answer = by.client.post(url, body, "application/json")
+            assert (answer.status_code, "50 deep" in answer.text) == (400, True)
     assert "time zone" in by.refusal("specimens", method="get", changed_since=FAR_ZONE)
     position = cursor(f"{FAR_ZONE} {world.study}")
     by.get("specimens", changed_since="2020-01-01T00:00Z", cursor=position, status=404)

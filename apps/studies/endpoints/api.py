@@ -7,12 +7,11 @@ from django.http import QueryDict
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel
-from rest_framework.parsers import FormParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from apps.core.api import Errors, ShallowJSONParser
+from apps.core.api import Errors
 from apps.core.inputs.forms import from_multipart
 from apps.core.inputs.schema import describe, validate
 from apps.core.listing import Column, filter_set, select
@@ -153,14 +152,10 @@ _OPERATIONS: dict[type, Callable[[Any], Operation]] = {
 }
 
 
-class _View(APIView):
-    parser_classes = (ShallowJSONParser, FormParser, MultiPartParser)
-
-
 def endpoint(**methods: Listing | Action | Detail | Download | Operation) -> Any:
     """A view with an operation for each of `get=`, `post=`, `patch=` and `delete=`."""
     operations = {
         method: declared if callable(declared) else _OPERATIONS[type(declared)](declared)
         for method, declared in methods.items()
     }
-    return type("Endpoint", (_View,), operations).as_view()  # type: ignore[attr-defined]
+    return type("Endpoint", (APIView,), operations).as_view()  # type: ignore[attr-defined]

@@ -25,6 +25,7 @@ from biomarker_science.general.reader import read_results
 from biomarker_science.learning import frozen_file
 from biomarker_science.learning.models import MODELS
 from biomarker_science.qpcr.reader import read_run
+from biomarker_science.refusal import Refusal
 from biomarker_science.seldi import reader as seldi_reader
 from biomarker_science.simulate import gcms, haemolysis
 from tests.science.analyses.test_bundle import TABLE, analyze
@@ -187,9 +188,12 @@ SLOW_PARSERS = {"other models": (_read_model, lambda: _models(*MODELS), damaged_
 @cache
 def _sound(parser):
     read, make, _ = (PARSERS | SLOW_PARSERS)[parser]
-    files = make()
-    for data in files:
-        read(data, "file")
+    try:
+        files = make()
+        for data in files:
+            read(data, "file")
+    except Refusal as refusal:
+        raise AssertionError(f"A sound file is refused: {refusal}") from None
     return files
 
 
