@@ -16,6 +16,7 @@ def demo(db, settings):
     settings.INSTALLED_APPS = [*settings.INSTALLED_APPS, "biomarker_portal.demo"]
     settings.MIDDLEWARE = [*settings.MIDDLEWARE, "biomarker_portal.demo.loading.ClosedUntilLoaded"]
     settings.ROOT_URLCONF, settings.DEMO_STUDIES = "biomarker_portal.demo.urls", ["one", "two"]
+    settings.SECOND_FACTOR_REQUIRED = False
     from biomarker_portal.demo import catalogue, loading, models
 
     with connection.schema_editor() as editor:
