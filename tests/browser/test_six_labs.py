@@ -203,7 +203,7 @@ def funnels(coordinator):
 
 
 def test_a_bank_goes_to_six_labs_on_balanced_chips(visitors):
-    with running_portal("serve") as portal:
+    with running_portal("serve", SECOND_FACTOR="optional") as portal:
         coordinator = visitors.arrive("coordinator", portal.first_administrator_link)
         set_up_the_study(coordinator)
         import_the_bank(coordinator)
