@@ -8,6 +8,7 @@ from apps.studies.models import Assay, AssayVersion, Member
 from apps.studies.roles import ROLES_OF, Permission, Side
 from apps.studies.services import people, setup
 from biomarker_science.kinds import KINDS
+from biomarker_science.refusal import Refusal
 
 
 def itself(target: Any, by: Member) -> Any:
@@ -41,7 +42,9 @@ def settings_on_page(version: AssayVersion) -> dict[str, Any]:
 
 
 def _panel(assay: Assay, by: Member, query: Any) -> Attachment:
-    spec, rows = settings_on_page(assay.latest)["tables"][0]
+    if not (tables := settings_on_page(assay.latest)["tables"]):
+        raise Refusal("This kind of assay has no panel.")
+    spec, rows = tables[0]
     headers = [cell.name for cell in spec.row]
     return spreadsheet(f"{assay} - {spec.title}", query.get("export", "xlsx"), headers, rows)
 

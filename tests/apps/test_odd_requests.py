@@ -23,3 +23,9 @@ def test_deep_json_and_impossible_time_zones_are_refused(world):
     position = cursor(f"{FAR_ZONE} {world.study}")
     by.get("specimens", changed_since="2020-01-01T00:00Z", cursor=position, status=404)
     world.monitor.get("audit", cursor=cursor(FAR_ZONE), status=404)
+
+
+def test_an_assay_without_a_panel_has_none_to_download(world):
+    by = world.coordinator
+    assay = by.post("assays", body={"name": "Urine", "kind": "gcms"})["id"]
+    assert "no panel" in by.refusal("panel", assay, method="get")
