@@ -93,14 +93,22 @@ def _text(data: bytes) -> str:
     return f"\n{text}"
 
 
-def _library(text: str) -> Library:
-    entries, peaks, empty, total = [], [], 0, 0
-    for number, (entry, pairs) in enumerate(_entries(text), 1):
-        if number > MOST_ENTRIES or (total := total + len(pairs)) > MOST_PEAKS:
+def _check_counts(text: str) -> None:
+    """By what the entries declare, which is far quicker than reading them."""
+    peaks = 0
+    for entries, count in enumerate(_COUNT.finditer(text), 1):
+        peaks += _stated(count)
+        if entries > MOST_ENTRIES or peaks > MOST_PEAKS:
             raise Refusal(
                 f"A library may hold {MOST_ENTRIES:,} entries and {MOST_PEAKS:,} peaks. Export a "
                 "part of it."
             )
+
+
+def _library(text: str) -> Library:
+    _check_counts(text)
+    entries, peaks, empty = [], [], 0
+    for entry, pairs in _entries(text):
         if pairs[:, 1].any():
             entries.append(entry)
             peaks.append(pairs)
@@ -154,10 +162,15 @@ def _numbers(block: str) -> np.ndarray:
     return np.array(block.translate(_SEPARATORS).split(), dtype=float)
 
 
-def _pairs(count: re.Match[str], block: str) -> np.ndarray:
+def _stated(count: re.Match[str]) -> int:
     if not re.fullmatch("[0-9]{1,9}", stated := count[1].strip(" \t;,")):
         raise _Fault(count.start(), f'Num Peaks should be a whole number, not "{stated[:40]}".')
-    wanted, block = 2 * int(stated), _QUOTED.sub(" ", block)
+    return int(stated)
+
+
+def _pairs(count: re.Match[str], block: str) -> np.ndarray:
+    stated = _stated(count)
+    wanted, block = 2 * stated, _QUOTED.sub(" ", block)
     try:
         numbers = _numbers(block)
     except ValueError:
