@@ -53,7 +53,7 @@ def _sparse(size: int) -> "File[bytes]":
 
 def _zip_declaring(files: int, each: int) -> bytes:
     """Its directory gives sizes that the members do not have, and it is padded to look honest."""
-    packed = bytearray(zipped({"pad": np.random.default_rng(0).bytes(files * each // 90)}))
+    packed = zipped({"__MACOSX/pad": np.random.default_rng(0).bytes(files * each // 90)})
     with zipfile.ZipFile(buffer := io.BytesIO(packed), "a") as added:
         for number in range(files):
             added.writestr(f"{number}.txt", b"")
@@ -149,7 +149,7 @@ def _portal(world: World) -> list[Case]:
     panel = world.coordinator.post("assays", body={"name": "Panel", "kind": "qpcr"})["id"]
     return [
         ("MAX_UPLOAD_BYTES", lambda: too_long),
-        ("MAX_UPLOAD_BYTES", upload(lambda: [_zip_declaring(8, 512 * MB)])),
+        ("MAX_UPLOAD_BYTES", upload(lambda: [_zip_declaring(8, 512 * MB + 1)])),
         ("MAX_FILE_BYTES", upload(lambda: [_zip_declaring(1, 512 * MB + 1)])),
         ("MAX_UPLOAD_FILES", upload(lambda: [zipped(dict.fromkeys(names(5001), b"a"))])),
         ("MAX_UPLOAD_FILES", upload(lambda: [b"a"] * 5001)),
@@ -160,7 +160,7 @@ def _portal(world: World) -> list[Case]:
         ("64.0\xa0MB", table(lambda: b" " * (64 * MB + 1))),
         ("30,000 rows", table(lambda: people(30_001))),
         ("1,500,000 results", table(lambda: people(15_001, 100))),
-        ("20,000", table(lambda: people(4, 20_001))),
+        ("20000 items", table(lambda: people(4, 20_001))),
         ("100 other fields", table(lambda: people(**{f"x{n}": "word" for n in range(101)}))),
         ("30 different", table(lambda: people(31, outcome=["ill", *names(30)]))),
         ("20 labs", table(lambda: people(21, lab=names(21)))),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from pydantic import BaseModel
 from rest_framework.response import Response
@@ -26,7 +27,10 @@ class Errors(BaseModel):
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RequestDataTooBig):
-        error = Refusal("The request is too long. Send fewer rows at a time, or import a file.")
+        error = Refusal(
+            f"A request may hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB, without its "
+            "files. Send fewer rows at a time, or import a file."
+        )
     if isinstance(error, TooManyFilesSent):
         error = Refusal("The upload has too many files (MAX_UPLOAD_FILES).")
     if isinstance(error, Refusal):

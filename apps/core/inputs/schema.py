@@ -124,7 +124,7 @@ def _problem(error: ErrorDetails, row: int | None) -> Problem:
     }.get(error["type"], error["msg"].removeprefix("Value error, "))
     for prefix in ("Input", "String", "List"):
         message = message.replace(f"{prefix} should", "This should")
-    message = message.replace("be '', ", "be ")
+    message = message.replace("be '', ", "be ").replace(" after validation", "")
     given = error["input"]
     shown = isinstance(given, str | int | float) and given != "" and "password" not in names
     return Problem(
