@@ -1,8 +1,13 @@
+import os
+
 import psutil
 import pytest
 import redis
 from django.core.cache import cache
 from django.db import connection
+
+from biomarker_portal.services.data_directory import DataDirectory
+from biomarker_portal.services.private import PrivateServices
 
 
 @pytest.mark.django_db
@@ -29,3 +34,11 @@ def test_the_servers_are_unprivileged_and_their_sockets_closed_to_others(service
     assert sorted(server.name() for server in servers) == ["postgres", "redis-server"]
     assert all(server.uids().effective != 0 for server in servers)
     assert services.sockets.stat().st_mode & 0o777 == 0o700
+
+
+def test_only_a_running_postgres_holds_the_lock_file(services, tmp_path):
+    """A killed server's ID stays in use until it is reaped, and may be another's after a reboot."""
+    assert services._dead_postmaster() is None
+    (tmp_path / "postgres").mkdir()
+    (tmp_path / "postgres/postmaster.pid").write_text(f"{os.getpid()}\n{tmp_path}/postgres\n")
+    assert PrivateServices(DataDirectory(tmp_path, "serve"))._dead_postmaster() == os.getpid()
