@@ -57,7 +57,7 @@ def read_upload(attempt: Attempt, upload: str) -> None:
 
 @register("assays.call")
 def call_codes(attempt: Attempt, round: str) -> None:
-    recall = Recall.objects.filter(round=round, state=Recall.State.PENDING)
+    recall = Recall.objects.filter(round__pk=round, state=Recall.State.PENDING)
     found = Round.objects.annotate(recalled=Exists(recall)).get(pk=round)
     # Reading every file again may take minutes, during which the labs must be able to work.
     pending = recall.first() if found.recalled else None
