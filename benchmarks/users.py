@@ -48,13 +48,15 @@ def _asks(person: Person, role: str, round: str) -> list[Ask]:
     page = {"Cookie": f"{cookie}={person.client.cookies[cookie].value}"}
     token = AuthToken.objects.create(person.user)[1]
     api = {"Authorization": f"Token {token}", "Content-Type": "application/json"}
-    asks = [Ask("study", person.url("study"), page), Ask("round", person.url("round", round), page)]
+    asks = [Ask("study", person.url("study"), page)]
     for route in ROUTES[role]:
         name, ids = route.lstrip("/"), [round] * route.startswith("/")
         asks.append(Ask(name, person.url(name, *ids), page))
         asks.append(Ask(f"api:{name}", person.url(f"api:{name}", *ids), api))
     if role == "site":
         asks.append(Ask("enrol", person.url("api:participants"), api, enrols=True))
+    else:
+        asks.append(Ask("round", person.url("round", round), page))
     return asks
 
 
