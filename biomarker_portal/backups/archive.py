@@ -33,7 +33,7 @@ class Table(BaseModel):
     def member(self) -> str:
         return f"{self.name}.{'bin' if self.is_binary else 'tsv'}"
 
-    def copy(self, direction: str) -> str:
+    def statement(self, direction: str) -> str:
         quote = connection.ops.quote_name
         columns = ", ".join(map(quote, self.columns))
         return f"COPY {quote(self.name)} ({columns}) {direction}" + " BINARY" * self.is_binary

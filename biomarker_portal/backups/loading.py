@@ -66,7 +66,7 @@ def _fill(cursor: CursorWrapper, archive: zipfile.ZipFile, manifest: Manifest) -
         cursor.execute(f"DELETE FROM {name}")
     for table in manifest.tables:
         with archive.open(table.member) as member, connection.wrap_database_errors:
-            cursor.copy_expert(table.copy("FROM STDIN"), member, size=2**20)
+            cursor.copy_expert(table.statement("FROM STDIN"), member, size=2**20)
         if cursor.rowcount != table.rows:
             raise damaged(f"{table.name} has {cursor.rowcount:,} rows of {table.rows:,}")
     cursor.execute(f"ANALYZE {', '.join(names)}")

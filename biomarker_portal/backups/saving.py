@@ -67,7 +67,7 @@ def _write_table(archive: zipfile.ZipFile, model: type[Model]) -> Table:
         connection.cursor() as cursor,
         connection.wrap_database_errors,
     ):
-        cursor.copy_expert(table.copy("TO STDOUT"), buffered)
+        cursor.copy_expert(table.statement("TO STDOUT"), buffered)
         table.rows = cursor.rowcount
     return table
 
