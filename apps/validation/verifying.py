@@ -101,7 +101,7 @@ def _model_faults(model: FrozenModel) -> Iterator[str]:
 def _trail_faults(kept: dict[str, str]) -> Iterator[str]:
     """The trail has its own copy of each hash, so one that was replaced or removed shows."""
     entries = AuditEntry.objects.filter(action__in=RECORDED_AS)
-    recorded = {(entry.new or {}).get("hash"): entry for entry in entries}
+    recorded = {str((entry.new or {}).get("hash")): entry for entry in entries}
     for sha256, name in kept.items():
         if sha256 not in recorded:
             yield f"{name}: the audit trail does not record its hash."
