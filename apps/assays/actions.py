@@ -77,8 +77,12 @@ def _acceptance(run: Run, found: Review | None) -> dict[str, Any]:
 
 
 def upload_detail(upload: Upload, by: Member) -> dict[str, Any]:
-    found = review(upload) if upload.state == Upload.State.REVIEW else None
+    withheld = set(selectors.withheld_runs(upload.round, by).values_list("pk", flat=True))
     files_in = list(upload.runs.all())
+    hidden = [run for run in files_in if run.pk in withheld]
+    for run in hidden:
+        run.summary = {}  # It can hold a sample's own numbers.
+    found = review(upload) if upload.state == Upload.State.REVIEW and not hidden else None
     judged = [item for run in files_in if (item := _acceptance(run, found))["verdict"]]
     return {
         "upload": upload,
@@ -102,6 +106,7 @@ def _sheet_to_fill_in(upload: Upload, by: Member, query: Any) -> Attachment:
 
 
 def _original(run: Run, by: Member, query: Any) -> Attachment:
+    selectors.require_readable(run, by)
     return Attachment(run.base_name, files.stream(run.file))
 
 

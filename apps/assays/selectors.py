@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Case, Count, F, FilteredRelation, Q, QuerySet, When
 
 from apps.assays import measurements
-from apps.assays.models import LabSetup, PendingCalls, Result, Run, Settlement, Upload
+from apps.assays.models import Assignment, LabSetup, PendingCalls, Result, Run, Settlement, Upload
 from apps.assays.models.runs import HAS_RESULT
 from apps.assays.schemas import LabTotals, ResultReply
 from apps.core.bulk import text
@@ -16,6 +16,7 @@ from apps.randomization.selectors import labs_in, of_round, on_bench
 from apps.studies.access import looks_up
 from apps.studies.models import Lab, Member
 from apps.studies.roles import Permission, Role
+from biomarker_science.refusal import Refusal
 
 _CONTEXT = ("lab", "round__assay_version__assay")
 
@@ -28,6 +29,26 @@ def uploads(by: Member) -> QuerySet[Upload]:
 @looks_up("run")
 def runs(by: Member) -> QuerySet[Run]:
     return on_bench(Run.objects.select_related("file", *_CONTEXT), by)
+
+
+def withheld_runs(round: Round, by: Member) -> QuerySet[Run]:
+    """Those whose content the center may not read, as it holds someone who has withdrawn."""
+    if not by.at_center:
+        return Run.objects.none()
+    gone = round.aliquots.exclude(pk__in=on_bench(round.aliquots.all(), by).values("pk"))
+    holding = Q(pk__in=Assignment.objects.filter(aliquot__in=gone).values("run"))
+    if round.state != Round.State.OPEN:
+        # Nothing records whose readings are in a file that a lab never confirmed.
+        holding |= Q(lab__in=gone.values("lab")) & ~Q(state__in=Run.CONFIRMED)
+    return round.runs.filter(holding)
+
+
+def require_readable(run: Run, by: Member) -> None:
+    if withheld_runs(run.round, by).filter(pk=run.pk).exists():
+        raise Refusal(
+            "This file may hold readings of someone who has withdrawn consent, so it stays with "
+            "the lab. Everyone else's results are in the round's lists."
+        )
 
 
 def current_results(round: Round) -> QuerySet[Result]:

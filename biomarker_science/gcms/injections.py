@@ -10,7 +10,7 @@ from biomarker_science.gcms.settings import GcmsSettings
 
 # After a pause of this many usual gaps, a blank no longer follows the injection before it.
 PAUSE = 3
-# A mean of fewer runs would be close to one tube's value, which the center must not see.
+# A mean of fewer runs says little of a batch.
 LEAST_POOLED = 5
 UNTIMED = "Its file has no time of injection of its own"
 FOLLOWS_NO_SAMPLE = "No sample with peaks was injected just before it"

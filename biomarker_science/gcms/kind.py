@@ -18,6 +18,7 @@ GCMS = AssayKind(
     measures=lambda settings: {CHROMATOGRAM: Measure("Internal standard's area")},
     read=read,
     reread_for=list(InternalStandard.model_fields),
+    fixed_while_blind=list(InternalStandard.model_fields),
     unready=lambda settings: "" if settings.window else NO_WINDOW,
     judging_only=["least_minutes", "max_carry_over", "max_area_drift", "max_time_drift"],
     call=call,

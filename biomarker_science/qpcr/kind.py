@@ -39,7 +39,10 @@ QPCR = AssayKind(
     extras=EXTRAS,
     grade_extras=from_absorbances,
     # With these, a failure rate could be made to count one target's non-detects, or its level.
-    fixed_while_blind=["targets", "detection_limit", "min_detected", "ntc_margin", "spike_ins"],
+    fixed_while_blind=[
+        *("targets", "detection_limit", "min_detected", "ntc_margin", "spike_ins"),
+        *("steady_mirna", "red_cell_mirna"),
+    ],
     reread_for=["targets", "spike_ins", "detection_limit"],
     unready=QpcrSettings.unready,
     signal=_wells_with_cq,

@@ -30,7 +30,9 @@ def test_the_bench_sees_each_injection_and_the_blind_center_only_totals():
     world.other_lab.get("injections", world.round, status=404)
 
     blind = world.coordinator.get("injections", world.round)
-    assert blind["labs"] == [own | {"injections": None}]
+    means = dict.fromkeys(["area_drift", "area_sd", "time_drift", "carry_over"])
+    counts = [batch | means for batch in own["batches"]]
+    assert blind["labs"] == [own | {"injections": None, "batches": counts}]
     assert sum(batch["carry_over_beyond"] for batch in own["batches"]) == 2
     seen = json.dumps(blind) + world.coordinator.page("injections", world.round).text
     assert not any(name in seen for name in [*codes, ".cdf"])

@@ -97,7 +97,16 @@ def _shared(table: pd.DataFrame) -> int:
     return int((table.groupby("sample")["lab"].nunique() > 1).sum())
 
 
-def _reports(stored: Scoring, data: Dataset) -> dict[str, Any]:
+def _for_the_blind(calls: Dataset, usable: pd.DataFrame) -> Dataset:
+    """Whether a usable sample lacks a model's peak or reference miRNA is itself a result."""
+    table = calls.table
+    has = pd.MultiIndex.from_frame(table[list(usable)]).isin(pd.MultiIndex.from_frame(usable))
+    table = table.assign(result=table["result"].mask(has & table["result"].isna(), "negative"))
+    note = "Until unblinding, a usable sample that the model cannot score counts as not positive."
+    return replace(calls, table=table, notes=(*calls.notes, note))
+
+
+def _reports(stored: Scoring, data: Dataset, usable: pd.DataFrame) -> dict[str, Any]:
     round, fewest = stored.round, stored.round.study.smallest_wave_group
     if _shared(data.table) < fewest:
         return {}
@@ -108,9 +117,10 @@ def _reports(stored: Scoring, data: Dataset) -> dict[str, Any]:
     settings = AgreementSettings(marker=stored.model.title)
     executor = LocalExecutor(settings.seed, workers=1)
     steady = calls if round.is_revealed else dataset.renumbered(calls)
+    blind = _for_the_blind(calls, usable) if round.method.step else calls
     reports = {
         "report": ANALYSES["agreement"].run(steady, settings, executor),
-        "blind_report": run_blind(calls, settings, executor),
+        "blind_report": run_blind(blind, settings, executor),
     }
     return {name: report.model_dump(mode="json") for name, report in reports.items()}
 
@@ -122,12 +132,13 @@ def score(attempt: Attempt, stored: Scoring) -> None:
     hashes = dataset.traces_of(round, revision) if round.method.features else None
     data = dataset.to_score(round, revision, hashes)
     shared = _shared(data.table)
+    usable = data.table.dropna(subset=[round.method.score] if shared else [])[["sample", "lab"]]
     if hashes is not None and shared >= fewest:
         made = fitting.fitted(round, hashes, stored.model, attempt)
         data = measuring.with_features(round, data, hashes, made)
     elif round.method.normalization and shared >= fewest:
         data = measuring.normalize(round, data, stored.model)
-    reports = _reports(stored, data)
+    reports = _reports(stored, data, usable)
     with attempt.commit():
         hold_round(round)
         earlier = round.scorings.exclude(report=None).values_list("shared", flat=True)

@@ -30,7 +30,7 @@ class Injection(Reply):
 
 
 class InjectionBatch(Reply):
-    """The drifts and the carry-over are means. They are null for fewer than five runs."""
+    """The drifts and the carry-over are means. Null below five runs, or for a blind center."""
 
     batch: int | None = Field(description="Null for replacements, and for blanks without a time.")
     samples: int

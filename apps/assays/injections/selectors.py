@@ -15,6 +15,8 @@ from biomarker_science.gcms.injections import by_batch, track
 from biomarker_science.gcms.settings import GcmsSettings
 
 NUMBERS = ["batch", "position", "minutes", "standard_area", "standard_second", "other_signal"]
+# A mean before and after a lone upload would give a blind reader that run's own value.
+NO_MEANS = dict.fromkeys(["area_drift", "area_sd", "time_drift", "carry_over"])
 
 
 @remembered
@@ -44,13 +46,17 @@ def _runs(round: Round) -> list[dict[str, Any]]:
     ]
 
 
-def _listed(tracked: pd.DataFrame, visible: set[str]) -> list[Injection]:
+def _only(tracked: pd.DataFrame, visible: set[str]) -> pd.DataFrame:
     """The center does not see the runs of people who have withdrawn, or the blanks after them."""
     hidden = tracked.index[~tracked["is_blank"] & ~tracked["aliquot"].isin(visible)]
+    return tracked[~tracked.index.isin(hidden) & ~tracked["before"].isin(hidden)]
+
+
+def _listed(tracked: pd.DataFrame) -> list[Injection]:
     shown = tracked.assign(
         role=tracked["is_blank"].map({True: BLANK, False: "sample"}),
         after=tracked["before"].map(tracked["file"]),
-    )[~tracked.index.isin(hidden) & ~tracked["before"].isin(hidden)]
+    )
     shown = shown[list(Injection.model_fields)].astype(object)
     rows = shown.where(shown.notna(), None).to_dict("records")
     return [Injection.model_validate(row) for row in rows]
@@ -67,7 +73,11 @@ def injections(round: Round, by: Member) -> Injections:
     for lab in labs_in(round, by):
         if own := [run for run in runs if run["lab"] == str(lab.pk)]:
             tracked = track(pd.DataFrame(own).astype(dict.fromkeys(NUMBERS, float)), limits)
-            listed = None if visible is None else _listed(tracked, visible)
-            totals = {"lab": lab.name, "batches": by_batch(tracked), "injections": listed}
+            if visible is None:
+                listed, batches = None, [batch | NO_MEANS for batch in by_batch(tracked)]
+            else:
+                tracked = _only(tracked, visible)
+                listed, batches = _listed(tracked), by_batch(tracked)
+            totals = {"lab": lab.name, "batches": batches, "injections": listed}
             labs.append(LabInjections.model_validate(totals))
     return Injections.model_validate({"limits": limits, "labs": labs})

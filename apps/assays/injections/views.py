@@ -43,17 +43,13 @@ class InjectionsPage(DetailPage):
         return Point(run.number, value, beyond in run.notes, label, self._link(run), run.batch)
 
     def _charts(self, lab: LabInjections, limits: InjectionLimits) -> Iterator[tuple[str, Any]]:
-        """A point for each run, or for each batch where the reader may see no run."""
-        along = "Batch" if lab.injections is None else "Injection"
+        if lab.injections is None:
+            return
         for name, (title, axis, beyond) in CHARTS.items():
             limit = getattr(limits, f"max_{name}")
-            if lab.injections is None:
-                means = {batch.batch: getattr(batch, name) for batch in lab.batches if batch.batch}
-                points = [Point(n, y, abs(y or 0) > limit, "Mean") for n, y in means.items()]
-            else:
-                points = [self._point(run, name, beyond) for run in lab.injections]
+            points = [self._point(run, name, beyond) for run in lab.injections]
             levels = [limit] if name == "carry_over" else [-limit, limit]
-            yield title, limits_figure(points, levels, along, axis)
+            yield title, limits_figure(points, levels, "Injection", axis)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)

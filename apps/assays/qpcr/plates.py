@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from apps.assays import measurements
+from apps.assays import measurements, selectors
 from apps.assays.models import Run
 from apps.assays.qpcr.services import require_qpcr
 from apps.studies.endpoints.pages import StudyPage
@@ -16,8 +16,9 @@ from biomarker_science.refusal import Refusal
 SHOWN = {"cq": "Cq", "sample": "Cq and sample", "target": "Cq and target"}
 
 
-def _wells(run: Run) -> pd.DataFrame:
+def _wells(run: Run, by: Member) -> pd.DataFrame:
     require_qpcr(run.round.method.name)
+    selectors.require_readable(run, by)
     if not run.arrays_id:
         raise Refusal("This file has not been read, so it has no wells to show.")
     return plates.judged(measurements.load(run), run.round.method.rules)
@@ -38,7 +39,7 @@ def _about(run: Run, wells: pd.DataFrame) -> dict[str, Any]:
 
 
 def every_well(run: Run, by: Member) -> dict[str, Any]:
-    wells = _wells(run)
+    wells = _wells(run, by)
     return _about(run, wells) | {"wells": _records(wells)}
 
 
@@ -54,7 +55,7 @@ class PlatePage(StudyPage):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         run, asked = self.target, self.request.GET
         try:
-            wells = _wells(run)
+            wells = _wells(run, self.member)
         except Refusal as refusal:
             return super().get_context_data(title=run.name, refusal=refusal)
         sheets = {str(number): own for number, own in enumerate(plates.sheets(wells), 1)}
