@@ -93,12 +93,13 @@ def _is_study_route(url):
         return False
 
 
-def crawl(world, get, alike=None):
+def crawl(world, get, alike=None, wanted=lambda url: True):
     """The answer to every route, link and filter value, and to each link's twin in the API.
 
     Of links that differ only in a query's values, or in IDs that `alike` maps to the same thing,
     one is followed. CSV exports hold the rows of the later pages. A list's workbook and filters
-    show no other rows, so each is fetched for one round or object only.
+    show no other rows, so each is fetched for one round or object only. Only addresses that are
+    `wanted` are asked.
     """
     answers, shapes = {}, set()
     starts = [r for r in ROUTES if "get" in r.methods and (r.in_study or "studies" in r.name)]
@@ -109,7 +110,7 @@ def crawl(world, get, alike=None):
         return shape not in shapes and not shapes.add(shape)
 
     def follow(url):
-        if "export=xlsx" in url and not is_first(url):
+        if not wanted(url) or ("export=xlsx" in url and not is_first(url)):
             return
         path, _, query = url.partition("?")
         path = UUID.sub(lambda found: str((alike or {}).get(found[0], found[0])), path)
@@ -123,7 +124,7 @@ def crawl(world, get, alike=None):
 
     while waiting:
         url = waiting.popleft()
-        if url in answers:
+        if url in answers or not wanted(url):
             continue
         answer = answers[url] = get(url)
         if answer.kind == "text/html" and "?" not in url:

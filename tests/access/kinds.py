@@ -1,15 +1,19 @@
 """For each assay kind but MSA, a small study with a blinded and an unblinded round."""
 
 import numpy as np
+from django.urls import reverse
 
+from biomarker_science.simulate import qpcr
 from biomarker_science.simulate.haemolysis import series_csv
-from tests.access.operations import LABS, words
+from tests.access.matrix import CENTER
+from tests.access.operations import LABS, Operations, words
 from tests.core.drain import drain
 from tests.qpcr_world import QpcrWorld
 from tests.trace_world import GcmsWorld, SeldiWorld, TraceWorld
 from tests.world import Person, file
 
 EACH = 5
+TWO_STATES = ["blinded", "unblinded"]
 
 
 class TwoRounds(TraceWorld):
@@ -17,16 +21,17 @@ class TwoRounds(TraceWorld):
 
     # The routes that only this kind gives something to show.
     routes = frozenset()
-    replicates = 1
 
     def bank(self):
         self.rounds = {}
         return self.enrol(EACH, EACH)
 
+    withdraw = Operations.withdraw
+
     def begin(self, state="blinded"):
         self.open_round(f"Round {len(self.rounds)}")
         self.tag, self.rounds[state] = state, self.round
-        return self.randomize(qc_percent=100, replicates=self.replicates).deliver()
+        return self.randomize(qc_percent=100).deliver()
 
     def named(self, lab, seed, **options):
         """Each name tells the round and the lab."""
@@ -41,14 +46,17 @@ class TwoRounds(TraceWorld):
 
     def build(self):
         self.bank()
-        for number, state in enumerate(["blinded", "unblinded"]):
+        for number, state in enumerate(TWO_STATES):
             self.begin(state)
             for seed, lab in enumerate(LABS, 2 * number):
                 self.run(lab, seed)
                 self.look_over(lab, seed)
         self.lock().unblind()
+        self.center = self.join("center", roles=sorted(CENTER))
         self.stranger = Person(f"stranger@{self.name}.example", can_create_studies=True)
-        made = self.stranger.client.post("/api/v1/studies/", {"name": "Own"}, "application/json")
+        made = self.stranger.client.post(
+            reverse("api:studies"), {"name": "Own"}, "application/json"
+        )
         assert made.status_code == 200
         return self
 
@@ -77,11 +85,6 @@ class Seldi(TwoRounds, SeldiWorld):
 class Gcms(TwoRounds, GcmsWorld):
     routes = frozenset(["trace-file", "injections"])
 
-    def named(self, lab, seed, **options):
-        # The code has to be the whole of a file's name.
-        files = self.files(lab, seed=seed, **options)
-        return {name.replace("lank", f"lank_{seed}zz"): data for name, data in files.items()}
-
 
 class Qpcr(TwoRounds, QpcrWorld):
     routes = frozenset(
@@ -93,7 +96,7 @@ class Qpcr(TwoRounds, QpcrWorld):
     )
 
     def __init__(self, name):
-        super().__init__(name, size=4)
+        super().__init__(name, size=4, references=qpcr.REFERENCES)
         series = series_csv(np.random.default_rng(1), ["miR-451a"], ["miR-23a-3p"])
         body = {"file": file("series.csv", series), "index": "mir_difference"}
         self.lab.post("dilution-series", self.assay, body=body)
@@ -104,7 +107,7 @@ class Qpcr(TwoRounds, QpcrWorld):
         rows = [{"code": code, "a414": round(0.731953 + seed / 100, 6)}]
         by.post("absorbances", self.round, body={"rows": rows})
         drain()
-        name = words("mapped", self.tag, lab)
+        name = words("file", self.tag, lab)
         export = [
             "Experiment: run  Selected Filter: FAM (465-510)",
             "Include\tColor\tPos\tName\tCp\tConcentration\tStandard\tStatus",
@@ -130,3 +133,4 @@ class General(TwoRounds):
 
 
 KINDS = {world.kind: world for world in (Seldi, Gcms, Qpcr, General)}
+OF_KINDS = {name for world in KINDS.values() for name in world.routes}

@@ -30,18 +30,26 @@ class Mark:
     seen_by: frozenset[str]
     listed: bool = True
 
+    @property
+    def state(self):
+        """Of the round that it belongs to, if any."""
+        return self.place.split()[-2] if self.place.endswith(" round") else ""
 
-def _of_the_clinic(world):
-    everywhere = frozenset({*CENTER, *SITES.values()})
-    for kind, value in [("outcome", CASE), ("outcome", CONTROL), ("visit", "zzbaseline")]:
-        yield value, Mark(kind, "", everywhere)
-    yield "zzValidation", Mark("cohort", "", everywhere)
+
+def _of_the_center(world):
     center = frozenset(CENTER)
     yield words("selection"), Mark("selection", "", center)
     yield str(Selection.objects.get(study=world.study).pk), Mark("selection ID", "", center)
     yield words("plan"), Mark("plan's notes", "", center)
     yield words("amended"), Mark("amendment's reason", "", center)
     yield words("withdrawal"), Mark("withdrawal's reason", "", frozenset({"monitor"}))
+
+
+def _of_participants(world):
+    everywhere = frozenset({*CENTER, *SITES.values()})
+    for kind, value in [("outcome", CASE), ("outcome", CONTROL), ("visit", "zzbaseline")]:
+        yield value, Mark(kind, "", everywhere)
+    yield "zzValidation", Mark("cohort", "", everywhere)
     for site, own in SITES.items():
         seen_by = frozenset({*CENTER, own})
         people = Participant.objects.filter(study=world.study, site__name=site)
@@ -121,7 +129,7 @@ def _of_the_bench(state, round, lab):
 
 
 def marks_of(world):
-    marks = dict(_of_the_clinic(world))
+    marks = dict([*_of_participants(world), *_of_the_center(world)])
     for state, round in world.rounds.items():
         for lab in LABS:
             marks.update(_of_the_bench(state, round, lab))
@@ -134,6 +142,62 @@ def marks_of(world):
             if volume and len(text := f"{volume:.6f}".rstrip("0")) > 6:
                 marks[text] = Mark("volume in the bank", "", frozenset({"repository"}))
     return marks
+
+
+def digits(value):
+    """As much of a number as is its own, or None if it is too short to be."""
+    whole, _, decimals = repr(value).partition(".")
+    if len(decimals) > 8:
+        return f"{whole}.{decimals[:8]}"
+    return repr(value) if 4 <= len(decimals) <= 6 else None
+
+
+def _of_a_kinds_bench(state, round, lab):
+    center = CENTER if state in WHEN["revealed"] else ()
+    seen_by, place = frozenset({LABS[lab], "qc_reviewer", *center}), f"{lab}, {state} round"
+    aliquots, uploads, runs, batches, shipments = (
+        model.objects.filter(round=round, lab__name=lab)
+        for model in (Aliquot, Upload, Run, Batch, Shipment)
+    )
+    for kind, rows, field, also in [
+        ("code", aliquots, "code", {"repository"}),
+        ("aliquot ID", aliquots, "pk", {"repository"}),
+        ("batch ID", batches, "pk", {"repository"}),
+        ("shipment ID", shipments, "pk", {"repository"}),
+        ("upload ID", uploads, "pk", set()),
+        ("run ID", runs, "pk", set()),
+        ("file hash", runs, "file", set()),
+    ]:
+        for value in rows.values_list(field, flat=True):
+            yield str(value), Mark(kind, place, seen_by | also)
+    yield words("file", state, lab), Mark("file name", place, seen_by)
+    for value, numbers in Result.objects.filter(aliquot__in=aliquots).values_list(
+        "value", "numbers"
+    ):
+        if text := digits(value):
+            yield text, Mark("result", place, seen_by)
+        for text in filter(None, map(digits, numbers)):
+            if not _AMOUNT.fullmatch(text):
+                yield text, Mark("result's detail", place, seen_by, listed=False)
+
+
+def marks_of_kind(world):
+    """A number that two places share by chance marks neither."""
+    found = [
+        mark
+        for state, round in world.rounds.items()
+        for lab in LABS
+        for mark in _of_a_kinds_bench(state, round, lab)
+    ]
+    marks = dict(found)
+    shared = {value for value, mark in found if marks[value].place != mark.place}
+    return dict(_of_participants(world)) | {v: m for v, m in marks.items() if v not in shared}
+
+
+def alike_in(marks, *more):
+    """Objects so many that the page of one, at each lab or site, stands for the others."""
+    many = {"aliquot ID", "participant ID", "visit ID", "specimen ID", "shipment ID", *more}
+    return {value: mark for value, mark in marks.items() if mark.kind in many}
 
 
 def found_in(texts, values):

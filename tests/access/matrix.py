@@ -16,6 +16,21 @@ MEMBERS = sorted([*ROLES, *PEERS])
 OUTSIDERS = {"stranger", "administrator", "removed"}
 EVERYONE = [*MEMBERS, *sorted(OUTSIDERS), "nobody"]
 
+# Only the center's rights turn on a round's state, and it is asked for every route in all four.
+# Beyond that, one sealed and one revealed round stand for the other two, which a colleague enters.
+ENTERS = {
+    "coordinator": ["locked", "open"],
+    "data_manager": ["blinded", "open"],
+    "statistician": ["locked", "unblinded"],
+    "monitor": ["blinded", "unblinded"],
+    "lab": ["blinded", "unblinded"],
+    "other_lab": ["locked", "open"],
+    "qc_reviewer": ["blinded", "open"],
+    "repository": ["blinded", "unblinded"],
+    "site": ["unblinded"],
+    "other_site": ["blinded"],
+}
+
 GROUPS = {
     **{name: {name} for name in [*ROLES, "administrator"]},
     "staff": STAFF,
@@ -42,6 +57,11 @@ def _entries():
 
 ENTRIES = list(_entries())
 MATRIX = dict(ENTRIES)
+
+
+def states_for(who):
+    """Those with no part in the study are asked where there is most to see."""
+    return STATES if who in CENTER else ENTERS.get(who, ["unblinded"])
 
 
 def admitted(route, method, state):

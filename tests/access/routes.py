@@ -131,8 +131,12 @@ class Route:
         return "study" in self.arguments
 
     @property
+    def plain_name(self):
+        return self.name.removeprefix("api:")
+
+    @property
     def kinds(self):
-        name = self.name.removeprefix("api:")
+        name = self.plain_name
         return {n: ARGUMENTS.get(f"{name}.{n}") or ARGUMENTS[n] for n in self.arguments}
 
     @property

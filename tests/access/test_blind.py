@@ -8,8 +8,9 @@ import pytest
 from biomarker_science.design.codes import new_code
 from tests.access.crawl import API, UUID
 from tests.access.marks import found_in, leaks
-from tests.access.matrix import MEMBERS, STATES
+from tests.access.matrix import ENTERS, MEMBERS, STATES
 from tests.access.routes import ARGUMENTS
+from tests.world import CASE
 
 pytestmark = pytest.mark.django_db
 
@@ -23,6 +24,7 @@ def test_nobody_is_shown_what_is_not_theirs(shown, marks, who):
 @pytest.mark.parametrize("who", MEMBERS)
 def test_the_crawl_finds_all_that_is_theirs(shown, marks, who):
     theirs = {value for value, mark in marks.items() if who in mark.seen_by and mark.listed}
+    theirs = {value for value in theirs if marks[value].state in ("", *ENTERS[who])}
     missed = theirs - found_in((answer.text for answer in shown(who).values()), theirs)
     assert theirs
     assert {marks[value] for value in missed} == set()
@@ -123,3 +125,15 @@ def test_an_amendment_cannot_confirm_a_guessed_code(study, marks):
     )
     assert "after unblinding" in real
     assert real == invented
+
+
+@pytest.mark.parametrize(
+    ("who", "route"), [("lab", "manifest"), ("qc_reviewer", "results"), ("repository", "labels")]
+)
+def test_no_list_is_filtered_or_ordered_by_the_other_sides_columns(study, answer, who, route):
+    url = getattr(study, who).url(f"api:{route}", study.rounds["blinded"]) + "?page_size=5000"
+    plain = answer(who, "get", url)
+    assert json.loads(plain.text)["results"]
+    for query in (f"outcome={CASE}", "site=zzNorth", "participant=zzP001", "ordering=-outcome"):
+        asked = answer(who, "get", f"{url}&{query}")
+        assert asked.status == 400 or asked == plain, query

@@ -11,33 +11,13 @@ from django.db import transaction
 from tests.access.crawl import ask, crawl
 from tests.access.matrix import CENTER
 from tests.access.operations import LABS, Operations
+from tests.access.views import differing, view
 from tests.world import CASE, CONTROL
 
 pytestmark = pytest.mark.django_db
-_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6}")
 # Not a workbook's own cell references.
 _WELL = re.compile(r'(?<! r=)[">,][A-H](0[1-9]|1[0-2])["<,]')
 _AGREED = re.compile(r"agreed on \d+ of the \d+ samples[^)]+\)")
-# Form tokens, paging cursors, and coarse times: in text, and as a workbook's day numbers.
-_PASSING = re.compile(
-    r'name="csrfmiddlewaretoken" value="\w+"|cursor=[\w%=-]+'
-    r"|\d{4}-\d\d-\d\d[T ][\d:]{5,8}(\.\d+)?|<v>\d{5}(\.\d+)?</v>"
-)
-
-
-def _steady(text):
-    """Exact times become their order of appearance, which still shows who was changed together."""
-    order = {}
-    text = _INSTANT.sub(lambda found: f"time {order.setdefault(found[0], len(order))}", text)
-    return _PASSING.sub("", text)
-
-
-def view(answers):
-    return {_steady(url): (a.status, _steady(a.text)) for url, a in answers.items()}
-
-
-def differing(one, other):
-    return sorted(url for url in {*one, *other} if one.get(url) != other.get(url))
 
 
 @pytest.fixture
@@ -112,7 +92,7 @@ def test_the_blind_clinic_cannot_tell_all_positive_from_all_negative(world):
 
 
 @pytest.mark.parametrize("who", ["lab", "qc_reviewer", "repository"])
-def test_bench_and_repository_see_no_change_when_the_clinic_edits(study, shown, alike, who):
+def test_bench_and_repository_see_no_change_when_the_clinic_edits(study, shown, explore, who):
     """Nor does the bench see a withdrawal, of which only the repository is told."""
     before, by = view(shown(who)), study.data_manager
     edits = {"zzP001": CONTROL, "zzP002": "pending", "zzP012": CASE}
@@ -122,7 +102,7 @@ def test_bench_and_repository_see_no_change_when_the_clinic_edits(study, shown, 
     if who != "repository":
         for participant in ("zzP003", "zzP008"):
             study.withdraw(participant)
-    after = view(crawl(study, partial(ask, getattr(study, who), "get"), alike))
+    after = view(explore(who, partial(ask, getattr(study, who), "get")))
     # A withdrawal does reach the totals of a round that is no longer blind.
     opened = tuple(
         f"{study.rounds[state]}/{page}/"
