@@ -17,6 +17,7 @@ from tests.access.marks import found_in
 from tests.access.matrix import CENTER
 from tests.access.operations import LABS
 from tests.access.views import differing, view
+from tests.apps.test_frozen import freeze
 from tests.core.drain import drain
 from tests.world import CASE, CONTROL
 
@@ -146,10 +147,7 @@ def test_blind_scoring_does_not_count_who_lacks_a_mirna():
     drain()
     analysis = by.get("analysis", trained["id"])["analysis"]
     assert analysis["report"], analysis["job"]
-    models = []
-    for most_blank in (0, 1):
-        models.append(by.post("freeze", trained["id"], body={"most_blank": most_blank}))
-        drain()
+    models = [freeze(world, trained["id"], label=label) for label in ("One", "Two")]
 
     for barcode in ("zzS001", "zzS002", "zzS003"):
         sample = world.truth[barcode]
@@ -158,8 +156,7 @@ def test_blind_scoring_does_not_count_who_lacks_a_mirna():
     for seed, lab in enumerate(LABS, 1):
         world.run(lab, seed)
     for model in models:
-        frozen = by.get("model", model["id"])["model"]["hash"]
-        by.post("model-agreement", world.round, body={"frozen": frozen})
+        by.post("model-agreement", world.round, body={"frozen": model["hash"]})
     drain()
     for reader, compared in [(by, 16), (world.qc_reviewer, 13)]:
         parts = reader.get("model-agreement", world.round)["models"]
