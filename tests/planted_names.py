@@ -84,7 +84,9 @@ def looked_at(person, url):
     person.client.raise_request_exception = False
     response = person.client.get(url)
     content, kind = response.getvalue(), response.get("Content-Type", "").partition(";")[0]
-    faults = faults_in(content, kind) + ["status 500"] * (response.status_code == 500)
+    is_as_uploaded = re.search(r"/runs/[^/]+/file/$", url)
+    faults = [] if is_as_uploaded else faults_in(content, kind)
+    faults += ["status 500"] * (response.status_code == 500)
     header = response.get("Content-Disposition", 'attachment; filename="a"')
     if not re.fullmatch(r"""attachment; filename(="([^"\\]|\\.)*"|\*=utf-8''[^\s;"]*)""", header):
         faults.append(f"a broken header: {header}")
