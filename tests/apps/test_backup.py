@@ -195,6 +195,7 @@ def test_verify_names_what_was_changed(released, db):
 
 def test_verify_fails_the_command(released, db, monkeypatch):
     monkeypatch.setattr(connection, "close", lambda: None)
+    monkeypatch.setattr("django.setup", lambda: None)  # It would reset later tests' logging.
     with triggers_off():
         Plan.objects.filter(round__name="Second").update(reason="Another")
     ran = CliRunner().invoke(main, ["verify"])
