@@ -26,10 +26,18 @@ def browser():
 
 @pytest.fixture
 def visitors(browser, request):
-    """The test fails on a JavaScript error or a 5xx in any of their browsers."""
+    """The test fails on a JavaScript error or a 5xx in any of their browsers.
+
+    With ACCESSIBILITY set, it also fails on a barrier on any kind of page that they visit.
+    """
+    from tests.browser.accessibility import sweep
     from tests.browser.steps import Visitors
 
     everyone = Visitors(browser, request.module.__name__.rpartition("test_")[2])
+    barriers = []
+    if os.environ.get("ACCESSIBILITY"):
+        everyone.on_every_page = sweep(barriers)
     yield everyone
     everyone.leave()
     assert not everyone.faults
+    assert not barriers, "\n".join(barriers)

@@ -13,6 +13,7 @@ from python_calamine import CalamineWorkbook
 
 from biomarker_science.formats.export import write_xlsx
 from biomarker_science.simulate.msa import genemapper_export, simulate_pairs
+from tests.browser.accessibility import barriers, tab_to
 from tests.browser.steps import PASSWORD, as_csv, csv_rows
 from tests.portal import running_portal
 
@@ -67,6 +68,7 @@ def set_up_the_study(coordinator):
 def edit_the_assay(coordinator):
     coordinator.click("Change panel or rules").fill({"Floor (RFU)": 150, "Lower limit, row 2": 1.5})
     coordinator.click("Save").sees("Nothing was saved", "Lower limit, row 2")
+    assert not barriers(coordinator.page)
     coordinator.fill({"Lower limit, row 2": 0.55}).click("Save").sees("version 2")
     assert coordinator.table("Panel")[2][:3] == ["FGA", "0.55", "1.43"]
     assert ["Floor (RFU)", "150"] in [row[:2] for row in coordinator.table("Rules")]
@@ -87,6 +89,7 @@ def import_the_rest(manager, site):
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(template))
     [header] = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert header == ["participant", "site", "cohort", "sex", "age", "enrolled_on"]
+    tab_to(manager.main.get_by_label("CSV or Excel file"))
     rows = [
         [person, ("South", "North")[n % 2], "Validation", "f", 50 + n, "2025-03-01"]
         for n, person in enumerate(people)
@@ -139,6 +142,7 @@ def upload_with_a_typing_slip(lab, samples):
     plate = export(samples, "plate 1").replace(f"{code}-U".encode(), f"{slip}-U".encode())
     lab.upload("notes.txt", b"Plate 1 went well.").sees("notes.txt: This is not a table of peaks")
     lab.upload("plate1.txt", plate).sees("3 samples have no match", f"Did you mean {code}")
+    assert not barriers(lab.page)
     for box in lab.main.get_by_label("Tube label of").all():
         box.fill(f"{code}-U")
     lab.click("Match these").sees("144 readings match 24 of your codes")
@@ -292,6 +296,7 @@ def test_a_study_goes_from_an_empty_portal_to_its_report(visitors):
         register_the_plan(team.statistician)
         lock_and_unblind(team)
         check_the_report(team.statistician, calls, OUTCOMES)
+        assert not barriers(team.statistician.page)
         amend_an_outcome(team)
         check_the_report(team.statistician, calls, OUTCOMES | {"P20": "cancer"})
 
