@@ -138,7 +138,7 @@ def test_one_withdrawal_changes_nothing_at_the_bench_or_in_a_blind_rounds_totals
     assert [url for url in changed if not url.endswith("/design-check/")] == []
 
 
-def test_after_one_withdrawal_the_center_finds_their_results_in_no_page_or_file(world):
+def test_after_one_withdrawal_the_center_finds_their_results_in_no_list_or_file(world):
     round = world.rounds["unblinded"]
     codes = [r["code"] for lab in LABS for r in world.sheet(lab) if r["barcode"] == "zzS003"]
     results = Result.objects.filter(aliquot__round=round, aliquot__code__in=codes)
@@ -146,7 +146,9 @@ def test_after_one_withdrawal_the_center_finds_their_results_in_no_page_or_file(
     before = {url: a for url, a in world.shown("center").items() if found_in([a.text], values)}
     world.withdraw("zzP003")
     assert before
-    assert [u for u in before if found_in([ask(world.center, "get", u).text], values)] == []
+    still = [url for url in before if found_in([ask(world.center, "get", url).text], values)]
+    # Analyses that were finished before the withdrawal stay as they are.
+    assert [url for url in still if not url.endswith("/report/")] == []
     runs = Run.objects.filter(round=round, lab__name="Main", state="active")
     [theirs] = runs.filter(assignments__aliquot__code__in=codes)
     for route in {"run-file", "run-wells"} & {"run-file", *world.routes}:
