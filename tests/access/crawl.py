@@ -38,7 +38,8 @@ def readable(content):
     """A zip or a workbook is all its parts, so that hidden sheets and lists of choices count."""
     if not content.startswith(b"PK"):
         # A standalone report carries all of plotly.js, which is long and says nothing of a study.
-        text = content.decode().replace(_PLOTLY, "")
+        # An instrument's file is binary.
+        text = content.decode(errors="replace").replace(_PLOTLY, "")
         return _EMBEDDED.sub(lambda found: readable(base64.b64decode(found[1])), text)
     with zipfile.ZipFile(io.BytesIO(content)) as parts:
         return "\n".join(f"{name}\n{readable(parts.read(name))}" for name in parts.namelist())

@@ -128,7 +128,8 @@ class General(TwoRounds):
         return rng.uniform(10, 50) + 30 * effect
 
     def files(self, lab="Main", seed=0):
-        rows = [f"{t['code']},{self.truth[t['barcode']] + seed / 7!r}" for t in self.sheet(lab)]
+        rng = np.random.default_rng(seed)
+        rows = [f"{t['code']},{rng.normal(self.truth[t['barcode']])!r}" for t in self.sheet(lab)]
         return {"results.csv": "\n".join(["code,reader", *rows])}
 
 

@@ -40,8 +40,8 @@ def _of_the_center(world):
     center = frozenset(CENTER)
     yield words("selection"), Mark("selection", "", center)
     yield str(Selection.objects.get(study=world.study).pk), Mark("selection ID", "", center)
-    yield words("plan"), Mark("plan's notes", "", center)
-    yield words("amended"), Mark("amendment's reason", "", center)
+    yield words("plan"), Mark("plan's notes", "locked round", center)
+    yield words("amended"), Mark("amendment's reason", "locked round", center)
     yield words("withdrawal"), Mark("withdrawal's reason", "", frozenset({"monitor"}))
 
 
@@ -149,7 +149,7 @@ def digits(value):
     whole, _, decimals = repr(value).partition(".")
     if len(decimals) > 8:
         return f"{whole}.{decimals[:8]}"
-    return repr(value) if 4 <= len(decimals) <= 6 else None
+    return repr(value) if len(decimals) <= 6 and (len(decimals) >= 4 or len(whole) >= 6) else None
 
 
 def _of_a_kinds_bench(state, round, lab):

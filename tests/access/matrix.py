@@ -26,7 +26,7 @@ ENTERS = {
     "lab": ["blinded", "unblinded"],
     "other_lab": ["locked", "open"],
     "qc_reviewer": ["blinded", "open"],
-    "repository": ["blinded", "unblinded"],
+    "repository": STATES,
     "site": ["unblinded"],
     "other_site": ["blinded"],
 }

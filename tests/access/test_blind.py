@@ -27,7 +27,7 @@ def test_the_crawl_finds_all_that_is_theirs(shown, marks, who):
     theirs = {value for value in theirs if marks[value].state in ("", *ENTERS[who])}
     missed = theirs - found_in((answer.text for answer in shown(who).values()), theirs)
     assert theirs
-    assert {marks[value] for value in missed} == set()
+    assert {value: marks[value].kind for value in missed} == {}
 
 
 def test_every_round_has_marked_results_and_files_at_both_labs(marks):

@@ -181,7 +181,8 @@ def test_a_thousand_kit_tubes_take_the_queries_of_ten_and_one_form(randomized):
             lists = {"received": "\n".join(labels[5:]), "damaged": "\n".join(labels[:5])}
             assert world.lab.submit("receive", shipment, **lists).status_code == 302
             assert f"Recorded {size:,} tubes." in world.lab.page("shipment", shipment).text
-        counts.append(len(queries))
+        # A long insert also has Postgres sample its table.
+        counts.append(sum(not query["sql"].startswith("ANALYZE") for query in queries))
         assert len(re.findall(r"<(?:input|select|textarea)[^>]* name=", page)) < 10
     assert counts[0] == counts[1]
     assert Tube.objects.filter(state="received").count() == 1000

@@ -130,7 +130,8 @@ def test_traces_follow_the_results_into_the_lock_and_the_export(bench, monkeypat
     assert hashes.parts(round, revision.clinical, [])["results"] != revision.hashes["results"]
 
 
-def test_a_recall_reads_the_files_again_for_another_standard(bench):
+def test_a_recall_reads_the_files_again_for_another_standard(db):
+    bench = GcmsWorld().enrol().open_round(open=True).randomize(layout="sequence")
     bench.confirm(bench.send(dict([next(iter(samples(bench).values()))])))
     assert len(kept(bench)) == 1
     bench.coordinator.patch("assay", bench.assay, body={"mz": 777})

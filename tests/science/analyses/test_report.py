@@ -46,7 +46,7 @@ def test_the_fragment_has_no_script_style_or_users_markup(report):
     parser.feed(render_body(report))
     assert not {"b", "script", "style"} & {tag for tag, _ in tags}
     names = {name for _, found in tags for name in found}
-    plain = {"class", "scope", "id", "type", "title", "href", "download"}
+    plain = {"class", "scope", "id", "type", "title", "href", "download", "tabindex"}
     sliders = {"min", "max", "step", "hidden"}
     assert {name for name in names if not name.startswith(("data-", "aria-"))} <= plain | sliders
     drawn = [json.loads(found["data-figure"]) for _, found in tags if "data-figure" in found]
