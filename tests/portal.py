@@ -18,6 +18,10 @@ from pathlib import Path
 COMMAND = [sys.executable, "-P", "-m", "biomarker_portal.cli"]
 # tests/conftest.py sets these for the test process itself.
 NOT_INHERITED = {"DATABASE_URL", "REDIS_URL", "SECRET_KEY", "DJANGO_SETTINGS_MODULE"}
+# Without saved bytecode, each of a portal's processes would compile the project anew.
+NOT_INHERITED.add("PYTHONDONTWRITEBYTECODE")
+# Every further process loads the libraries again, and a browser test does one thing at a time.
+ONE_OF_EACH = {"WEB_PROCESSES": "1", "UPLOAD_WORKERS": "1", "ANALYSIS_WORKERS": "1"}
 
 
 def environment(**variables):

@@ -4,6 +4,18 @@ import shutil
 import pytest
 
 PROGRAMS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+UNUSED_FEATURES = [
+    # Each person's window would load pages of Chromium's own, such as its address bar's.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),
+    *("WebUIReloadButton", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    # A new frame for every page.
+    "RenderDocument",
+    # This list replaces Playwright's, so it repeats what matters of that one.
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "HttpsUpgrades"),
+    *("PaintHolding", "LensOverlay", "MediaRouter", "OptimizationHints", "AimEnabled"),
+    *("NetworkTimeServiceQuerying", "PreconnectToSearch", "HttpsFirstBalancedModeAutoEnable"),
+]
+FLAGS = ["--disable-gpu", f"--disable-features={','.join(UNUSED_FEATURES)}"]
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +31,7 @@ def browser():
     if not path:
         pytest.skip("No Chromium on PATH, and CHROMIUM is not set")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path)
+        chromium = playwright.chromium.launch(executable_path=path, args=FLAGS)
         yield chromium
         chromium.close()
 

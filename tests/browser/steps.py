@@ -40,7 +40,9 @@ class Visitors:
         expect.set_options(timeout=PATIENCE)
 
     def arrive(self, role, address):
-        context = self.browser.new_context(viewport={"width": 1280, "height": 800})
+        context = self.browser.new_context(
+            viewport={"width": 1280, "height": 800}, reduced_motion="reduce"
+        )
         context.set_default_timeout(PATIENCE)
         self.contexts.append(context)
         page = context.new_page()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.portal import running_portal
+from tests.portal import ONE_OF_EACH, running_portal
 
 pytestmark = pytest.mark.browser
 
@@ -18,7 +18,7 @@ open({to!r}, "wb").write(zipped(files))
 
 
 def test_a_lab_drops_a_zip_with_one_bad_file_and_sees_a_spectrum(visitors, tmp_path):
-    with running_portal() as portal:
+    with running_portal(**ONE_OF_EACH) as portal:
         project, chips = str(Path(__file__).parents[2]), tmp_path / "chips.zip"
         done = portal.manage(
             "shell", "--no-imports", "--command", SET_UP.format(project=project, to=str(chips))

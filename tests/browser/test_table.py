@@ -2,7 +2,7 @@ import pytest
 
 from tests.browser import safeguards
 from tests.browser.steps import as_csv
-from tests.portal import running_portal
+from tests.portal import ONE_OF_EACH, running_portal
 
 pytestmark = pytest.mark.browser
 
@@ -18,7 +18,7 @@ ROWS = [
 
 
 def test_a_dropped_table_ends_in_a_plot(visitors):
-    with running_portal() as portal:
+    with running_portal(**ONE_OF_EACH) as portal:
         person = visitors.arrive("statistician", portal.first_administrator_link)
         person.fill({"E-mail": "me@study.example", "Your name": "Me"})
         person.choose_password("Create the account").click("Analyse a table")

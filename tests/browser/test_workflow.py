@@ -15,7 +15,7 @@ from biomarker_science.formats.export import write_xlsx
 from biomarker_science.simulate.msa import genemapper_export, simulate_pairs
 from tests.browser.accessibility import barriers, tab_to
 from tests.browser.steps import PASSWORD, as_csv, csv_rows
-from tests.portal import running_portal
+from tests.portal import ONE_OF_EACH, running_portal
 
 pytestmark = pytest.mark.browser
 
@@ -263,7 +263,7 @@ def audit_trail_on(monitor, text):
 
 
 def test_a_study_goes_from_an_empty_portal_to_its_report(visitors):
-    with running_portal("serve") as portal:
+    with running_portal("serve", **ONE_OF_EACH) as portal:
         coordinator = visitors.arrive("coordinator", portal.first_administrator_link)
         set_up_the_study(coordinator)
         edit_the_assay(coordinator)
