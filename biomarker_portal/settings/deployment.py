@@ -64,7 +64,9 @@ DATABASES = {
         "OPTIONS": {
             "connect_timeout": 10,
             # Postgres otherwise plans for a spinning disk, and reads whole tables for one page.
-            "options": "-c random_page_cost=1.1",
+            # Where its setting is unset, pgtrigger rolls back a subtransaction for each row, and
+            # each rollback walks every deferred check, which makes a long import quadratic.
+            "options": "-c random_page_cost=1.1 -c pgtrigger.ignore={}",
             **_database.get("OPTIONS", {}),
         },
     }
