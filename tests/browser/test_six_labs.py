@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import csv_rows
-from tests.portal import running_portal
+from tests.portal import ONE_OF_EACH, running_portal
 
 pytestmark = pytest.mark.browser
 
@@ -203,7 +203,7 @@ def funnels(coordinator):
 
 
 def test_a_bank_goes_to_six_labs_on_balanced_chips(visitors):
-    with running_portal("serve", SECOND_FACTOR="optional") as portal:
+    with running_portal("serve", SECOND_FACTOR="optional", **ONE_OF_EACH) as portal:
         coordinator = visitors.arrive("coordinator", portal.first_administrator_link)
         set_up_the_study(coordinator)
         import_the_bank(coordinator)
