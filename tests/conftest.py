@@ -1,6 +1,5 @@
 """Every run has a Postgres and a Redis of its own, started when a test first needs them."""
 
-import gc
 import os
 from pathlib import Path
 
@@ -17,9 +16,6 @@ DEVELOPER_SETTINGS = [
     *("UPLOAD_WORKERS", "ANALYSIS_WORKERS", "MAX_FILE_BYTES", "MAX_UPLOAD_BYTES"),
     *("MAX_UPLOAD_FILES", "MAX_TABLE_ROWS", "MAX_ANALYSIS_HOURS", "SECOND_FACTOR", "IDLE_MINUTES"),
 ]
-
-# At Python's usual threshold, collecting garbage takes a sixth of the tests' time.
-gc.set_threshold(100_000)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
