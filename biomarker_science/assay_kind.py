@@ -127,6 +127,8 @@ class AssayKind:
     on_every_card(settings): analytes that each card of a set may carry, which makes no rerun.
     check_controls(arrays, controls, settings, lab_settings): for each control, a finding for each
         of its analytes. biomarker_science.acceptance makes a run's verdict of them.
+    with_negatives(arrays, readings): where a sample's arrays carry its negative controls, the
+        arrays once a sample sheet has made these readings such controls too.
     needs_controls(settings): whether a run that lacks a control needs a person's reason.
     overrides: the statuses that a person may give an analyte in review.
     regrade(results, overrides, settings): `call`'s results with overrides (sample, analyte,
@@ -177,6 +179,7 @@ class AssayKind:
     check_controls: (
         Callable[[pd.DataFrame, Sequence[Control], Any, Any], list[list[Finding]]] | None
     ) = None
+    with_negatives: Callable[[pd.DataFrame, Sequence[int]], pd.DataFrame] | None = None
     needs_controls: Callable[[Any], bool] = lambda settings: False
     overrides: Sequence[str] = ()
     regrade: Callable[[pd.DataFrame, pd.DataFrame, Any], pd.DataFrame] = lambda same, *_: same

@@ -90,6 +90,12 @@ def attach(run: Run, read: RunFile, method: AssayKind) -> None:
     run.layout, run.summary = read.layout, read.summary
 
 
+def add_negatives(run: Run, positions: Sequence[int], method: AssayKind) -> None:
+    """Have the samples held against these readings too. The caller saves the run."""
+    assert method.with_negatives
+    run.arrays = _keep(method.with_negatives(_open(run.arrays), positions))
+
+
 def _arrays_at(run: Run, positions: list[int]) -> pd.DataFrame:
     assert run.arrays
     return files.read_table(

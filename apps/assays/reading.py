@@ -7,11 +7,11 @@ from typing import Any
 
 from celery.exceptions import SoftTimeLimitExceeded
 
-from apps.assays import measurements
+from apps.assays import measurements, review
 from apps.assays.models import Run
 from apps.core import files
 from apps.randomization.models import Round
-from biomarker_science.assay_kind import Method
+from biomarker_science.assay_kind import NEGATIVE_CONTROL, Method
 from biomarker_science.refusal import Refusal
 
 logger = logging.getLogger(__name__)
@@ -48,7 +48,20 @@ def read(run: Run, method: Method) -> None:
             source=run.name,
         ) from None
     measurements.attach(run, found, method)
+    if run.state in Run.CONFIRMED:
+        apply_sheet([run], method)
     run.read_with = _shaping(method)
+
+
+def apply_sheet(runs: Sequence[Run], method: Method) -> list[Run]:
+    """Take in the negative controls that only a sample sheet names. Gives the runs to save."""
+    changed = []
+    for run, readings, roles in review.roles(runs if method.with_negatives else []):
+        pairs = zip(readings, roles, strict=True)
+        if named := [s.position for s, role in pairs if role == NEGATIVE_CONTROL != s.role]:
+            measurements.add_negatives(run, named, method)
+            changed.append(run)
+    return changed
 
 
 def _stale(round: Round, method: Method) -> list[Run]:

@@ -123,15 +123,15 @@ def _match(matcher: Matcher, seen: Seen) -> Match:
     return matcher.match(seen.name, seen.source, seen.role, seen.file * seen.is_whole_file)
 
 
-def roles(runs: Sequence[Run]) -> Iterator[tuple[Run, list[str]]]:
-    """Each reading's role, with its upload's sample sheet applied. The runs are of one round."""
+def roles(runs: Sequence[Run]) -> Iterator[tuple[Run, list[Seen], list[str]]]:
+    """Readings and their roles, with the upload's sample sheet applied. Runs are of one round."""
     if not runs:
         return
     round, matchers = runs[0].round, {}
     for upload in round.uploads.filter(pk__in={run.upload_id for run in runs}):
         matchers[upload.pk] = _matcher(upload, shipped_codes(round, upload.lab))
     for run, readings in measurements.seen_in(runs, round.method):
-        yield run, [_match(matchers[run.upload_id], seen).role for seen in readings]
+        yield run, readings, [_match(matchers[run.upload_id], seen).role for seen in readings]
 
 
 def _match_run(run: Run, readings: list[Seen], round: Round, judge: Judge, review: Review) -> None:

@@ -1,5 +1,6 @@
 """One lab's injections in order: the internal standard's drift, and carry-over into blanks."""
 
+from collections.abc import Collection
 from itertools import compress
 from typing import Any
 
@@ -18,6 +19,18 @@ NO_STANDARD, SHORT = "No internal standard", "Shorter than the lab's other runs"
 AREA_DRIFT, TIME_DRIFT = "Area beyond its limit", "Retention time beyond its limit"
 CARRY_OVER = "Carry-over above its limit"
 SHORT_BY = 0.01
+# Of two areas far apart, nothing tells which is the usual one.
+LEAST_TO_COMPARE = 3
+# With no number of the run's own, as totals count runs by reason.
+FAR_OFF = "The internal standard's area is far from that of the lab's other runs"
+
+
+def usual_areas(areas: Collection[float], fold: float) -> tuple[float, float]:
+    """The least and greatest area of the standard that a lab with these runs may divide by."""
+    if len(areas) < LEAST_TO_COMPARE:
+        return 0, np.inf
+    middle = float(np.median(list(areas)))
+    return middle / fold, middle * fold
 
 
 def track(runs: pd.DataFrame, limits: GcmsSettings) -> pd.DataFrame:

@@ -20,7 +20,11 @@ GCMS = AssayKind(
     reread_for=list(InternalStandard.model_fields),
     fixed_while_blind=list(InternalStandard.model_fields),
     unready=lambda settings: "" if settings.window else NO_WINDOW,
-    judging_only=["least_minutes", "max_carry_over", "max_area_drift", "max_time_drift"],
+    judging_only=[
+        n
+        for n in GcmsSettings.model_fields
+        if n not in {*InternalStandard.model_fields, "specimen"}
+    ],
     call=call,
     details=DETAILS,
     overrides=["failed"],

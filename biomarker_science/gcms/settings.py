@@ -83,6 +83,14 @@ class GcmsSettings(InternalStandard):
         title="Shortest run (minutes)",
         description="A run that ends sooner fails, so that the lab repeats it.",
     )
+    # Not lower: a blind center could then fail ordinary runs one at a time, by recalls.
+    most_area_fold: float = Field(
+        default=4,
+        ge=2,
+        title="Failure limit for the standard's area (fold)",
+        description="A run fails if its standard's area is this many times below or above the "
+        "lab's median, since every feature is divided by that area.",
+    )
     max_carry_over: float = Field(
         default=5,
         gt=0,

@@ -34,6 +34,7 @@ NEAR_NTC = "Too close to its no-template control"
 SPIKE_IN, TOO_FEW = "A spike-in is outside its limits", "Too few targets are detected"
 SOME_WELLS, FEW_WELLS = "Some wells are non-detects", "Fewer than half of its wells are detected"
 SPREAD, NTC = "Replicates spread more than the assay allows", "Its no-template control amplified"
+DOUBTED = "A well's Cq is in doubt"
 NO_SPIKE_IN, SOME_FAILED = "A spike-in is not detected", "Some targets failed"
 
 
@@ -52,8 +53,11 @@ def _first(otherwise: str, *rules: tuple[Any, str, str]) -> tuple[np.ndarray, np
 
 def _means(arrays: pd.DataFrame, limit: float) -> pd.DataFrame:
     """By reading and target's key. `value` is NaN unless the target is detected."""
+    counted = (arrays["cq"] < limit) & ~arrays["omitted"]
     wells = arrays.assign(
-        seen=arrays["cq"].where((arrays["cq"] < limit) & ~arrays["omitted"]),
+        seen=arrays["cq"].where(counted),
+        # Runs that an earlier release stored lack this column.
+        doubted=counted & arrays.reindex(columns=["doubted"])["doubted"].eq(True),
         ntc_cq=arrays["ntc_cq"].where(arrays["ntc_cq"] < limit),
     ).groupby(["reading", "key"], sort=False)
     seen = wells["seen"]
@@ -65,6 +69,7 @@ def _means(arrays: pd.DataFrame, limit: float) -> pd.DataFrame:
             "omitted_wells": wells["omitted"].sum(),
             "spread": (seen.max() - seen.min()).round(10).where(seen.count() > 1),
             "ntc_cq": wells["ntc_cq"].min(),
+            "doubted": wells["doubted"].any(),
         }
     ).astype(float)
     found["used"] = found["wells"] - found["omitted_wells"]
@@ -109,6 +114,7 @@ def combine(arrays: pd.DataFrame, settings: QpcrSettings) -> pd.DataFrame:
     flags = {
         SPREAD: stands & (rows["spread"] > settings.max_spread).to_numpy(),
         NTC: stands & lead.notna().to_numpy(),
+        DOUBTED: stands & (rows["doubted"] > 0).to_numpy(),
     }
     rows = rows.assign(
         value=np.select(
@@ -118,7 +124,7 @@ def combine(arrays: pd.DataFrame, settings: QpcrSettings) -> pd.DataFrame:
         reason=reason,
         flags=_joined(flags),
     )
-    found = pd.concat([rows, spikes], ignore_index=True).drop(columns="used")
+    found = pd.concat([rows, spikes], ignore_index=True).drop(columns=["used", "doubted"])
     return found.assign(qualifier=np.where(found["status"] == NOT_DETECTED, ">", ""))
 
 

@@ -1,36 +1,39 @@
-"""Controls that only a sample sheet names. Those that the export names are judged in `calls`."""
+"""No-template controls. `calls` holds each sample against them, target by target."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
 from biomarker_science.assay_kind import NEGATIVE_CONTROL, Control, Finding
-from biomarker_science.matching import SAMPLE
 from biomarker_science.qpcr.names import key
 from biomarker_science.qpcr.settings import QpcrSettings
 
-REMEDY = ". Named NTC in the export, it would cost only this target"
+COST = ". On its plate this target is flagged, or fails where a sample comes too close"
+
+
+def with_controls(wells: pd.DataFrame, named: Collection[int] = ()) -> pd.DataFrame:
+    """Each well gets its plate's earliest control, so that a sample is called from its own alone.
+
+    `named` are readings that are no-template controls though the export does not say so.
+    """
+    roles = wells["role"].mask(wells["reading"].isin(named), NEGATIVE_CONTROL)
+    in_ntc = wells["cq"].where((roles == NEGATIVE_CONTROL) & ~wells["omitted"])
+    earliest = in_ntc.groupby([wells["plate"], wells["key"]]).transform("min")
+    return wells.assign(role=roles, ntc_cq=earliest)
 
 
 def check_controls(
     arrays: pd.DataFrame, controls: Sequence[Control], settings: QpcrSettings, lab: object = None
 ) -> list[list[Finding]]:
-    """Samples were read without knowing of these, so one that comes close rejects its whole run."""
+    """What the controls that only a sample sheet names have shown. None rejects its run."""
     seen = arrays[(arrays["cq"] < settings.detection_limit) & ~arrays["omitted"]]
     earliest = seen.groupby(["reading", "key"])["cq"].min().to_dict()
-    samples = seen[(seen["role"] == SAMPLE) & ~seen["reading"].isin([c.reading for c in controls])]
-    means = samples.groupby(["plate", "key", "reading"])["cq"].mean()
-    latest = means.groupby(["plate", "key"]).max().to_dict()
-    plate_of = arrays.groupby("reading")["plate"].first().to_dict()
-    expected = f"Not detected, or {settings.ntc_margin:g} cycles after every sample"
 
     def finding(control: Control, target: str) -> Finding:
         cq = earliest.get((control.reading, key(target)))
-        found = "Not detected" if cq is None else f"Cq {cq:.1f}"
-        if control.role != NEGATIVE_CONTROL:
-            return Finding(target, "Any result", found, True, {})
-        last = latest.get((plate_of[control.reading], key(target)))
-        close = cq is not None and last is not None and round(cq - last, 10) < settings.ntc_margin
-        return Finding(target, expected, found + REMEDY * close, not close, {})
+        is_negative = control.role == NEGATIVE_CONTROL
+        found = "Not detected" if cq is None else f"Cq {cq:.1f}{COST * is_negative}"
+        expected = "Judged target by target" if is_negative else "Any result"
+        return Finding(target, expected, found, True, {})
 
     return [[finding(control, target) for target in control.analytes] for control in controls]

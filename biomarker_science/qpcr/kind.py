@@ -4,7 +4,7 @@ import pandas as pd
 
 from biomarker_science.assay_kind import AssayKind, Measure, Words
 from biomarker_science.qpcr.calls import DETAILS, FAILED, SOME_FAILED, STATUSES, call, regrade
-from biomarker_science.qpcr.controls import check_controls
+from biomarker_science.qpcr.controls import check_controls, with_controls
 from biomarker_science.qpcr.features import STEP
 from biomarker_science.qpcr.figure import wells_figure
 from biomarker_science.qpcr.indexes import from_absorbances
@@ -34,6 +34,7 @@ QPCR = AssayKind(
     call=call,
     details=DETAILS,
     check_controls=check_controls,
+    with_negatives=with_controls,
     overrides=[FAILED],
     regrade=regrade,
     extras=EXTRAS,

@@ -10,10 +10,12 @@ import pyarrow as pa
 from biomarker_science.assay_kind import NEGATIVE_CONTROL, POSITIVE_CONTROL, STANDARD, RunFile
 from biomarker_science.design.codes import valid_codes
 from biomarker_science.formats import qpcr
+from biomarker_science.formats.qpcr.wells import DOUBTED, NO_AMPLIFICATION
 from biomarker_science.formats.roles import roles
 from biomarker_science.formats.table import naming
 from biomarker_science.general.reader import sample_of
 from biomarker_science.matching import SAMPLE
+from biomarker_science.qpcr.controls import with_controls
 from biomarker_science.qpcr.names import by_key, key
 from biomarker_science.qpcr.settings import QpcrSettings
 from biomarker_science.refusal import Refusal
@@ -78,14 +80,15 @@ def _as_run(found: qpcr.Wells, settings: QpcrSettings | None) -> RunFile:
     wells["key"] = wells["target"].map({t: key(t) for t in wells["target"].unique()})
     sample = wells["name"].map({n: sample_of(n) for n in wells["name"].unique()})
     wells["reading"] = wells.groupby([sample, "role", "plate"], sort=False).ngroup()
-    # Carried by each well, so that a sample is called from its own wells alone.
-    in_ntc = wells["cq"].where((wells["role"] == NEGATIVE_CONTROL) & ~wells["omitted"])
-    wells["ntc_cq"] = in_ntc.groupby([wells["plate"], wells["key"]]).transform("min")
+    # Noise can cross the threshold in a well whose curve the software found flat.
+    wells["cq"] = wells["cq"].mask(wells["verdict"] == NO_AMPLIFICATION)
+    wells["doubted"] = (wells["verdict"] == DOUBTED) | (wells["cq"] < EARLIEST_CQ)
+    wells = with_controls(wells)
     first = wells.drop_duplicates("reading", ignore_index=True)
     readings = first[["name", "plate", "role", "line"]].assign(source="", group="")
     columns = ["reading", "plate", "well", "target", "key", "role", "cq", "omitted", "ntc_cq"]
     summary = found.summary | (_checks(wells, untargeted, settings) if settings else {})
-    return RunFile(found.layout, readings, wells[columns], summary)
+    return RunFile(found.layout, readings, wells[[*columns, "doubted"]], summary)
 
 
 def _checks(wells: pd.DataFrame, untargeted: int, settings: QpcrSettings) -> dict[str, Any]:
@@ -138,8 +141,8 @@ def remarks(summary: dict[str, Any]) -> list[str]:
     listed = {
         "ntc_amplified": "A no-template control amplified, so on its plate this target is flagged, "
         "or fails where a sample comes too close",
-        "too_early": f"A Cq under {EARLIEST_CQ} is usually a fault of the baseline, and is used as "
-        "it is. Omit these wells and export again, or set their targets aside in review",
+        "too_early": f"A Cq under {EARLIEST_CQ} is usually a fault of the baseline, and flags its "
+        "target. Omit these wells and export again, or set their targets aside in review",
         "not_in_panel": "Targets that are not in the assay's panel, and get no result",
         "spelled_twice": "Names that are taken as one target, whose wells are combined",
         "spike_ins_absent": "Spike-ins that were not run, and so are not checked",

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from apps.assays.models import StoredTrace
 from biomarker_science.simulate import gcms
 from tests.core.drain import drain
 from tests.trace_world import GcmsWorld
@@ -67,3 +68,25 @@ def test_no_round_opens_until_the_standard_has_its_window():
     world.coordinator.post("assays", body={"name": "Headspace", "kind": "gcms"})
     body = {"name": "First", "assay": "Headspace", "cohort": "zzValidation"}
     assert "between which seconds" in world.coordinator.refusal("rounds", body=body)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_standard_far_from_the_labs_usual_area_fails_whichever_comes_first(order):
+    world = GcmsWorld().enrol(5, 5).open_round().randomize()
+    codes, rng = [tube["code"] for tube in world.sheet()], np.random.default_rng(0)
+
+    def send(code, standard, **choices):
+        run = gcms.run(gcms.levels("", rng), rng, standard=standard)
+        world.confirm(world.send({f"{code}.cdf": run}), **choices)
+
+    def statuses():
+        rows = {row["code"]: row["status"] for row in world.lab.rows("results", world.round)}
+        return [rows[code] for code in codes[:5]]
+
+    for code, standard in list(zip(codes, [0.05, 0.5, 1, 1.5, 8], strict=False))[::order]:
+        send(code, standard)
+    assert statuses() == ["failed", *["measured"] * 3, "failed"]
+    assert StoredTrace.objects.count() == 3
+    send(codes[0], 1, other_reruns="last")
+    send(codes[4], 9, other_reruns="last")
+    assert statuses() == [*["measured"] * 4, "qns"]

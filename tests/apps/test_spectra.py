@@ -203,6 +203,9 @@ def test_the_bench_sees_reruns_and_the_center_references_then_replicates():
     heights = [spot["peaks"]["m/z 7773"]["Normalized height"] for spot in own["spots"]]
     cv = 100 * np.std(heights, ddof=1) / np.mean(heights)
     assert own["peaks"][1]["intensity_cv"] == pytest.approx(cv)
+    exported = next(data for name, data in files.items() if "pooled_ref" in name)
+    world.confirm(world.send({"pooled_ref_again.csv": exported + b"\n"}))
+    assert lab.get("reference-spots", round)["labs"] == [own]
 
     lenient = {"mz": 7773, "least_signal_to_noise": 5, "least_resolution": 100}
     recall(world, reference_peaks=[lenient])

@@ -31,7 +31,7 @@ def _runs(round: Round) -> list[dict[str, Any]]:
         for run, aliquot, batch, position in assigned
     }
     others = review.roles([run for run in runs if run.pk not in placed])
-    blanks = {run.pk for run, roles in others if roles == [BLANK]}
+    blanks = {run.pk for run, _, roles in others if roles == [BLANK]}
     return [
         {
             **{name: run.summary.get(name) for name in (*NUMBERS, "injected_at")},

@@ -9,13 +9,20 @@ import pandas as pd
 from django.db.models import Exists
 
 from apps.assays import measurements, reading, selectors, traces
-from apps.assays.models import LabSetup, PendingCalls, Recall, Result, Run
+from apps.assays.models import Assignment, LabSetup, PendingCalls, Recall, Result, Run
 from apps.assays.overrides import applying
 from apps.assays.recall import changes, versions
-from apps.assays.services import finishing
-from apps.assays.spectra import screening
+from apps.assays.services import finishing, peers
 from apps.core import audit, jobs
-from apps.core.bulk import among, as_arrays, copy_rows, text
+from apps.core.bulk import (
+    LONG,
+    among,
+    as_arrays,
+    copy_rows,
+    expected_rows,
+    refresh_statistics,
+    text,
+)
 from apps.core.models import Job
 from apps.randomization.models import Round
 from apps.studies.models import AssayVersion, Lab
@@ -54,6 +61,15 @@ def call_again(round: Round, lab: Lab, aliquots: set[str], *, reviewed: bool = T
     """Replace these codes' results. `reviewed` is False where no call has a decision to honour."""
     for portion in measurements.in_portions(aliquots) if round.method.features else [aliquots]:
         _call(round, lab, portion, reviewed)
+    _keep_sampled(round)
+
+
+def _keep_sampled(round: Round) -> None:
+    """Postgres samples a table anew only once a tenth of it has changed, which a new assay version
+    in a large portal may never bring about."""
+    expected = expected_rows(Result.objects.filter(assay_version=round.assay_version_id))
+    if expected < LONG / 10 and Result.objects.filter(aliquot__round=round)[LONG:].exists():
+        refresh_statistics(Result, Run, Assignment, traces.StoredTrace)
 
 
 def _call(round: Round, lab: Lab, aliquots: set[str], reviewed: bool) -> None:
@@ -71,7 +87,7 @@ def _call(round: Round, lab: Lab, aliquots: set[str], reviewed: bool) -> None:
     if "trace" in called:
         pairs = zip(called["sample"], called.pop("trace"), strict=True)
         made = {sample: trace for sample, trace in pairs if isinstance(trace, Trace)}
-    called = screening.apply(round, lab, called)
+    called = peers.apply(round, lab, called)
     if reviewed:
         called = applying.apply(round, called, aliquots)
     if len(called := finishing.finish(round, lab, called, aliquots)):
@@ -129,6 +145,6 @@ def make(round: Round, ahead: Sequence[Run] = ()) -> None:
     if recalled:
         change_version(round, ahead)
     for lab in stale:
-        if flagged_anew := screening.refresh(round, lab):
+        if flagged_anew := peers.refresh(round, lab):
             call_again(round, lab, flagged_anew)
     round.pending_calls.all().delete()

@@ -10,7 +10,7 @@ import pandas as pd
 from apps.assays import measurements, selectors
 from apps.assays.measurements import Use
 from apps.assays.models import Entry, Result, Run
-from apps.assays.spectra import screening
+from apps.assays.services import peers
 from apps.core.bulk import among, frame, text
 from apps.randomization.models import Round
 from apps.studies.models import Lab
@@ -121,7 +121,7 @@ def _failed_twice(round: Round, lab: Lab, failed: set[str]) -> set[str]:
         return set()
     stated = selectors.lab_settings(round, lab)
     tables = measurements.tables_of(replayed, replayed.values())
-    again = screening.apply(round, lab, method.call(*tables, round.assay_version.rules, stated))
+    again = peers.apply(round, lab, method.call(*tables, round.assay_version.rules, stated))
     failures = again[(again["analyte"] == method.score) & (again["status"] == Result.FAILED)]
     times = pd.Series([name.partition(" ")[0] for name in failures["sample"]]).value_counts()
     return set(times.index[times > 1])

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from apps.assays import controls
 from apps.assays.models import Assignment, Run, Upload
+from apps.assays.reading import apply_sheet
 from apps.assays.review import Review, review
 from apps.assays.schemas import IGNORE, Confirmation, NewUpload, Sheet
 from apps.assays.services import calls, intake, plate_maps, sheets
@@ -241,6 +242,9 @@ def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
             message = f"{unproven[0]}: {doubts} To accept the run all the same, give a reason."
             raise Refusal(message, field="controls_reason")
         _assign(found, declined)
+        if upload.sheet:
+            changed = apply_sheet(list(found.verdicts), upload.round.method)
+            Run.objects.bulk_update(changed, ["arrays"], 200)
         controls.settle(found.plates, found.verdicts, data.controls_reason)
         # A file that is left out whole can be sent again under its right name.
         ignored = [(seen, role) for seen, role in found.set_aside if role == IGNORE]

@@ -10,9 +10,11 @@ from apps.assays import measurements, review
 from apps.assays.models import ControlValue, Run
 from apps.assays.spectra.models import ReferenceSpot
 from apps.assays.spectra.schemas import LabReferences, PeakSummary, Spot
+from apps.core.bulk import text
 from apps.randomization.models import Round
 from apps.randomization.selectors import sees_bench
 from apps.studies.models import Lab, Member
+from biomarker_science.design.layouts import REFERENCE
 from biomarker_science.refusal import Refusal
 from biomarker_science.seldi import reference
 from biomarker_science.seldi.settings import ReferencePeak, SeldiSettings
@@ -26,10 +28,25 @@ def record(round: Round, lab: Lab) -> None:
     ControlValue.objects.filter(run__in=stale.values("run")).delete()
     stale.delete()
     # A file of one spectrum that went to a code need not be opened.
-    possible = runs.filter(Q(assignments=None) | Q(summary__spectra__gt=1), reference_spots=None)
-    for run, roles in review.roles(list(possible.distinct())):
-        if places := [at for at, role in enumerate(roles) if role == "reference"]:
-            _measure(round, run, places)
+    possible = runs.filter(Q(assignments=None) | Q(summary__spectra__gt=1)).distinct()
+    known = set(ReferenceSpot.objects.filter(run__in=runs).values_list(text("run"), "position"))
+    spots = [
+        (run, seen)
+        for run, readings, roles in review.roles(
+            list(possible.order_by("upload__confirmed_at", "number"))
+        )
+        for seen, role in zip(readings, roles, strict=True)
+        if role == REFERENCE
+    ]
+    # A spot that was exported twice counts once. Its copy steps in if its run is withdrawn.
+    counted = {seen.fingerprint for _, seen in spots if seen.id in known}
+    new: dict[Run, list[int]] = defaultdict(list)
+    for run, seen in spots:
+        if seen.fingerprint not in counted:
+            counted.add(seen.fingerprint)
+            new[run].append(seen.position)
+    for run, places in new.items():
+        _measure(round, run, places)
 
 
 def _measure(round: Round, run: Run, places: list[int]) -> None:

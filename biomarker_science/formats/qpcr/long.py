@@ -1,5 +1,7 @@
 """Tables with a row for each well and target, as every instrument writes them."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,16 +10,33 @@ import pyarrow.compute as pc
 from biomarker_science.formats.grid import Grid, strip
 from biomarker_science.formats.qpcr import columns, values
 from biomarker_science.formats.qpcr.sections import result_rows
-from biomarker_science.formats.qpcr.wells import Wells, new_frame, refuse_rows
+from biomarker_science.formats.qpcr.wells import (
+    DOUBTED,
+    NO_AMPLIFICATION,
+    Wells,
+    new_frame,
+    refuse_rows,
+)
 from biomarker_science.formats.table import BOOLEANS, refuse_overflow
 from biomarker_science.refusal import Problem, Refusal
 
 _FLAGS = BOOLEANS | {"wahr": True, "falsch": False, "vrai": True, "faux": False, "x": True}
-_DOUBTS = {
-    "flag": "^(flagged|true|y|yes)$",
-    "ampstatus": "^(no[ _]?amp|inconclusive)$",
-    **dict.fromkeys(["cqconf", "noamp", "expfail", "badrox"], "^y$"),
-    "status": "uncertain|late cp",
+_YES = "^(true|y|yes)$"
+# By column, the cells that give each verdict. The first verdict outweighs the second.
+_VERDICTS = {
+    NO_AMPLIFICATION: {"ampstatus": "^no[ _]?amp$", "noamp": _YES},
+    DOUBTED: {
+        "flag": f"^flagged$|{_YES}",
+        "ampstatus": "^inconclusive$",
+        **dict.fromkeys(["cqconf", "expfail", "badrox"], _YES),
+        "status": "uncertain|late cp",
+    },
+}
+_MEANINGS = {
+    NO_AMPLIFICATION: 'Wells with a Cq that did not amplify, by the column "{}" ({:,}), count as '
+    "not detected",
+    DOUBTED: 'Wells with a Cq that the column "{}" casts doubt on ({:,}) are used, and flag their '
+    "target for review",
 }
 WELLS_SHOWN = 12
 
@@ -57,7 +76,8 @@ def read_long(grid: Grid) -> Wells:
         frames.append(new_frame(shared | {"cq": cq, "raw": raw.to_pandas(), "omitted": omitted}))
     # A replicate's column with nothing in it was not run.
     frames = [frame for frame in frames if (frame["raw"] != "").any()] or frames[:1]
-    notes += _doubted(grid, frames[0], layout)
+    verdicts, said = _verdicts(grid, frames[0], layout)
+    frames, notes = [frame.assign(verdict=verdicts) for frame in frames], notes + said
     if len(cq_places) == 1:
         frame = _told_apart(frames[0], parts)
     else:
@@ -106,24 +126,24 @@ def _targets(grid: Grid) -> tuple[pd.Series, list[str]]:
     return apart, [note]
 
 
-def _doubted(grid: Grid, frame: pd.DataFrame, layout: str) -> list[str]:
-    """The software's doubts change no Cq, since each lab sets its own rules for them."""
-    notes, counted = [], frame["cq"].notna() & ~frame["omitted"]
-    for place, header in enumerate(grid.header):
+def _verdicts(grid: Grid, frame: pd.DataFrame, layout: str) -> tuple[pd.Series, list[str]]:
+    """What the software says of each row's Cq, and notes that name the wells."""
+    verdicts, notes = pd.Series("", frame.index, "str"), []
+    counted = frame["cq"].notna() & ~frame["omitted"]
+    for (verdict, words), (place, header) in product(_VERDICTS.items(), enumerate(grid.header)):
         name = columns.key(header)
-        if name not in _DOUBTS or (name == "status" and layout != "LightCycler"):
+        if name not in words or (name == "status" and layout != "LightCycler"):
             continue
         cells = strip(grid.columns[place]).fill_null("")
-        doubts = values.mask(pc.match_substring_regex(cells, _DOUBTS[name], ignore_case=True))
-        if len(rows := frame[counted & doubts]):
+        said = values.mask(pc.match_substring_regex(cells, words[name], ignore_case=True))
+        if len(rows := frame[counted & said & (verdicts == "")]):
+            verdicts[rows.index] = verdict
             wells = rows["well"].where(rows["well"] != "", "line " + rows["line"].astype(str))
             notes.append(
-                f'Wells with a Cq that the column "{header.strip()}" casts doubt on '
-                f"({len(rows):,}) are used as they are: {', '.join(wells[:WELLS_SHOWN])}"
-                f"{' and more' * (len(rows) > WELLS_SHOWN)}. To leave one out, omit it in the "
-                "instrument's software and export again."
+                f"{_MEANINGS[verdict].format(header.strip(), len(rows))}: "
+                f"{', '.join(wells[:WELLS_SHOWN])}{' and more' * (len(rows) > WELLS_SHOWN)}."
             )
-    return notes
+    return verdicts, notes
 
 
 def _cq(raw: pa.Array, grid: Grid, place: int, layout: str) -> np.ndarray:

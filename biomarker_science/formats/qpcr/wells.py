@@ -18,7 +18,9 @@ COLUMNS = {
     "raw": "str",
     "omitted": "bool",
     "line": "int64",
+    "verdict": "str",
 }
+NO_AMPLIFICATION, DOUBTED = "no_amplification", "doubted"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Wells:
     """No detection limit is applied: a non-detect that is written as 40 is 40 here.
 
     frame: plate ("" if unnamed), well ("A1" or ""), sample, target, task (sample, ntc, standard
-        or positive_control), cq (NaN where the cell has no number), raw (the cell), omitted, line.
+        or positive_control), cq (NaN where the cell has no number), raw (the cell), omitted, line,
+        and the software's verdict on a Cq (NO_AMPLIFICATION, DOUBTED or "").
     notes: what the reader had to assume or leave out, for whoever uploaded the file.
     """
 
@@ -59,7 +62,7 @@ class Wells:
 
 def new_frame(columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
     """The frame of `Wells`, from arrays or single values."""
-    frame = pd.DataFrame(columns, columns=list(COLUMNS)).astype(COLUMNS)
+    frame = pd.DataFrame(columns, columns=list(COLUMNS)).astype(COLUMNS).fillna({"verdict": ""})
     if frame.empty:
         raise Refusal("The file has no results. Analyse the run, and export it again.")
     return frame

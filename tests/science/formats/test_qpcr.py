@@ -298,9 +298,10 @@ def test_replicate_columns_that_were_never_filled_are_no_non_detects():
     assert wells.frame["cq"].tolist() == [20.5, 22]
 
 
-def test_the_instruments_doubts_are_told_and_change_nothing():
+def test_the_instruments_verdicts_are_told_and_kept_beside_the_cq_as_written():
     rows = ["Well,Sample,Target,Cq,Omit,Amp Status", "A1,S,a,20,,Amp", "A2,S,b,12,,No Amp"]
     rows += ["A3,S,c,Undetermined,,No Amp", "A4,S,d,30,true,Inconclusive", ""]
     wells = qpcr.read("\n".join(rows).encode(), "t.csv")
-    assert '"Amp Status" casts doubt on (1) are used as they are: A2.' in wells.notes[0]
+    assert '"Amp Status" (1), count as not detected: A2.' in wells.notes[0]
+    assert wells.frame["verdict"].tolist() == ["", "no_amplification", "", ""]
     assert wells.summary["cq_sum"] == 62

@@ -1,5 +1,7 @@
 """From wells to Cq values. Every expected number is worked out by hand from the wells given."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,15 +115,37 @@ def test_a_no_template_control_answers_for_its_own_target_and_plate():
 
 
 @pytest.mark.parametrize(
-    ("plate", "cq", "passed"), [("P", 25.1, False), ("P", 25, True), ("Q", 29, True)]
+    ("plate", "cq", "status"), [("P", 25.1, "failed"), ("P", 25, "detected"), ("Q", 29, "detected")]
 )
-def test_a_control_that_only_the_sheet_names_fails_where_a_sample_comes_close(plate, cq, passed):
+def test_a_control_that_only_the_sheet_names_costs_one_target_of_a_close_sample(plate, cq, status):
     rows = [("P", "tube 9", A, 30, 40), ("P", "tube 9", B, 35, "20!")]
     run = read([*rows, (plate, "s", A, cq), (plate, "s", B, 34)], rules())
     [findings] = QPCR.check_controls(
         run.arrays, [Control(0, NEGATIVE_CONTROL, (A, B))], rules(), None
     )
-    assert [finding.passed for finding in findings] == [passed, True]
+    assert [(f.found[:7], f.passed) for f in findings] == [("Cq 30.0", True), ("Not det", True)]
+    found = call(replace(run, arrays=QPCR.with_negatives(run.arrays, [0])), rules())
+    assert found["status"].tolist() == ["usable", status, "detected"]
+
+
+@pytest.mark.parametrize(
+    ("column", "word", "cq", "value", "flags"),
+    [
+        ("Amp Status", "No Amp", 12, 30, ""),
+        ("NOAMP", "Y", 12, 30, ""),
+        ("Amp Status", "Inconclusive", 31, 30.5, calls.DOUBTED),
+        ("Flag", "Flagged", 31, 30.5, calls.DOUBTED),
+        ("BADROX", "Y", 36, 30, ""),
+        ("Flag", "Passed", 31, 30.5, ""),
+        ("Flag", "Passed", 4, 17, f"{calls.SPREAD}; {calls.DOUBTED}"),
+    ],
+)
+def test_a_well_that_did_not_amplify_has_no_cq_and_a_doubted_one_is_flagged(
+    column, word, cq, value, flags
+):
+    table = f"Well,Sample,Target,Cq,{column}\nA1,s,{A},30,\nA2,s,{A},{cq},{word}\n"
+    found = call(QPCR.read(table.encode(), "t.csv", rules()), rules()).set_index("analyte")
+    assert found.loc[A, ["value", "flags"]].tolist() == [value, flags]
 
 
 def test_spike_ins_are_checked_and_give_no_result():
