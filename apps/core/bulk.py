@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from json import JSONEncoder
+from json import JSONEncoder, loads
 from operator import attrgetter
 from typing import Any
 
@@ -62,6 +62,11 @@ def refresh_statistics(*models: type[Model]) -> None:
     with connection.cursor() as cursor:
         # Its lock lasts until the commit, so two studies' imports would wait for each other.
         cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
+
+
+def expected_rows(rows: QuerySet[Any]) -> int:
+    """How many Postgres takes them to be, from its last sample of the table."""
+    return loads(rows.explain(format="json"))[0]["Plan"]["Plan Rows"]
 
 
 def as_arrays(numbers: pd.DataFrame) -> Any:
