@@ -8,7 +8,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, TYPE_CHECKING, Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 
 from apps.core.models import FileChunk, StoredFile
 from apps.core.models.files import Chunk
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from pyarrow import RecordBatch, Table
 
 CHUNK_BYTES = 2 * 2**20
+CHUNKS_A_QUERY = 2
 BATCH_ROWS = 2**18
+_CLAIM = "INSERT INTO core_storedfile (sha256, size) VALUES (%s, %s) ON CONFLICT DO NOTHING"
 
 
 class DamagedFile(Exception):
@@ -41,26 +43,37 @@ def store(chunks: Iterable[bytes] | bytes) -> StoredFile:
                 )
             digest.update(piece)
             spool.write(piece)
-        with transaction.atomic():
+        file = StoredFile.from_db(
+            connection.alias, ["sha256", "size"], [digest.hexdigest(), spool.tell()]
+        )
+        # No savepoint: an upload stores thousands of files in one transaction.
+        with transaction.atomic(savepoint=False), connection.cursor() as cursor:
             # A rival with the same bytes waits on the primary key, then finds the file whole.
-            file, is_new = StoredFile.objects.get_or_create(
-                sha256=digest.hexdigest(), defaults={"size": spool.tell()}
-            )
-            if is_new:
+            cursor.execute(_CLAIM, [file.sha256, file.size])
+            if cursor.rowcount:
                 spool.seek(0)
                 write_chunks(spool, FileChunk, file=file)
     return file
+
+
+def _chunks(file: StoredFile) -> Iterator[FileChunk]:
+    """A few to a query, so that a small file takes one."""
+    rest = in_order = FileChunk.objects.filter(file=file.pk).order_by("position")
+    while len(some := list(rest[:CHUNKS_A_QUERY])) == CHUNKS_A_QUERY:
+        yield from some
+        rest = in_order.filter(position__gt=some[-1].position)
+    yield from some
 
 
 def stream(file: StoredFile) -> Iterator[bytes]:
     """The bytes, a chunk at a time. A damaged file raises before its last chunk is given."""
     digest = hashlib.sha256()
     last = b""
-    for chunk_id in file.chunks.order_by("position").values_list("pk", flat=True):
+    for chunk in _chunks(file):
         if last:
             yield last
         try:
-            last = expand(FileChunk.objects.get(pk=chunk_id))
+            last = expand(chunk)
         except OSError as error:
             raise DamagedFile(file) from error
         digest.update(last)

@@ -94,6 +94,8 @@ def _plain(value: Any) -> Any:
     """Python's own type for a NumPy or pandas value; None for every kind of missing."""
     if isinstance(value, str):
         return value or None
+    if value is None or type(value) in (float, int, bool):
+        return value if value == value else None
     if pd.isna(value) is True:
         return None
     if isinstance(value, pd.Timestamp | np.datetime64):
@@ -110,9 +112,12 @@ def _text(value: Any) -> str:
 def _csv_cell(value: Any) -> str:
     if (value := _plain(value)) is None:
         return ""
-    text = _text(value)
-    if isinstance(value, int | float | Decimal):
-        return text
+    if isinstance(value, str):
+        return _csv_text(value)
+    return _text(value) if isinstance(value, int | float | Decimal) else _csv_text(_text(value))
+
+
+def _csv_text(text: str) -> str:
     if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
         text = "'" + text
     # The csv module would leave semicolons and tabs bare, where another locale's Excel splits.
