@@ -4,17 +4,16 @@ Each study has a database of its own, so that the small one does not pay for the
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.core.cache import cache
-from django.core.management import call_command
-from django.db import connection, connections, transaction
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from benchmarks.databases import migrated, using
 from benchmarks.timing import Row, seconds, typical
 from tests import big_study
 
@@ -30,22 +29,8 @@ class Page(NamedTuple):
     no_more_queries: bool
 
 
-@contextmanager
-def _using(database: Any) -> Iterator[None]:
-    usual, connections["default"] = connections["default"], database
-    try:
-        yield
-    finally:
-        connections["default"] = usual
-
-
 def _study(specimens: int) -> Study:
-    database = connections["default"].copy()
-    database.settings_dict["NAME"] = name = f"lists_{specimens}"
-    with connection.cursor() as cursor:
-        cursor.execute(f"CREATE DATABASE {name}")
-    with _using(database), connection.cursor() as cursor:
-        call_command("migrate", verbosity=0)
+    with using(database := migrated()), connection.cursor() as cursor:
         with transaction.atomic():
             world = big_study.build(specimens)
         # As autovacuum leaves a database a minute after a large import.
@@ -66,7 +51,7 @@ def _compare(studies: list[Study], pages: Any, api: bool, first: bool = False) -
             if first:
                 cache.clear()
             database.queries_log.clear()  # once full, it would count none
-            with _using(database), CaptureQueriesContext(database) as made:
+            with using(database), CaptureQueriesContext(database) as made:
                 fetch = partial(big_study.fetch, world, who, route, query, api=api)
                 times[at].append(seconds(fetch))
             queries[at] = len(made)
@@ -88,7 +73,7 @@ def _measure(
 ) -> list[Page]:
     listed = []
     for database, world in studies:
-        with _using(database):
+        with using(database):
             listed.append(pages_of(world))
     pairs = zip(*listed, strict=True)
     return [_compare(studies, pages, api, first) for pages in pairs for api in apis]

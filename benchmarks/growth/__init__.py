@@ -8,6 +8,8 @@ import os
 import secrets
 from collections.abc import Iterator
 
+from benchmarks.databases import empty_portal
+from benchmarks.growth import steps
 from benchmarks.growth.meter import Meter, comparison
 from benchmarks.growth.studies import STUDIES
 from benchmarks.served import quick_passwords
@@ -25,8 +27,11 @@ def rows(fraction: float = 1, only: str = "") -> Iterator[str]:
         people = max(WARM_UP, round(people * fraction))
         # The first run imports and compiles, which would flatter the ratios.
         meters = [Meter(size, seed) for size in (WARM_UP, people, TIMES * people)]
-        with quick_passwords:
-            for meter in meters:
+        for meter in meters:
+            with quick_passwords, empty_portal():
+                # Postgres then has a sample of each table, and it holds none of the timed study.
+                steps.earlier_study()
                 study(meter)
+                steps.back_up(meter)
         yield f"{name}: {people:,} and {TIMES * people:,} {what}; seed {seed}"
         yield from comparison(*meters[1:])

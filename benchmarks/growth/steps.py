@@ -5,19 +5,30 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 from click.testing import CliRunner
+from django.db import connection
 
+from apps.validation.verifying import verify
+from benchmarks.databases import empty_portal
 from benchmarks.growth.meter import Meter
+from biomarker_portal.backups import archive, loading, saving
 from biomarker_portal.cli import main
 from tests.core.drain import drain
-from tests.world import file
+from tests.world import PASSWORD, World, file
 
 
 def fetch(who: Any, route: str, *ids: str, **query: Any) -> bytes:
     response = who.page(route, *ids, **query)
     assert response.status_code == 200, (route, response.status_code)
     return response.getvalue()
+
+
+def submit(who: Any, route: str, *ids: str, status: int = 302, **form: Any) -> Any:
+    response = who.submit(route, *ids, **form)
+    assert response.status_code == status, (route, response.status_code)
+    return response
 
 
 def every_row(who: Any, route: str, *ids: str, **query: Any) -> list[dict[str, Any]]:
@@ -43,6 +54,12 @@ def _command(*arguments: str) -> None:
     assert done.exit_code == 0, (arguments, done.stderr, done.exception)
 
 
+def earlier_study() -> None:
+    World(uuid4().hex).enrol(30, 30).open_round().randomize().run_labs()
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+
+
 def inspect(meter: Meter, kind: str, files: Mapping[str, bytes]) -> None:
     with _on_disk(files) as paths, meter("Inspect the files", "command"):
         for path in paths:
@@ -60,10 +77,23 @@ def randomize(meter: Meter, world: Any, **how: Any) -> None:
         world.ship().receive()
 
 
-def upload(meter: Meter, world: Any, files: Mapping[str, bytes]) -> None:
+def take_in(meter: Meter, by: Any, register: str, content: bytes, way: str) -> None:
+    route = f"import-{register}"
+    with meter(f"Import {register}", way):
+        if way == "API":
+            by.post(route, body={"file": file("rows.csv", content)})
+        else:
+            submit(by, route, status=200, file=file("rows.csv", content))
+            submit(by, route, file=file("rows.csv", content), commit="")
+
+
+def upload(meter: Meter, world: Any, files: Mapping[str, bytes], way: str = "API") -> None:
     lab, body = world.lab, {"files": [file(*named) for named in files.items()]}
-    with meter("Upload: store", "API"):
-        sent = lab.post("uploads", world.round, body=body)["id"]
+    with meter("Upload: store", way):
+        if way == "API":
+            sent = lab.post("uploads", world.round, body=body)["id"]
+        else:
+            sent = submit(lab, "add-upload", world.round, **body).url.split("/")[-2]
     with meter("Upload: read", "job"):
         drain()
     with meter("Upload: review", "API"):
@@ -80,6 +110,42 @@ def upload(meter: Meter, world: Any, files: Mapping[str, bytes]) -> None:
         fetch(world.coordinator, "study")
 
 
+def recall(meter: Meter, world: Any, **changes: Any) -> None:
+    """To the assay's newest version, after any `changes` to it."""
+    by = world.coordinator
+    if changes:
+        by.patch("assay", world.assay, body=changes)
+    body = {"version": by.get("assay", world.assay)["latest"]["number"], "reason": "New rules"}
+    with meter("Recall", "API"):
+        asked = by.post("recalls", world.round, body=body)["id"]
+        drain()
+    with meter("Recall: what changed", "page"):
+        fetch(world.lab, "recall", asked)
+        fetch(world.lab, "recall-changes", asked)
+    assert by.get("recall", asked)["recall"]["state"] == "done"
+
+
+def amend(meter: Meter, world: Any) -> None:
+    code = world.repository.rows("labels", world.round)[0]["label"][:9]
+    body = {"reason": "Mixed up", "withdraw_codes": [code]}
+    with meter("Amend, and the report's analyses", "API"):
+        asked = world.data_manager.post("amendments", world.round, body=body)["id"]
+        world.coordinator.post("approve-amendment", asked, body={"password": PASSWORD})
+        drain()
+
+
+def back_up(meter: Meter) -> None:
+    """What the three commands call. They themselves would open the instance's own database."""
+    with TemporaryDirectory() as folder:
+        with meter("Back up", "command"):
+            saving.save(path := Path(folder, "backup.zip"))
+        with empty_portal(), archive.opened(path) as opened:
+            with meter("Restore", "command"):
+                loading.load(*opened)
+            with meter("Verify", "command"):
+                assert not verify().faults
+
+
 def reveal(meter: Meter, world: Any) -> None:
     with meter("Lock: what it would hold", "page"):
         fetch(world.coordinator, "lock", world.round)
@@ -89,7 +155,9 @@ def reveal(meter: Meter, world: Any) -> None:
         world.unblind()
 
 
-def analyse(meter: Meter, by: Any, round: str, name: str, /, **settings: Any) -> str:
+def analyse(
+    meter: Meter, by: Any, round: str, name: str, /, bundled: bool = True, **settings: Any
+) -> str:
     """Gives the analysis's ID. The command runs its bundle, and must find the same numbers."""
     route = "new-" + name.replace("_", "-")
     with meter(f"{name}: form", "page"):
@@ -103,6 +171,8 @@ def analyse(meter: Meter, by: Any, round: str, name: str, /, **settings: Any) ->
         fetch(by, "analysis", started)
         for kind in ("html", "xlsx"):
             fetch(by, "export-analysis", started, export=kind)
+    if not bundled:
+        return started
     with meter(f"{name}: bundle", "API"):
         bundle = by.get("export-analysis", started, export="bundle")
     with _on_disk({"bundle.zip": bundle}) as [path], meter(f"{name}: run", "command"):

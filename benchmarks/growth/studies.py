@@ -10,6 +10,9 @@ from django.urls import reverse
 from benchmarks.growth import steps
 from benchmarks.growth.meter import Meter
 from biomarker_science.simulate import seldi as spectra
+from biomarker_science.simulate.gcms import library
+from biomarker_science.simulate.haemolysis import series_csv
+from biomarker_science.simulate.qpcr import AFFECTED, REFERENCES
 from tests.core.drain import drain
 from tests.qpcr_world import QpcrWorld
 from tests.trace_world import GcmsWorld, SeldiWorld, zipped
@@ -44,6 +47,7 @@ def msa(meter: Meter) -> None:
     steps.inspect(meter, "msa", files)
     world.confirm(world.upload(world.export("Check"), by=world.other_lab), world.other_lab)
     steps.upload(meter, world, files)
+    steps.recall(meter, world, min_height=150)
     steps.reveal(meter, world.plan())
     by = world.statistician
     steps.analyse(meter, by, world.round, "accuracy", **GROUPS, marker="loh_count")
@@ -52,6 +56,28 @@ def msa(meter: Meter) -> None:
     steps.analyse(meter, by, world.round, "cutoffs", control=[CONTROL], min_pairs=10)
     steps.analyse(meter, by, world.round, "classifier", **FEW, model=["xgboost"])
     steps.download(meter, world.coordinator, world.round)
+    steps.amend(meter, world)
+
+
+def kits(meter: Meter) -> None:
+    world, people = World(uuid4().hex).open_round(), [f"P{n}" for n in range(meter.people)]
+    by, visits = world.data_manager, [{"participant": p, "visit": "baseline"} for p in people]
+    by.post("participants", body=[{"participant": p, "site": "zzNorth"} for p in people])
+    by.post("visits", body=visits)
+    with meter("Issue kits", "API"):
+        world.coordinator.post("issue-kits", world.round, body={"count": meter.people})
+    with meter("Labelling sheet", "page"):
+        steps.fetch(world.repository, "labels", world.round)
+    with meter("Labelling sheet", "API"):
+        tubes = steps.every_row(world.repository, "labels", world.round)
+    used = pd.DataFrame(tubes)[["barcode", "type"]]
+    kit = pd.factorize(used["barcode"].str[:-2])[0]
+    used = used.assign(participant=np.array(people)[kit], visit="baseline")
+    steps.take_in(meter, by, "specimens", _csv(used), "API")
+    with meter("Claim kits", "API"):
+        assert world.coordinator.post("claim-kits", world.round)["claimed"] == meter.people
+    with meter("Tubes", "page"):
+        steps.fetch(world.repository, "tubes", world.round)
 
 
 def general(meter: Meter) -> None:
@@ -62,7 +88,7 @@ def general(meter: Meter) -> None:
     values = _markers(meter, np.tile(is_case, 2), MARKERS)
     center.patch("assay", assay, body={"analytes": [{"name": m, "threshold": 11} for m in values]})
     rounds = []
-    for at, cohort in enumerate(["Training", "Later"]):
+    for at, (cohort, way) in enumerate([("Training", "API"), ("Later", "page")]):
         center.post("cohorts", body={"name": cohort})
         numbers = at * meter.people + np.arange(meter.people)
         people = pd.DataFrame({"participant": [f"P{number}" for number in numbers]})
@@ -72,17 +98,14 @@ def general(meter: Meter) -> None:
             "visits": visits.assign(outcome=np.where(is_case, CASE, CONTROL)),
             "specimens": visits.assign(barcode=[f"S{n}" for n in numbers], type="urine"),
         }.items():
-            with meter(f"Import {name}", "API"):
-                world.data_manager.post(
-                    f"import-{name}", body={"file": file("rows.csv", _csv(rows))}
-                )
+            steps.take_in(meter, world.data_manager, name, _csv(rows), way)
         steps.randomize(meter, world.open_round(cohort, assay="Panel", cohort=cohort), qc_percent=0)
         codes = {
             int(r["barcode"][1:]): r["label"] for r in world.repository.rows("labels", world.round)
         }
         files = {"results.csv": _csv(values.loc[list(codes)].assign(code=list(codes.values())))}
         steps.inspect(meter, "table", files)
-        steps.upload(meter, world, files)
+        steps.upload(meter, world, files, way)
         steps.reveal(meter, world)
         rounds.append(world.round)
     first, later = rounds
@@ -95,6 +118,7 @@ def general(meter: Meter) -> None:
         meter, by, later, "update", **GROUPS, frozen=model, method="intercept", resamples=200
     )
     steps.download(meter, center, later)
+    steps.amend(meter, world)
 
 
 def table(meter: Meter) -> None:
@@ -114,12 +138,26 @@ def table(meter: Meter) -> None:
         steps.fetch(by, "report", made["round"])
 
 
+def _haemolysis(meter: Meter, world: QpcrWorld) -> None:
+    """A series of the whole panel, with a replicate of each dilution for 20 people."""
+    steady = [name for name in world.panel if name not in AFFECTED]
+    rng, replicates = np.random.default_rng(meter.seed), max(3, meter.people // 20)
+    body = {"file": file("series.csv", series_csv(rng, AFFECTED, steady, replicates))}
+    with meter("Dilution series", "API"):
+        series = world.lab.post("dilution-series", world.assay, body=body)["id"]
+    with meter("Dilution series", "page"):
+        steps.fetch(world.coordinator, "series", series)
+    world.coordinator.post("adopt-series", series)
+
+
 def qpcr(meter: Meter) -> None:
     world = _enrolled(QpcrWorld(uuid4().hex, size=MIRNAS), meter, effect=2)
     steps.randomize(meter, world.open_round())
     files = world.files(seed=meter.seed)
     steps.inspect(meter, "qpcr", files)
     steps.upload(meter, world, {"plates.zip": zipped(files)})
+    _haemolysis(meter, world)
+    steps.recall(meter, world)
     steps.reveal(meter, world)
     by = world.statistician
     steps.analyse(meter, by, world.round, "references")
@@ -127,32 +165,59 @@ def qpcr(meter: Meter) -> None:
     steps.analyse(
         meter, by, world.round, "signature", **GROUPS, candidates=4, repeats=1, permutations=0
     )
-    steps.download(meter, world.coordinator, world.round)
+    steps.download(meter, world.coordinator, first := world.round)
+    world.open_round("Second").randomize().deliver().confirm(
+        world.send({"plates.zip": zipped(world.files(seed=meter.seed + 1))})
+    )
+    world.lock().unblind()
+    steps.analyse(meter, by, first, "platforms", other_round=world.round, references=REFERENCES)
+    steps.amend(meter, world)
 
 
-def _traces(meter: Meter, world: World, model: str) -> None:
+def _traces(meter: Meter, world: World, model: str, **changes: object) -> str:
+    """Gives the classifier's ID. The round is recalled to the assay with `changes`."""
     steps.randomize(meter, _enrolled(world, meter).open_round())
     files = world.files(seed=meter.seed)
     steps.inspect(meter, world.kind, files)
     steps.upload(meter, world, {"files.zip": zipped(files)})
+    steps.recall(meter, world, **changes)
     steps.reveal(meter, world)
-    steps.analyse(meter, world.statistician, world.round, "classifier", **FEW, model=[model])
+    made = steps.analyse(meter, world.statistician, world.round, "classifier", **FEW, model=[model])
     steps.download(meter, world.coordinator, world.round)
+    return made
 
 
 def seldi(meter: Meter) -> None:
+    """A model from the first cohort is tried on a second of half the size."""
     world = SeldiWorld(uuid4().hex)
-    world.points = spectra.POINTS
-    _traces(meter, world, "boosted_logistic")
+    world.points, by = spectra.POINTS, world.statistician
+    model = steps.freeze(meter, by, _traces(meter, world, "boosted_logistic", baseline_points=90))
+    each = meter.people // 4
+    world.enrol(each, each, first=meter.seed + meter.people, cohort="Later")
+    world.open_round("Second", cohort="Later").randomize().deliver()
+    world.confirm(world.send({"files.zip": zipped(world.files(seed=meter.seed))}))
+    world.lock().unblind()
+    steps.analyse(meter, by, world.round, "validation", **GROUPS, frozen=model)
+    steps.analyse(meter, by, world.round, "heat_maps", bundled=False, frozen=model)
+    steps.analyse(meter, by, world.round, "peak_errors", frozen=model)
 
 
 def gcms(meter: Meter) -> None:
-    _traces(meter, GcmsWorld(uuid4().hex), "pls_da")
+    world = GcmsWorld(uuid4().hex)
+    by, trained = world.statistician, _traces(meter, world, "pls_da", least_minutes=0.1)
+    by.post("libraries", body={"file": file("simulated.msp", library())})
+    drain()
+    with meter("Identify compounds", "API"):
+        started = by.post("identify-compounds", trained)["id"]
+        drain()
+        found = by.get("compounds", started)["identification"]
+    assert found["report"], found["job"]
 
 
 # Each study, its smaller size, and what that counts.
 STUDIES: dict[str, tuple[Callable[[Meter], None], int, str]] = {
     "msa": (msa, 500, "pairs"),
+    "kits": (kits, 500, "kits"),
     "general": (general, 317, f"people in each of two cohorts, {MARKERS} markers"),
     "table": (table, 2000, "rows of 5 markers"),
     "qpcr": (qpcr, 61, f"people, {MIRNAS} miRNAs"),
