@@ -30,6 +30,7 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SEP_LINE = re.compile(rb'"?sep=([\t ,;:|])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)|%PDF-|\{\\rtf", re.IGNORECASE)
+_FENCE = re.compile(r"(?<![^\r\n])```\w* *(?![^\r\n])")
 # Stands in as the delimiter of a table with one column, whose cells may hold commas.
 _NO_DELIMITER = "\x1f"
 _UNCLOSED = 'A quotation mark (") opens a cell and does not close it. Remove it, or close it.'
@@ -75,7 +76,7 @@ def split_text(text: bytes, expected: Set[str], start: int = 0) -> Grid:
 def first_rows(data: bytes, most: int) -> list[list[str]]:
     """The first lines, each split by itself, for text that is not one table."""
     lines = (line[0].decode() for line in islice(_LINE.finditer(decoded(data).encode()), most))
-    return [_split(line, _delimiter(line)) for line in lines]
+    return [list(map(plain_cell, _split(line, _delimiter(line)))) for line in lines]
 
 
 def decoded(data: bytes) -> str:
@@ -90,6 +91,9 @@ def decoded(data: bytes) -> str:
             "This is not a table. Save or export it as CSV, tab-separated text or an Excel "
             "workbook (.xlsx)."
         )
+    # Text from a chat or a README comes between fences. Their lines stay, for the numbering.
+    if "```" in text[:200] + text[-200:]:
+        text = _FENCE.sub("", text)
     return composed(text)
 
 

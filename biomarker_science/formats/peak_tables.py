@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from biomarker_science.formats.cells import Cells
 from biomarker_science.formats.grid import Grid, normalize
+from biomarker_science.formats.margins import SUMMARIES, SUMS_UP
 from biomarker_science.formats.numbers import parse_numbers
 from biomarker_science.formats.spectra import Spectra, Spectrum
 from biomarker_science.formats.spectrum_columns import complete_numbers, first_of
@@ -21,7 +22,6 @@ SPECTRUM = ("Spectrum", "Spectrum Name", "Spectrum Tag")
 _MASS_HEADER = re.compile(
     r"(?:(?:x|m|m[/.]?z)[ _]?(?=\d{3}))?(\d[\d\W]*?(?:e[-+]?\d+)?)(?: ?da)?", re.IGNORECASE
 )
-_SUMMARY_ROWS = ["total", "sum", "mean", "average", "median"]
 _PLAIN_MASS = re.compile(r"(\D*\d+)(?:\.(\d+))?( ?da)?", re.IGNORECASE)
 LEAST_ALIKE = 3
 
@@ -156,8 +156,8 @@ def _masses(table: Table, masses: dict[str, str]) -> np.ndarray:
 def _check_names(table: Table, columns: list[str]) -> None:
     names = pd.DataFrame({column: table.text(column).to_pandas().str.lower() for column in columns})
     _refuse_rows(table, names.eq("").all(axis=1).to_numpy(), columns[0], "Name this spectrum.")
-    totals = names.isin(_SUMMARY_ROWS).any(axis=1).to_numpy()
-    _refuse_rows(table, totals, columns[0], "This row sums up others. Delete it.")
+    totals = names.isin(SUMMARIES).any(axis=1).to_numpy()
+    _refuse_rows(table, totals, columns[0], SUMS_UP)
 
 
 def _refuse_rows(table: Table, bad: np.ndarray, column: str, message: str) -> None:

@@ -15,6 +15,7 @@ from biomarker_science.formats.cells import MISSING, MISSING_OR_DASH, Cells, sta
 from biomarker_science.formats.dates import ORDERS, date_orders, parse_datetimes
 from biomarker_science.formats.delimited import read_delimited
 from biomarker_science.formats.grid import SPACES, Grid, check_row_count, filled, normalize, strip
+from biomarker_science.formats.margins import refuse_margins
 from biomarker_science.formats.numbers import COMMA, POINT, decimal_marks, parse_numbers
 from biomarker_science.formats.spreadsheet import is_workbook, read_workbook
 from biomarker_science.refusal import Problem, Refusal
@@ -69,6 +70,7 @@ class Table:
         self.header_line, self.sheet = grid.header_line, grid.sheet
         rows = data_rows(grid)
         check_row_count(len(rows))
+        refuse_margins(grid, rows)
         self._rows = None if len(rows) == len(grid.lines) else rows
         self.lines = grid.lines[rows]
         headers = _headers(grid)

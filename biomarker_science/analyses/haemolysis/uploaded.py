@@ -1,6 +1,5 @@
 """A series from what a lab has: a table with a row per tube, or an instrument's export."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
@@ -10,6 +9,7 @@ from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.haemolysis.series import percent_column
 from biomarker_science.design.codes import valid_codes
 from biomarker_science.formats import qpcr
+from biomarker_science.formats.margins import HOLDS_UNITS, SUMS_UP
 from biomarker_science.formats.table import read_table
 from biomarker_science.qpcr.haemolysis import ABSORBANCES
 from biomarker_science.qpcr.names import by_key, key
@@ -30,9 +30,11 @@ def _table(file: File) -> Dataset:
 
 def read(file: File, tubes: File | None, percent: str | None) -> Dataset:
     """`tubes` gives the percentage and the absorbances of an export's samples."""
-    table = None
-    with suppress(Refusal):  # An export need not be a table.
+    table, margin = None, None
+    try:
         table = _table(file)
+    except Refusal as refusal:  # An export need not be a table.
+        margin = refusal if refusal.problems[0].message in (HOLDS_UNITS, SUMS_UP) else None
     if table and not tubes and percent_column(table, percent):
         if not columns.first_column(table, "target", "target name", "mirna", "detector"):
             return table
@@ -40,7 +42,7 @@ def read(file: File, tubes: File | None, percent: str | None) -> Dataset:
     try:
         export = qpcr.read(*file)
     except Refusal as refusal:
-        raise Refusal(f"{refusal} {NO_PERCENTAGES}", field="file") from None
+        raise margin or Refusal(f"{refusal} {NO_PERCENTAGES}", field="file") from None
     wells = export.frame
     wells = wells[(wells["task"] != "ntc") & ~wells["omitted"]]
     wells = wells[(wells["sample"] != "") & (wells["target"] != "")]

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from biomarker_science.formats.grid import Grid, strip
+from biomarker_science.formats.grid import Grid, filled, strip
 from biomarker_science.formats.qpcr import columns, values
 from biomarker_science.formats.qpcr.sections import result_rows
 from biomarker_science.formats.qpcr.wells import (
@@ -83,7 +83,7 @@ def read_long(grid: Grid) -> Wells:
     else:
         frame = pd.concat(frames).sort_values("line", kind="stable", ignore_index=True)
         frame["well"] = ""
-    frame = _named(frame, holes=layout == "OpenArray")
+    frame = _named(frame, holes=grid.lines[filled(_column(grid, "well"))])
     if layout != "LightCycler":
         named = (frame["target"] != "") | bool((frame["target"] == "").all())
         asked = np.flatnonzero(named & ~frame["omitted"])
@@ -200,7 +200,7 @@ def _told_apart(frame: pd.DataFrame, parts: np.ndarray) -> pd.DataFrame:
     return frame
 
 
-def _named(frame: pd.DataFrame, *, holes: bool) -> pd.DataFrame:
+def _named(frame: pd.DataFrame, *, holes: np.ndarray) -> pd.DataFrame:
     """With no well to look up in a plate map, a row must name its sample and target."""
     loose = frame["well"] == ""
     if not loose.any():
@@ -209,5 +209,6 @@ def _named(frame: pd.DataFrame, *, holes: bool) -> pd.DataFrame:
     unused = (frame["target"] == "") & (frame["sample"] == "") & frame["cq"].isna()
     rows = frame[loose & lacking & ~unused].drop_duplicates("line")
     refuse_rows(rows, "This row lacks its sample or its target. Fill it in, or delete the row.")
-    # Such a row is a remark, unless it is an OpenArray's empty through-hole.
-    return frame if holes else new_frame(frame[~(loose & unused)].reset_index(drop=True))
+    # Such a row is a remark, unless its line is among the `holes` that an OpenArray left empty.
+    remarks = loose & unused & ~frame["line"].isin(holes)
+    return new_frame(frame[~remarks].reset_index(drop=True))

@@ -17,6 +17,8 @@ from biomarker_science.refusal import Problem, Refusal
 
 MAX_MAP_BYTES = 2 * 2**20
 _GRID_ROWS = 300
+# A row with this many of the numbers 1 to 12 was meant to head a grid.
+_NEARLY_ALL = 9
 _ROLES = ("plate", "well", "sample", "target", "task")
 _NEITHER = (
     "This is not a plate map. Make a list with the columns Well, Sample and Target, or two grids "
@@ -182,6 +184,9 @@ def _grid_cells(sheet: str, rows: list[list[str]]) -> Iterator[tuple[str, str, s
                 message = 'Say what this grid holds: write "Sample" or "Target" in its corner.'
                 raise Refusal([Problem(message, line)])
             title = ""
+        elif len(set(map(values.well_number, row)).intersection(range(1, 13))) >= _NEARLY_ALL:
+            message = "Number the columns of this grid 1, 2, 3 and so on, up to 12 or 24."
+            raise Refusal([Problem(message, line)])
         elif role and sum(map(bool, row)) > 1:
             raise Refusal([Problem("Start this row of the grid with its letter, A to P.", line)])
         else:

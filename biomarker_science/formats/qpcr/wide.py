@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from biomarker_science.formats.grid import SPACES, Grid, filled, strip
+from biomarker_science.formats.margins import SUMMARIES
 from biomarker_science.formats.qpcr import columns, values
 from biomarker_science.formats.qpcr.sections import take_rows
 from biomarker_science.formats.qpcr.wells import Wells, new_frame, refuse_rows
@@ -23,7 +24,7 @@ _TARGET = re.compile(
     re.IGNORECASE,
 )
 _CQ_SUFFIX = re.compile(r"[ _](c[qtp]|\(c[qtp]\))$", re.IGNORECASE)
-_STATISTICS = {"mean", "average", "median", "sd", "min", "max", "total", "sum", "globalmean"}
+_STATISTICS = {*map(columns.key, SUMMARIES), "sd", "min", "max", "globalmean"}
 # Columns about a row that may hold numbers, and yet are no Cq values.
 _ANNOTATIONS = {
     *(name for role in ("sample", "target", "well", "plate") for name in columns.NAMES[role]),

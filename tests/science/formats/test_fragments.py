@@ -193,7 +193,7 @@ def test_dye_names_become_letters():
         (WIDE + "S,M,7,100,inf\n", 'Height 1, row 2 ("inf"): This is not a number'),
         (WIDE + "S,M,7,100\n", 'Size 1, row 2 ("100"): This peak has no height'),
         (WIDE + ",M,7,100,5\n", "row 2: This row names no sample"),
-        (WIDE + "S,M,7,100,5\nTotal,,7,100,5\n", "row 3: These peaks have neither"),
+        (WIDE + "S,M,7,100,5\nT,,7,100,5\n", "row 3: These peaks have neither"),
         (WIDE.strip() + ",OS\nS,M,7,100,5,maybe\n", "not a quality flag"),
         (LONG + "Cy5;a;100;5\n", "This dye is not known"),
         (LONG + "B,1;a;100;5\nB,1;a;100;6\nB,2;a;110;5\nB,2;a;110;6\n", "peaks are mixed"),

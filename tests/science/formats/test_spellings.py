@@ -49,3 +49,41 @@ def test_a_dilution_series_knows_the_instruments_words_for_a_non_detect():
     cq, undetected = cq_of(Dataset(pd.DataFrame({"m": cells})), "m", 35)
     assert cq.fillna(0).tolist() == [35, 35, 35, 33, 0, 20]
     assert undetected.tolist() == [True] * 4 + [False] * 2
+
+
+@pytest.mark.parametrize("write", [write_csv, lambda *table: write_xlsx({"S": table})])
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([["P1", 61, 2.5], ["P2", 55, 3], ["Total", 116, 5.5]], "row 4.*sums up"),
+        ([["P1", 61, 2.5], [None, "MEAN:", 2.5], ["P2", 55, 3]], "row 3.*sums up"),
+        ([[None, "years", "ng/mL"], ["P1", 61, 2.5]], "row 2.*units"),
+        ([[None, "(y)", "%"], ["P1", 61, "<0.1"]], "row 2.*units"),
+    ],
+)
+def test_totals_and_units_are_refused_by_their_row(write, rows, cause):
+    with pytest.raises(Refusal, match=cause):
+        read_table(write(["participant", "age", "psa"], rows), "t")
+
+
+@pytest.mark.parametrize(
+    "text", ["test,truth\n-,-\n+,-", "code,analyte,value\nA,Free,1\nA,Total,5", "id,x\nP1,-\nP2,3"]
+)
+def test_real_rows_that_look_like_totals_or_units_stay(text):
+    assert len(read_table(text.encode(), "t")) == 2
+
+
+def test_a_markdown_fence_is_no_row():
+    table = read_table(b"```csv\r\ncode\r\nA\r\nB\r\n```", "t")
+    assert table.frame["code"].to_dict() == {3: "A", 4: "B"}
+
+
+def test_no_grid_of_a_plate_map_is_lost_to_its_header():
+    def read(third):
+        top = ",".join(["1", "2", third, *map(str, range(4, 13))])
+        grids = f"Sample,{top}\nA,S1\n\nTarget,{top.replace(third, '3')}\nA,miR-16\n"
+        return qpcr.read_plate_map(grids.encode(), "t").frame
+
+    assert read(wide("3"))["sample"].tolist() == ["S1"]
+    with pytest.raises(Refusal, match="row 1: Number the columns"):
+        read("#REF!")
