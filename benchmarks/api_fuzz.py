@@ -3,6 +3,9 @@
 Schemathesis draws requests that fit the OpenAPI description, and requests that do not. Then each
 parameter, and each field of a body that once worked, takes each of the ODD values in turn.
 Every request is made by someone who is let in, about real objects, and is rolled back.
+
+An MSA study is asked through every operation. A study of each other kind is asked through its own,
+and through those about a round or an assay, whose requests the four kinds share out.
 """
 
 import base64
@@ -17,6 +20,7 @@ from copy import deepcopy
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlencode
+from uuid import uuid4
 
 import hypothesis
 import schemathesis
@@ -28,10 +32,12 @@ from drf_spectacular.generators import SchemaGenerator
 from hypothesis.errors import Unsatisfiable
 from schemathesis.core.control import SkipTest
 
+from biomarker_science.kinds import KINDS as ASSAYS
+from tests.access.kinds import KINDS
 from tests.access.matrix import ROLES, admitted
 from tests.access.routes import ROUTES, Route
 from tests.access.study import FourRounds
-from tests.world import Person, file
+from tests.world import CASE, Person, file
 
 EXAMPLES, HANG_SECONDS = 20, 60
 ODD_TEXT = ["a\0b", "\ud800", "9" * 30, "9" * 5000, "-1", "NaN", "²", "0001-01-01T00:00+23:59"]
@@ -133,7 +139,7 @@ def _send(by: Person, method: str, url: str, request: Request) -> int | str:
         by.client.cookies = cookies
 
 
-def _study() -> tuple[FourRounds, dict[tuple[str, str], Any]]:
+def _study(kind: str) -> tuple[Any, dict[tuple[str, str], Any]]:
     """With a body that each operation accepted while the study was built."""
     accepted, call = {}, Person.call
 
@@ -142,10 +148,19 @@ def _study() -> tuple[FourRounds, dict[tuple[str, str], Any]]:
         return call(self, method, route, *ids, **options)
 
     with patch.object(Person, "call", noting):
-        return FourRounds(), accepted
+        return KINDS[kind](kind).build() if kind in KINDS else FourRounds(), accepted
 
 
-def _askers(study: FourRounds, route: Route, method: str) -> list[tuple[Person, str]]:
+def _share(kind: str, route: Route) -> slice | None:
+    """Which of an operation's requests this kind's study is sent."""
+    if kind not in KINDS or route.plain_name in {"assay", *KINDS[kind].routes}:
+        return slice(None)
+    if "assay" in route.arguments or any(found.by_round for found in route.kinds.values()):
+        return slice(list(KINDS).index(kind), None, len(KINDS))
+    return None
+
+
+def _askers(study: Any, route: Route, method: str) -> list[tuple[Person, str]]:
     """For each state of a round, one who is let in and the address."""
     return [
         (getattr(study, min(roles)), url)
@@ -154,43 +169,68 @@ def _askers(study: FourRounds, route: Route, method: str) -> list[tuple[Person, 
     ]
 
 
-def rows(fraction: float = 1) -> Iterator[str]:
-    description = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
-    schema = schemathesis.openapi.from_dict(json.loads(json.dumps(description, default=str)))
-    routes, statuses, faults = {route.name: route for route in ROUTES}, Counter[Any](), set()
-    signal.signal(signal.SIGALRM, _hung)
-    logging.disable(logging.ERROR)
-    quick = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-    with override_settings(PASSWORD_HASHERS=quick), transaction.atomic():
-        study, accepted = _study()
+class _Fuzzer:
+    def __init__(self, fraction: float) -> None:
+        self.fraction, self.faults = fraction, set[str]()
+        self.description = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+        schema = schemathesis.openapi.from_dict(
+            json.loads(json.dumps(self.description, default=str))
+        )
+        routes = {route.name: route for route in ROUTES}
+        self.operations = [
+            (operation, routes[resolve(_with_ids(operation.path, str(uuid4()))).view_name])
+            for operation in (result.ok() for result in schema.get_all_operations())
+        ]
+        self.drawn: dict[str, list[Request]] = {}
+
+    def _requests(self, operation: Any, accepted: Any, more_fields: list[str]) -> list[Request]:
+        if operation.label not in self.drawn:
+            self.drawn[operation.label] = _drawn(operation, max(1, round(EXAMPLES * self.fraction)))
+        drawn, fields = self.drawn[operation.label], _fields(self.description, operation)
+        _, body, media = drawn[0] if drawn else ({}, None, JSON)
+        # With real groups, an analysis's other settings get past the first check.
+        body = accepted or ({"case": [CASE]} if "case" in fields and media == JSON else body)
+        odd = list(_odd(operation, ({}, body, media), fields + more_fields))
+        return drawn + odd[:: round(1 / min(1, self.fraction))]
+
+    def ask(self, kind: str) -> Iterator[str]:
+        study, accepted = _study(kind)
         connection.cursor().execute("ANALYZE")
         connection.check_constraints()
-        asked, missed = 0, []
-        for result in schema.get_all_operations():
-            operation = result.ok()
-            method = operation.method.lower()
-            name = resolve(_with_ids(operation.path, study.study)).view_name
-            if not (askers := _askers(study, routes[name], method)):
-                missed.append(f"{method} {name}")
+        asked, missed, statuses = 0, [], Counter[Any]()
+        for operation, route in self.operations:
+            method, name = operation.method.lower(), route.name
+            if not (share := _share(kind, route)):
+                continue
+            if not (askers := _askers(study, route, method)):
+                missed.append(f"{method} {route.plain_name}")
                 continue
             asked += 1
-            requests = _drawn(operation, max(1, round(EXAMPLES * fraction)))
-            _, body, kind = requests[0] if requests else ({}, None, JSON)
-            body = accepted.get((name, method)) or body
-            odd = list(_odd(operation, ({}, body, kind), _fields(description, operation)))
-            for number, request in enumerate(requests + odd[:: round(1 / min(1, fraction))]):
+            own = list(ASSAYS[kind].settings.model_fields) if name == "api:assay" else []
+            requests = self._requests(operation, accepted.get((name, method)), own)
+            for number, request in enumerate(requests[share]):
                 by, url = askers[number % len(askers)]
                 answer = _send(by, method, url, request)
                 statuses[answer if isinstance(answer, int) else "faults"] += 1
-                if isinstance(answer, str) and answer not in faults:
-                    faults.add(answer)
-                    yield f"FAULT {answer}\n  {method} {name} {ascii(request)[:300]}"
-        transaction.set_rollback(True)
+                if isinstance(answer, str) and answer not in self.faults:
+                    self.faults.add(answer)
+                    yield f"FAULT {answer}\n  {kind}: {method} {name} {ascii(request)[:300]}"
+        yield f"API, {kind}: {statuses.total():,} requests to {asked} operations: {dict(statuses)}"
+        yield f"  Not asked, for want of an object or a role: {', '.join(missed) or 'none'}"
+
+
+def rows(fraction: float = 1, only: str = "") -> Iterator[str]:
+    fuzzer = _Fuzzer(fraction)
+    signal.signal(signal.SIGALRM, _hung)
+    logging.disable(logging.ERROR)
+    quick = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    for kind in [only] if only else [*KINDS, "msa"]:
+        with override_settings(PASSWORD_HASHERS=quick), transaction.atomic():
+            yield from fuzzer.ask(kind)
+            transaction.set_rollback(True)
     logging.disable(logging.NOTSET)
-    yield f"API: {statuses.total():,} requests to {asked} operations: {dict(statuses)}"
-    yield f"  Not asked, for want of an object or a role: {', '.join(missed) or 'none'}"
-    if faults:
-        raise AssertionError(f"{len(faults)} kinds of fault")
+    if fuzzer.faults:
+        raise AssertionError(f"{len(fuzzer.faults)} kinds of fault")
 
 
 def _with_ids(path: str, anything: str) -> str:
