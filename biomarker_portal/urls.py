@@ -1,10 +1,11 @@
 from importlib import import_module
 
 from django.urls import URLPattern, URLResolver, include, path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from apps.analyses.quick.views import TablePage, Tables
 from apps.core import urls as core
+from apps.core.openapi_view import SchemaView
 from apps.studies import views
 from apps.studies.api import Studies
 from biomarker_portal.health import healthz
@@ -31,7 +32,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("invitations/<str:token>/", views.InvitationPage.as_view(), name="accept-invitation"),
     path(STUDY, include([route for routes in ROUTES for route in routes.pages])),
     path("api/v1/", include((api, "api"))),
-    path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("api/schema/", SchemaView.as_view(), name="api-schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     path("healthz", healthz, name="healthz"),
 ]
+handler500 = "biomarker_portal.errors.server_error"

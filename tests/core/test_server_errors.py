@@ -1,0 +1,26 @@
+import pytest
+from django.db import OperationalError, connection
+from django.test import Client
+
+from tests.world import World
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "words"),
+    [(OperationalError, 503, "Try again in a minute"), (ZeroDivisionError, 500, "server’s log")],
+)
+def test_a_database_out_of_reach_is_told_apart_from_a_fault(error, status, words):
+    def fail(*query):
+        raise error("a secret of the server's")
+
+    client = Client(raise_request_exception=False)
+    client.cookies = World().coordinator.client.cookies
+    with connection.execute_wrapper(fail):
+        page, api = client.get("/"), client.get("/api/v1/studies/")
+    assert (page.status_code, api.status_code) == (status, status)
+    assert ("Retry-After" in page, "Retry-After" in api) == (status == 503, status == 503)
+    assert words in page.text
+    assert words in api.json()["detail"]
+    assert "secret" not in page.text + api.text
