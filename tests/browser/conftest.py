@@ -3,7 +3,10 @@ import shutil
 
 import pytest
 
-PROGRAMS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+PROGRAMS = [
+    "chromium-headless-shell",  # the same engine without the application around it, so quicker
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
+]
 UNUSED_FEATURES = [
     # Each person's window would load pages of Chromium's own, such as its address bar's.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),

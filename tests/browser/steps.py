@@ -85,7 +85,7 @@ class Person:
 
     def __init__(self, visitors, role, page):
         self.visitors, self.role, self.page = visitors, role, page
-        self.main = page.get_by_role("main")
+        self.main = page.locator("main")
 
     def _settle(self):
         """Wait out previews and workers, and until every figure is drawn."""
