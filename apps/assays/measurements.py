@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import repeat
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from django.db import transaction
 from django.db.models import QuerySet
 
 from apps.assays.models import Assignment, Run
@@ -85,8 +88,9 @@ def attach(run: Run, read: RunFile, method: AssayKind) -> None:
     """Store what was read, and point the run at it. The caller saves the run."""
     signal = method.signal(read.arrays).reindex(read.readings.index)
     fingerprints = _fingerprints(run, read, signal)
-    run.readings = _keep(read.readings.assign(signal=signal, fingerprint=fingerprints))
-    run.arrays = _keep(read.arrays)
+    with transaction.atomic(savepoint=False):  # one wait for the disk
+        run.readings = _keep(read.readings.assign(signal=signal, fingerprint=fingerprints))
+        run.arrays = _keep(read.arrays)
     run.layout, run.summary = read.layout, read.summary
 
 
@@ -96,15 +100,19 @@ def add_negatives(run: Run, positions: Sequence[int], method: AssayKind) -> None
     run.arrays = _keep(method.with_negatives(_open(run.arrays), positions))
 
 
-def _arrays_at(run: Run, positions: list[int]) -> pd.DataFrame:
-    assert run.arrays
-    return files.read_table(
-        run.arrays, lambda rows: rows.filter(np.isin(rows["reading"], positions))
-    ).to_pandas()
+def _only(positions: list[int], rows: pa.RecordBatch) -> pa.RecordBatch:
+    return rows.filter(np.isin(rows["reading"], positions))
 
 
 def load(run: Run) -> RunFile:
     return RunFile(run.layout, _open(run.readings), _open(run.arrays), run.summary)
+
+
+def load_each(runs: Sequence[Run]) -> Iterator[RunFile]:
+    """As `load`, in few queries. The runs come with their `readings` and `arrays`."""
+    stored = [cast(StoredFile, file) for run in runs for file in (run.readings, run.arrays)]
+    tables = (table.to_pandas() for table in files.each_table(stored, repeat(files.whole)))
+    return (RunFile(run.layout, next(tables), next(tables), run.summary) for run in runs)
 
 
 def seen_in(runs: Sequence[Run], method: AssayKind) -> Iterator[tuple[Run, list[Seen]]]:
@@ -180,9 +188,11 @@ def tables_of(
     for use in uses:
         wanted.setdefault(use.run, []).append(use.position)
     tables, first, offset = [], {}, 0
-    for run in _runs(uses).select_related("arrays"):
-        positions = wanted[str(run.pk)]
-        arrays = _arrays_at(run, positions)
+    runs = list(_runs(uses).select_related("arrays"))
+    narrows = (partial(_only, wanted[str(run.pk)]) for run in runs)
+    kept = files.each_table([cast(StoredFile, run.arrays) for run in runs], narrows)
+    for run, own in zip(runs, kept, strict=True):
+        positions, arrays = wanted[str(run.pk)], own.to_pandas()
         tables.append(arrays.assign(reading=arrays["reading"] + offset))
         first[str(run.pk)], offset = offset, offset + max(positions) + 1
     table = pd.DataFrame(list(current), columns=["sample", "tube", "analyte"], dtype=object)

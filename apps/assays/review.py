@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import repeat
 
 from apps.assays import chips, measurements
 from apps.assays.controls import Covered, Judge, Plate
@@ -14,6 +15,7 @@ from apps.core.bulk import text
 from apps.randomization.models import Round
 from apps.studies.models import Lab
 from biomarker_science.acceptance import CONTROLS, FAILED, PASSED, UNPROVEN, Acceptance
+from biomarker_science.assay_kind import RunFile
 from biomarker_science.design.codes import tube_label
 from biomarker_science.design.layouts import BLANK, REFERENCE
 from biomarker_science.matching import SAMPLE, Match, Matcher, SheetLine, Target
@@ -24,6 +26,7 @@ SHARED = (
     "wrongly, withdraw it first."
 )
 Offers = dict[Target, list[tuple[Seen, tuple[str, ...]]]]
+Reader = Callable[[], RunFile]
 Prints = set[tuple[Target, int]]
 
 
@@ -134,10 +137,17 @@ def roles(runs: Sequence[Run]) -> Iterator[tuple[Run, list[Seen], list[str]]]:
         yield run, readings, [_match(matchers[run.upload_id], seen).role for seen in readings]
 
 
-def _match_run(run: Run, readings: list[Seen], round: Round, judge: Judge, review: Review) -> None:
+def _readers(runs: list[Run], round: Round) -> Iterator[Reader]:
+    """Only a kind that looks at the arrays has them loaded."""
+    if round.method.covers:
+        return (repeat(read).__next__ for read in measurements.load_each(runs))
+    return (cache(partial(measurements.load, run)) for run in runs)
+
+
+def _match_run(
+    run: Run, readings: list[Seen], read: Reader, round: Round, judge: Judge, review: Review
+) -> None:
     matcher, rules = judge.matcher, round.assay_version.rules
-    # Only a kind that looks at the arrays has them loaded.
-    read = cache(partial(measurements.load, run))
     matches = [_match(matcher, seen) for seen in readings]
     if review.retired:
         matches = [_standing(match, review.retired) for match in matches]
@@ -268,11 +278,10 @@ def review(upload: Upload) -> Review:
     tubes = round.tube_types
     matcher = _matcher(upload, found.aliquots)
     judge = Judge(upload, matcher)
-    runs = upload.runs.filter(state=Run.State.PENDING)
-    if not round.method.features:
-        runs = runs.select_related("readings", "arrays")
-    for run, readings in measurements.seen_in(list(runs), round.method):
-        _match_run(run, readings, round, judge, found)
+    runs = list(upload.runs.filter(state=Run.State.PENDING).select_related("readings", "arrays"))
+    seen_in = measurements.seen_in(runs, round.method)
+    for (run, readings), read in zip(seen_in, _readers(runs, round), strict=True):
+        _match_run(run, readings, read, round, judge, found)
     found.plates, found.verdicts = judge.plates, judge.verdicts()
     rejected = {str(run.pk) for run in found.runs_that_are(FAILED)}
     found.unused_sheet_names = matcher.unused

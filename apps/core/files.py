@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import IO, TYPE_CHECKING, Any
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 2 * 2**20
 CHUNKS_A_QUERY = 2
 BATCH_ROWS = 2**18
+SMALL_BYTES, SMALL_A_QUERY = 2**19, 32
+Narrow = Callable[["RecordBatch"], "RecordBatch"]
 _CLAIM = "INSERT INTO core_storedfile (sha256, size) VALUES (%s, %s) ON CONFLICT DO NOTHING"
 
 
@@ -109,9 +112,11 @@ class _Unread(io.RawIOBase):
         return count
 
 
-def read_table(
-    file: StoredFile, narrow: "Callable[[RecordBatch], RecordBatch]" = lambda rows: rows
-) -> "Table":
+def whole(rows: "RecordBatch") -> "RecordBatch":
+    return rows
+
+
+def read_table(file: StoredFile, narrow: Narrow = whole) -> "Table":
     """What `narrow` leaves out of each stretch of rows is not held in memory."""
     import pyarrow
 
@@ -135,6 +140,20 @@ def read_tables(hashes: Collection[str]) -> dict[str, "Table"]:
             raise DamagedFile(StoredFile(sha256=sha256))
         tables[sha256] = pyarrow.ipc.open_stream(content).read_all()
     return tables
+
+
+def each_table(stored: Iterable[StoredFile], narrows: Iterable[Narrow]) -> Iterator["Table"]:
+    """As `read_table` on each in turn, but small files share a query."""
+    import pyarrow
+
+    pairs = iter(zip(stored, narrows, strict=False))
+    while some := list(islice(pairs, SMALL_A_QUERY)):
+        small = read_tables({file.pk for file, _ in some if file.size <= SMALL_BYTES})
+        for file, narrow in some:
+            if (table := small.get(file.pk)) is None:
+                yield read_table(file, narrow)
+            else:
+                yield pyarrow.Table.from_batches(map(narrow, table.to_batches()), table.schema)
 
 
 def write_chunks(source: IO[bytes], model: type[Chunk], **owner: Any) -> None:

@@ -115,7 +115,7 @@ class AssayVersion(Record):
     def __str__(self) -> str:
         return f"{self.assay}, version {self.number}"
 
-    @property
+    @cached_property
     def rules(self) -> Any:
         return self.assay.method.settings.model_validate(self.settings)
 

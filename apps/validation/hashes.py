@@ -30,7 +30,7 @@ RESULT_FIELDS = [
 
 def _digest(rows: Iterable[Any]) -> str:
     """Of a set of rows, so that neither their order nor the database's collation matters."""
-    lines = sorted(json.dumps(row, sort_keys=True) for row in rows)
+    lines = sorted(map(json.JSONEncoder(sort_keys=True).encode, rows))
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _DASHES = re.compile(r"[\s_\-\u2010-\u2015\u2212]+")
 _ASSAY_NUMBER = re.compile(r"^\d{6,7}-(?=[a-z])|-\d{6,7}(-mir)?$")
 _FAMILY = re.compile(r"^(?:hsa-?)?(mir|let)-?(?=\d)")
 
 
+@lru_cache(maxsize=2**14)
 def key(name: str) -> str:
     """Case, the kind of dash, the human prefix and a TaqMan assay's number do not count. An arm
     (-3p, -5p, *, #) and another species' prefix do."""

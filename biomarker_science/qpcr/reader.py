@@ -1,7 +1,8 @@
 """An export's wells as readings. A reading is one sample's wells on one plate or card."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,18 @@ NEEDS_MAP = (
     "This export does not say which sample and target each well holds. Add its plate map: a table "
     "with the columns Well, Sample and Target."
 )
+
+
+class _Well(NamedTuple):
+    reading: int
+    name: str
+    plate: str
+    target: str
+    key: str
+    role: str
+    cq: float
+    ntc_cq: float
+    omitted: bool
 
 
 def read_run(data: bytes, name: str, settings: QpcrSettings | None = None) -> RunFile:
@@ -91,36 +104,39 @@ def _as_run(found: qpcr.Wells, settings: QpcrSettings | None) -> RunFile:
     return RunFile(found.layout, readings, wells[[*columns, "doubted"]], summary)
 
 
-def _checks(wells: pd.DataFrame, untargeted: int, settings: QpcrSettings) -> dict[str, Any]:
-    ours = wells["key"].isin(by_key([*settings.targets, *settings.spike_ins]))
-    samples = wells[wells["role"] == SAMPLE]
-    of_panel = samples[samples["key"].isin(by_key(settings.targets))]
-    ntcs = wells[(wells["role"] == NEGATIVE_CONTROL) & ~wells["omitted"]]
-    amplified = of_panel[of_panel["ntc_cq"] < settings.detection_limit]
-    has_ntc = pd.MultiIndex.from_frame(of_panel[["plate", "key"]]).isin(
-        pd.MultiIndex.from_frame(ntcs[["plate", "key"]])
-    )
-    spellings = of_panel.drop_duplicates("target").groupby("key")["target"].agg(list)
-    spiked = set(samples["key"])
+def _checks(frame: pd.DataFrame, untargeted: int, settings: QpcrSettings) -> dict[str, Any]:
+    """On plain rows: a plate is so small that pandas would take ten times as long."""
+    wells = list(map(_Well._make, zip(*(frame[n].tolist() for n in _Well._fields), strict=True)))
+    panel, spike_ins = by_key(settings.targets), by_key(settings.spike_ins)
+    samples = [well for well in wells if well.role == SAMPLE]
+    of_panel = [well for well in samples if well.key in panel]
+    ntcs = {(w.plate, w.key) for w in wells if w.role == NEGATIVE_CONTROL and not w.omitted}
+    spellings: dict[str, dict[str, None]] = defaultdict(dict)
+    amplified: dict[tuple[str, str], _Well] = {}
+    for well in of_panel:
+        spellings[well.key][well.target] = None
+        if well.ntc_cq < settings.detection_limit:
+            amplified.setdefault((well.plate, well.key), well)
+    spiked = {well.key for well in samples}
+    strangers = (w.target for w in wells if w.key not in panel and w.key not in spike_ins)
     return {
-        "sample_count": int(samples["reading"].nunique()),
-        "panel_targets": int(of_panel["key"].nunique()),
+        "sample_count": len({well.reading for well in samples}),
+        "panel_targets": len(spellings),
         "wells": len(wells),
-        "omitted_wells": int(wells["omitted"].sum()),
+        "omitted_wells": sum(well.omitted for well in wells),
         "untargeted": untargeted,
-        "not_in_panel": wells.loc[~ours, "target"].unique().tolist(),
-        "spelled_twice": [" = ".join(names) for names in spellings if len(names) > 1],
+        "not_in_panel": list(dict.fromkeys(strangers)),
+        "spelled_twice": [" = ".join(own) for _, own in sorted(spellings.items()) if len(own) > 1],
         "spike_ins_absent": [name for name in settings.spike_ins if key(name) not in spiked],
-        "without_ntc": int(of_panel.loc[~has_ntc, "key"].nunique()),
+        "without_ntc": len({w.key for w in of_panel if (w.plate, w.key) not in ntcs}),
         "too_early": [
-            f"{row['name']} {row['target']} (Cq {row['cq']:.1f})"
-            for row in of_panel[(of_panel["cq"] < EARLIEST_CQ) & ~of_panel["omitted"]].to_dict(
-                "records"
-            )
+            f"{w.name} {w.target} (Cq {w.cq:.1f})"
+            for w in of_panel
+            if w.cq < EARLIEST_CQ and not w.omitted
         ],
         "ntc_amplified": [
-            f"{row['target']} (Cq {row['ntc_cq']:.1f}{', ' * bool(row['plate'])}{row['plate']})"
-            for row in amplified.drop_duplicates(["plate", "key"]).to_dict("records")
+            f"{w.target} (Cq {w.ntc_cq:.1f}{', ' * bool(w.plate)}{w.plate})"
+            for w in amplified.values()
         ],
     }
 
