@@ -10,8 +10,14 @@ import pandas as pd
 from apps.core.inputs.schema import validate
 from biomarker_science.analyses.dataset import Dataset
 from biomarker_science.analyses.registry import ANALYSES
+from biomarker_science.design.fields import Field
+from biomarker_science.design.sample_size import size_for
+from biomarker_science.design.selection import Rules, select
 from biomarker_science.gcms.warping import cuts
 from biomarker_science.local_executor import LocalExecutor
+from biomarker_science.seldi.peaks import learning
+from biomarker_science.seldi.peaks.settings import PeakSettings
+from biomarker_science.traces import Trace
 
 # Words that the refusal must have, and how to prepare the attempt, which is not timed.
 Case = tuple[str, Callable[[], Callable[[], Any]]]
@@ -46,6 +52,17 @@ def _series(rows: int, mirnas: int, levels: int) -> Callable[[], pd.DataFrame]:
     return lambda: table().drop(columns=["participant", "outcome"])
 
 
+def _strata() -> Callable[[], Any]:
+    bank = people(2002, town=np.repeat(names(1001), 2))
+    rules = Rules(["ill"], ["well"], match=["town"])
+    return partial(select, bank, [Field("town", "Town", "category")], rules)
+
+
+def _peaks() -> Callable[[], Any]:
+    listed = Trace(np.geomspace(1000, 200_000, 10_001), np.ones(10_001), peaks_only=True)
+    return partial(learning.fit, [listed] * 20, PeakSettings(mass_window=0.0001))
+
+
 ILL: dict[str, Any] = {"case": ["ill"]}
 THIRTEEN = partial(people, 130, outcome=names(13))
 CASES: list[Case] = [
@@ -70,5 +87,8 @@ CASES: list[Case] = [
     ("1,000 rows", _run("haemolysis", _series(1001, 2, 5))),
     ("2,500 columns", _run("haemolysis", _series(10, 2501, 5))),
     ("limit is 24", _run("haemolysis", _series(25, 2, 25))),
+    ("limit is 1,000", _strata),
+    ("100,000 people", lambda: partial(size_for, 0.9, 0.8036, 0.8, 0.95)),
+    ("limit is 10,000", _peaks),
     ("200,000,000", lambda: partial(cuts, *np.ones((2, 100_100)), 6, 1, 1.0)),
 ]

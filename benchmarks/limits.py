@@ -12,6 +12,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -27,6 +28,11 @@ from apps.core.inputs.schema import validate
 from apps.core.inputs.sheets import read_rows
 from benchmarks.analysis_limits import CASES as ANALYSES
 from benchmarks.analysis_limits import Case, names, people
+from benchmarks.study_limits import cases as study_cases
+from benchmarks.study_limits import refused
+from biomarker_portal.cli import frozen
+from biomarker_science.analyses.bundle import archive as bundle
+from biomarker_science.analyses.registry import ANALYSES as REGISTRY
 from biomarker_science.formats import archive, msp, qpcr
 from biomarker_science.formats.export import write_xlsx
 from biomarker_science.formats.table import read_table
@@ -84,6 +90,28 @@ def _settings(kind: str, **given: Any) -> Any:
     return partial(validate, KINDS[kind].settings, given)
 
 
+def _on_disk(
+    name: str, read: Callable[[Path], Any], make: Callable[[], bytes] | None = None
+) -> Any:
+    """Unless it is made otherwise, the file is one byte past 512 MB."""
+
+    def attempt(content: bytes | None) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, name)).write_bytes(content or b"")
+            os.truncate(path, len(content) if content else 512 * MB + 1)
+            read(path)
+
+    return lambda: partial(attempt, make and make())
+
+
+def _load_model(path: Path) -> None:
+    frozen.named(REGISTRY["validation"], {"frozen": str(path)})
+
+
+def _swollen_bundle() -> bytes:
+    return zipped({"data.json": bytes(512 * MB + 1)})
+
+
 SCAN = b'<mzXML><msRun><scan msLevel="1" peaksCount="4000001"><peaks/></scan></msRun></mzXML>'
 FILES: list[Case] = [
     ("MAX_FILE_BYTES", lambda: partial(read_rows, [], _sparse(512 * MB + 1), needs=[], ignore=())),
@@ -108,6 +136,10 @@ FILES: list[Case] = [
     ("15,000,000 peaks", _reading(msp.read, lambda: _library(15_001, 1000))),
     ("32,767 characters", lambda: partial(write_xlsx, {"S": (["a"], [["a" * 32_768]])})),
     ("16,384 columns", lambda: partial(write_xlsx, {"S": (names(16_385), [])})),
+    ("1,048,576 rows", lambda: partial(write_xlsx, {"S": (names(9), [[1] * 9] * 1_048_576)})),
+    ("512 MB at most", _on_disk("model.json", _load_model)),
+    ("MAX_FILE_BYTES", _on_disk("data.json", lambda path: bundle.unpack(path.parent))),
+    ("MAX_FILE_BYTES", _on_disk("bundle.zip", bundle.unpack, _swollen_bundle)),
     ("5000 items", lambda: _settings("qpcr", targets=names(5001))),
     ("20000 items", lambda: _settings("general", analytes=[{"name": n} for n in names(20_001)])),
 ]
@@ -116,10 +148,6 @@ FILES: list[Case] = [
 def _portal(world: World) -> list[Case]:
     with patch.dict(os.environ, SECRET_KEY="for benchmarks only"):
         from biomarker_portal.wsgi import application
-
-    def refused(answer: Any) -> None:
-        if answer.status_code == 400:
-            raise Refusal(answer.text)
 
     def sent(url: str, make: Callable[[], Any], *kind: str, by: Any = world.coordinator) -> Any:
         return lambda: partial(lambda body: refused(by.client.post(url, body, *kind)), make())
@@ -156,6 +184,19 @@ def _portal(world: World) -> list[Case]:
         ("64 MB", sent(sites, lambda: b" " * (64 * MB + 1), as_json)),
         ("50 deep", sent(sites, lambda: '{"name":' + "[" * 50 + "]" * 50 + "}", as_json)),
         ("100 characters", sent(sites, lambda: json.dumps({"name": "a" * 101}), as_json)),
+        ("5,000 form fields", sent(sites, lambda: dict.fromkeys(names(5001), "a"))),
+        (
+            "5,000 fields",
+            sent(world.coordinator.url("add-site"), lambda: dict.fromkeys(names(5001), "a")),
+        ),
+        (
+            "2000 characters",
+            sent(
+                world.coordinator.url("api:fields"),
+                lambda: {"name": "a", "choices": "a" * 2001},
+                as_json,
+            ),
+        ),
         ("10 MB", sent(world.coordinator.url("api:dilution-series", panel), series)),
         ("64.0\xa0MB", table(lambda: b" " * (64 * MB + 1))),
         ("30,000 rows", table(lambda: people(30_001))),
@@ -201,6 +242,7 @@ def _tried(words: str, attempt: Callable[[], Any]) -> tuple[bool, str]:
 def rows() -> Iterator[str]:
     with transaction.atomic():
         cases = [*FILES, *_portal(World().enrol().open_round().randomize()), *ANALYSES]
+        cases += study_cases()
         missed = 0
         for words, prepare in cases:
             held, line = _tried(words, prepare())

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from pydantic import BaseModel
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -30,6 +30,11 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         error = Refusal(
             f"A request may hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB, without its "
             "files. Send fewer rows at a time, or import a file."
+        )
+    if isinstance(error, TooManyFieldsSent):
+        most = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+        error = Refusal(
+            f"A request may have {most:,} form fields. Send the rows as JSON or a file."
         )
     if isinstance(error, TooManyFilesSent):
         error = Refusal("The upload has too many files (MAX_UPLOAD_FILES).")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from biomarker_science.formats.delimited import FORMULA_START
 from biomarker_science.refusal import Refusal
 
 Rows = Iterable[Iterable[Any]]
+# Below its header.
+SHEET_ROWS = 1_048_575
 
 _FORMULA = re.compile(FORMULA_START)
 _HARMLESS = re.compile(r"[-+]|[-+]\d+(\.\d+)?", re.ASCII)
@@ -54,6 +57,7 @@ def write_xlsx(
 
     A `large` workbook's rows wait in temporary files, not in memory.
     """
+    check_sheet_rows(max((length_hint(rows) for _, rows in sheets.values()), default=0))
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"constant_memory" if large else "in_memory": True}) as book:
         bold, as_text = (
@@ -140,6 +144,11 @@ def _write_text(sheet: Worksheet, row: int, column: int, text: str, style: Any) 
         # XlsxWriter would take this for its own rich-text markup and write it unescaped.
         return sheet.write_rich_string(row, column, text[0], text[1], text[2:])
     return sheet.write_string(row, column, text, style)
+
+
+def check_sheet_rows(count: int) -> None:
+    """Before any is written, since a million rows take a minute."""
+    _check(count > SHEET_ROWS)
 
 
 def _check(status: int) -> None:

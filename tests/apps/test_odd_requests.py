@@ -29,3 +29,8 @@ def test_an_assay_without_a_panel_has_none_to_download(world):
     by = world.coordinator
     assay = by.post("assays", body={"name": "Urine", "kind": "gcms"})["id"]
     assert "no panel" in by.refusal("panel", assay, method="get")
+
+
+def test_a_no_break_space_makes_no_second_name(world):
+    saved = [world.coordinator.post("sites", body={"name": f"St{gap}Mary"}) for gap in "\xa0 "]
+    assert [one["created"] for one in saved] == [1, 0]

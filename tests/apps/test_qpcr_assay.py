@@ -58,6 +58,9 @@ def test_controls_repeats_and_haemolysis():
     assert results(world, codes[10])[MARKER]["value"] == 28.25
     assert codes[10] not in [r["code"] for r in lab.rows("repeats", round)]
 
+    for row in (f"{codes[2]},-9", "AAAA-AAAA,0.1"):
+        body = {"rows": file("a.csv", f"Monday\nCode,A414\n{codes[3]},0.1\n\n{row}\n")}
+        assert "row 5" in lab.refusal("absorbances", round, body=body)
     table = f"Code,A414,A385\n{codes[2]},0.5,0.2\n{codes[3]},0.1,0.08\n{codes[4]},,"
     assert lab.post("absorbances", round, body={"rows": file("a.csv", table)})["saved"] == 4
     assert "Keep one" in lab.refusal(

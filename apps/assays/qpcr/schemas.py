@@ -1,8 +1,10 @@
-from typing import Annotated
+from collections.abc import Iterator
+from itertools import count
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
-from apps.core.inputs.schema import File, Input, Reply, Text
+from apps.core.inputs.schema import File, Input, Lined, Reply, Text
 
 Absorbance = Annotated[float | None, Field(ge=-1, le=100)]
 
@@ -27,6 +29,19 @@ class AbsorbanceRow(Input):
 class Absorbances(Input):
     rows: list[AbsorbanceRow] = Field([], title="Absorbances")
     lab: Text = Field("", description="In an open round: the lab that measured them.")
+    _lines: list[int] = PrivateAttr([])
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_lines(cls, given: Any, validated: ModelWrapValidatorHandler[Self]) -> Self:
+        made = validated(given)
+        if isinstance(given, dict) and isinstance(rows := given.get("rows"), Lined):
+            made._lines = rows.lines
+        return made
+
+    def numbered(self) -> Iterator[tuple[int, AbsorbanceRow]]:
+        """By line in the file, or by place in the list."""
+        return zip(self._lines or count(1), self.rows, strict=False)
 
 
 class NewPlateMap(Input):

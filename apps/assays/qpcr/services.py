@@ -48,7 +48,7 @@ def enter_absorbances(round: Round, data: Absorbances, *, by: Member) -> YieldsR
     """All or nothing. A new value takes an earlier one's place, and both stay on record."""
     require_bench(round, by)
     lab = design.by_name(uploads.own_labs(round, by), data.lab, "lab")
-    rows = Rows({at: row.model_dump() for at, row in enumerate(data.rows, 1)})
+    rows = Rows({at: row.model_dump() for at, row in data.numbered()})
     with changing(round):
         if not (given := entries.checked(round, lab, rows, AbsorbanceRow, ENTERED)):
             raise Refusal("No row has an absorbance.")

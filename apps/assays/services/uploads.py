@@ -232,7 +232,7 @@ def confirm(upload: Upload, data: Confirmation, *, by: Member) -> None:
             raise Refusal("Nothing new here matches your codes. Add a sample sheet, or discard it.")
         if found.unmatched and not data.leave_out_unmatched:
             message = (
-                f"{len(found.unmatched):,} samples have no match. Match them or leave them out."
+                f"Samples with no match: {len(found.unmatched):,}. Match them or leave them out."
             )
             raise Refusal(message, field="leave_out_unmatched")
         _require_distinct_tubes(found, upload.round.method.words.evidence)

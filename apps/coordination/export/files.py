@@ -14,10 +14,9 @@ from apps.core.downloads import Attachment
 from apps.core.inputs.sheets import TYPE_WORDS
 from apps.core.listing import Column
 from apps.studies.models import Member, Study
-from biomarker_science.formats.export import csv_lines, write_xlsx
+from biomarker_science.formats.export import SHEET_ROWS, csv_lines, write_xlsx
 from biomarker_science.refusal import Refusal
 
-SHEET_ROWS = 1_048_575
 ABOUT = [
     Column("table", "A sheet of the workbook, or a file of the zip"),
     Column("rows", "How many rows it holds", type="integer"),

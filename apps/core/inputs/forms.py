@@ -9,7 +9,7 @@ from django.core.files.base import File
 from django.utils.datastructures import MultiValueDict
 from pydantic import BaseModel
 
-from apps.core.inputs.schema import FieldSpec, describe, validate
+from apps.core.inputs.schema import FieldSpec, Lined, describe, validate
 from apps.core.inputs.sheets import read_rows
 from biomarker_science.refusal import Refusal
 
@@ -97,7 +97,7 @@ def rows_from_file(spec: FieldSpec, file: File) -> list[dict[str, Any]]:
     rows = read_rows(spec.row, file, needs=[s.name for s in spec.row if s.required], ignore=())
     if rows.problems:
         raise Refusal(rows.problems, source=rows.source)
-    return list(rows.values.values())
+    return Lined(rows.values)
 
 
 def from_multipart(schema: type[BaseModel], data: MultiValueDict[str, Any]) -> dict[str, Any]:

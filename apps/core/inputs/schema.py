@@ -33,6 +33,14 @@ class Input(BaseModel):
     )
 
 
+class Lined(list[Any]):
+    """A field's rows from a file, so that a message names the line and not the place in a list."""
+
+    def __init__(self, by_line: Mapping[int, Any]) -> None:
+        super().__init__(by_line.values())
+        self.lines = list(by_line)
+
+
 class Reply(BaseModel):
     """What the API answers with, read from a record's attributes."""
 
@@ -47,13 +55,18 @@ def _email(value: str) -> str:
     return value.lower()
 
 
+def _plain_spaces(name: str) -> str:
+    """Text copied from a page has no-break spaces, which would make two names that look alike."""
+    return name.replace("\xa0", " ").replace("\u202f", " ")
+
+
 def _in_utc(value: datetime) -> datetime:
     if not 1900 <= value.year <= 2200:
         raise ValueError("The year should lie between 1900 and 2200.")
     return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
-Name = Annotated[str, Field(min_length=1, max_length=100)]
+Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_plain_spaces)]
 Text = Annotated[str, Field(max_length=100)]
 Notes = Annotated[str, Field(max_length=2000, json_schema_extra={"widget": "long"})]
 Reason = Annotated[Notes, Field(min_length=1, title="Reason")]
@@ -112,9 +125,16 @@ def describe(schema: type[BaseModel]) -> tuple[FieldSpec, ...]:
     return _describe(whole, whole.get("$defs", {}))
 
 
-def _problem(error: ErrorDetails, row: int | None) -> Problem:
+def _problem(error: ErrorDetails, row: int | None, data: Any) -> Problem:
     names = [part for part in error["loc"] if isinstance(part, str)]
     places = [part + 1 for part in error["loc"] if isinstance(part, int)]
+    if (
+        places
+        and names
+        and isinstance(data, dict)
+        and isinstance(rows := data.get(names[0]), Lined)
+    ):
+        places = [rows.lines[places[0] - 1]]
     message = {
         "missing": "This is required.",
         "string_too_short": "This is required.",
@@ -153,4 +173,4 @@ def validate(schema: type[S], data: Any, *, row: int | None = None) -> S:
     try:
         return schema.model_validate(data)
     except ValidationError as invalid:
-        raise Refusal(_problem(error, row) for error in invalid.errors()) from None
+        raise Refusal(_problem(error, row, data) for error in invalid.errors()) from None

@@ -13,7 +13,7 @@ from apps.core.inputs.schema import Reply
 from apps.core.listing import Changes, Column, Pages, export_rows, filtered, select
 from apps.studies.models import Member
 from apps.studies.roles import Permission, Side
-from biomarker_science.formats.export import write_xlsx
+from biomarker_science.formats.export import check_sheet_rows, write_xlsx
 
 
 class Identified(Reply):
@@ -76,6 +76,8 @@ class Listing:
     def export(self, target: Any, by: Member, filters: Any) -> Attachment:
         table = self.for_file(*self.query(target, by, filters))
         name, headers = f"{target} - {self.title}", [column.name for column in table.columns]
+        if filters["export"] == "xlsx":
+            check_sheet_rows(table.rows.count())
         if self.withheld and filters["export"] == "xlsx":
             note = self.withheld.note(table.left_out)
             sheets = {self.title: (headers, table.cells()), "Notes": (["note"], iter([[note]]))}
