@@ -6,11 +6,12 @@ from django.db import connection, transaction
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Every query sees the database as the first one did. An open transaction is used as it is."""
+    """Only reads, which see the database as the first did, unless a transaction is open already."""
     is_outermost = not connection.in_atomic_block
     with transaction.atomic(), connection.cursor() as cursor:
         if is_outermost:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        cursor.execute("SET TRANSACTION READ ONLY")  # In an open one, until the savepoint ends.
         # Whatever the server's own settings: no time limit, and dates and numbers in full.
         cursor.execute(
             "SET LOCAL statement_timeout = 0; SET LOCAL DateStyle = ISO; "

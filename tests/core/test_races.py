@@ -10,6 +10,8 @@ from apps.analyses.models import Analysis
 from apps.assays.models import Assignment, Result, Upload
 from apps.core.models import AuditEntry
 from apps.randomization.models import Round
+from apps.specimens.models import Participant
+from biomarker_portal.backups import saving
 from tests.core.drain import drain
 from tests.portal import wait_for
 from tests.world import PASSWORD, World, file
@@ -82,3 +84,28 @@ def test_a_lock_races_an_upload_and_a_confirmation_and_two_people_unblind():
     lock = partial(world.coordinator.post, "lock", world.round, body=LOCK)
     assert "is locked" in race(lock, upload(0))
     assert not Upload.objects.filter(round=world.round).exists()
+
+
+@pytest.mark.usefixtures("committing")
+def test_a_backup_during_writes_is_of_one_moment_and_holds_nobody_up(tmp_path, monkeypatch):
+    world = World().enrol(2, 2)
+    tables = {model._meta.db_table: model for model in (AuditEntry, Participant)}
+    before = {name: model.objects.count() for name, model in tables.items()}
+    write_table = saving._write_table
+
+    def enrol(name):
+        try:
+            world.data_manager.post("participants", body={"participant": name, "site": "zzNorth"})
+        finally:
+            connection.close()
+
+    def write_after_an_enrolment(archive, model):
+        if (name := model._meta.db_table) in tables:
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(enrol, name).result(timeout=60)
+        return write_table(archive, model)
+
+    monkeypatch.setattr(saving, "_write_table", write_after_an_enrolment)
+    manifest = saving.save(tmp_path / "backup.zip")
+    assert {table.name: table.rows for table in manifest.tables if table.name in tables} == before
+    assert Participant.objects.count() == before["specimens_participant"] + 2

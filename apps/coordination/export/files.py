@@ -1,18 +1,17 @@
 """A study's tables, with their contents page and dictionary, as one zip or one workbook."""
 
 import io
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from django.db import connection, transaction
 from django.utils import timezone
 
 from apps.coordination.export.parts import Part, parts
 from apps.core.downloads import Attachment
 from apps.core.inputs.sheets import TYPE_WORDS
 from apps.core.listing import Column
+from apps.core.snapshot import snapshot
 from apps.studies.models import Member, Study
 from biomarker_science.formats.export import SHEET_ROWS, csv_lines, write_xlsx
 from biomarker_science.refusal import Refusal
@@ -29,16 +28,6 @@ DICTIONARY = [
     Column("values", "Its allowed values, where there is a list"),
     Column("meaning", "What it means"),
 ]
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """Every table as it stood at the same instant, without holding up anyone's writes."""
-    is_outermost = not connection.in_atomic_block
-    with transaction.atomic(), connection.cursor() as cursor:
-        if is_outermost:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        yield
 
 
 def _entry(part: Part, column: Column) -> list[str]:
@@ -89,7 +78,7 @@ def whole_study(study: Study, by: Member, query: Mapping[str, str]) -> Attachmen
     kind = query.get("export", "csv")
     if kind not in ("csv", "xlsx"):
         raise Refusal("This should be csv or xlsx.", field="export")
-    with _one_moment():
+    with snapshot():
         tables = _tables(study, by)
         extension, content = ("zip", _zip(tables)) if kind == "csv" else (kind, _workbook(tables))
     return Attachment(f"{study} {timezone.localdate()}.{extension}", content)
