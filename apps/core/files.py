@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 from django.conf import settings
 from django.db import connection, transaction
 
+from apps.core.binary_copy import insert_binary
 from apps.core.models import FileChunk, StoredFile
 from apps.core.models.files import Chunk
 from biomarker_science.refusal import Refusal
@@ -161,7 +162,7 @@ def write_chunks(source: IO[bytes], model: type[Chunk], **owner: Any) -> None:
 
     for position, raw in enumerate(iter(lambda: source.read(CHUNK_BYTES), b"")):
         data = pyarrow.compress(raw, "zstd", asbytes=True)
-        model(position=position, size=len(raw), data=data, **owner).save()
+        insert_binary(model(position=position, size=len(raw), data=data, **owner))
 
 
 def expand(chunk: Chunk) -> bytes:
