@@ -72,7 +72,8 @@ LABELS = Listing(
     ordering=["barcode", "lab", "position"],
     options=lab_and_wave_options,
     intro="This sheet is the key. Keep it from the labs and from the clinic. Put only the new "
-    "label on each tube, and pack the tubes in run order.",
+    "label on each tube, and pack the tubes in run order. A kit's tube stays empty, and its KIT "
+    "barcode goes with it on a slip, for the clinic to record.",
     empty="The sheet fills when the coordinator randomizes the round.",
 )
 KEY = Listing(

@@ -47,8 +47,12 @@ def test_a_kit_that_is_recorded_wrongly_stays_out_and_no_code_is_named(world, ki
     record(world, kits[1], 2, [("B", "urine"), ("U", "blood")])
     record(world, kits[2], 3, [("B", "blood")])
     record(world, kits[2], 4, [("U", "urine")])
+    a_digit_short = kits[3][1][:-1]
+    record(world, ("", a_digit_short), 5)
     answer = claim(world)
-    problems = {row["barcode"][:-2]: row["problem"] for row in answer["problems"]}
+    problems = {row["barcode"][:-2].upper(): row["problem"] for row in answer["problems"]}
+    assert len(problems) == 4
+    assert "No kit has this barcode" in problems[a_digit_short]
     assert answer["claimed"] == 0
     for kit, cause in zip(
         kits, ["not recorded", "recorded as urine", "different visits"], strict=False

@@ -24,6 +24,7 @@ def test_a_lab_gets_a_studys_tubes_only_after_passing_on_known_samples(world):
     clear = {True: case, False: world.truth["zzSu006"]}
     world.truth = {barcode: clear[int(barcode[4:]) <= 5] for barcode in world.truth}
     world.open_round("Known", pass_mark=90).randomize(qc_percent=100).ship()
+    assert "has to qualify, in the round Known" in world.coordinator.page("study").text
     world.confirm(world.upload(world.export()))
     world.confirm(
         world.upload(world.export("Check", slice(8)), by=world.other_lab), world.other_lab
@@ -32,6 +33,14 @@ def test_a_lab_gets_a_studys_tubes_only_after_passing_on_known_samples(world):
     world.unblind()
     assert scores(world, world.monitor) == {"Main": (10, 10, True), "Check": (8, 10, False)}
     assert list(scores(world, world.lab)) == ["Main"]
+    passed, failed = "Main passed, with 10 of 10", "Check did not pass, with 8 of 10"
+    for route in ("report", "study-report"):
+        report = world.coordinator.page(route, world.round).text
+        assert passed in report
+        assert failed in report
+    home = world.lab.page("study").text
+    assert passed in home
+    assert failed not in home
     world.repository.post("shipments", real, body={"lab": "Main"})
     assert "has not qualified" in world.repository.refusal("shipments", real, body={"lab": "Check"})
 

@@ -55,4 +55,5 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
             yield from counted(by, n, what, "Discordant pairs", "discordant-pairs", round.pk)
         yield task(by, "Look over the labs' calls.", "See the calls", "calls", round.pk)
     if by.has(Role.LAB) and round.is_frozen:
+        yield from (Task(str(score)) for score in round.qualifications.filter(lab=by.lab))
         yield task(by, "The round takes no more uploads.", "See the calls", "calls", round.pk)

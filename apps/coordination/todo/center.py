@@ -14,11 +14,24 @@ from apps.randomization.key import kits
 from apps.randomization.models import Round, Tube
 from apps.randomization.selectors import labs_in, qualified_labs
 from apps.studies import selectors as design
-from apps.studies.models import Member
+from apps.studies.models import Lab, Member
 from apps.studies.roles import Permission
 from apps.validation import selectors as validation
 
 OVERDUE = timedelta(days=7)
+
+
+def _qualifying(round: Round, lab: Lab, by: Member) -> Task:
+    under_way = round.study.rounds.filter(
+        assay_version__assay=round.assay_version.assay_id,
+        pass_mark__isnull=False,
+        state__in=[Round.State.BLINDED, Round.State.LOCKED],
+    ).last()
+    if under_way:
+        text = f"{lab} has to qualify, in the round {under_way}, before it gets tubes."
+        return task(by, text, "See the round", "round", under_way.pk)
+    text = f"{lab} has to qualify, in a round with a pass mark, before it gets tubes."
+    return task_of(by, Permission.RANDOMIZE, text, "Open a round", "add-round")
 
 
 def _hold_ups(round: Round, by: Member) -> Iterator[Task]:
@@ -37,8 +50,7 @@ def _hold_ups(round: Round, by: Member) -> Iterator[Task]:
     if round.study.require_qualification and round.pass_mark is None:
         qualified = qualified_labs(round.assay_version.assay)
         for lab in labs_in(round, by).exclude(pk__in=qualified):
-            text = f"{lab} has to qualify, in a round with a pass mark, before it gets tubes."
-            yield task_of(by, Permission.RANDOMIZE, text, "Open a round", "add-round")
+            yield _qualifying(round, lab, by)
     if kits.issued(round) and by.can(Permission.RANDOMIZE):
         yield task(by, "Used kits join the round when taken in.", "Take in", "claim-kits", round.pk)
 

@@ -18,6 +18,9 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
     if planned := count_of(custody.to_aliquot, round, by):
         text = "The labelling sheet says which specimen goes into which tube."
         yield task(by, text, "Labelling sheet", "labels", round.pk)
+        yield task(
+            by, "Each tube gets a label with its code.", "Print labels", "print-labels", round.pk
+        )
     for count, *step in [
         (planned, "Tubes to make", "Record aliquoting", "aliquoting"),
         (count_of(custody.to_ship, round, by), "Tubes ready to ship", "Ship", "ship"),

@@ -124,7 +124,7 @@ class SchemaForm(forms.Form):
     ) -> None:
         super().__init__(*args, **kwargs)
         choices = choices or {}
-        hidden = set(hide)
+        self.hidden_names = hidden = set(hide)
         self.specs = [s for s in with_choices(describe(schema), choices) if s.name not in hidden]
         self.refusal: Refusal | None = None
         for spec in self.specs:
@@ -165,6 +165,8 @@ class SchemaForm(forms.Form):
         """Put each problem under its field, and the rest above the form."""
         rest = []
         titles = {f"{spec.name}.{c.name}": c.title for spec in self.specs for c in spec.row}
+        if not refusal.source:
+            titles |= dict.fromkeys(self.hidden_names, "")
         for problem in refusal.problems:
             if problem.field in self.fields and not refusal.source and problem.row is None:
                 self.add_error(problem.field, problem.message)

@@ -10,6 +10,7 @@ from django.db.models.functions import Lower
 from apps.core.bulk import insert
 from apps.randomization.models import Round, Tube
 from apps.randomization.models.key import KeyEntry, KitTube
+from apps.specimens.models import Specimen
 from biomarker_science.design.codes import tube_label
 
 PREFIX = "KIT"
@@ -38,6 +39,18 @@ def issued(round: Round) -> bool:
 def barcodes(round: Round) -> QuerySet[Any]:
     """In lower case, to compare with in a query."""
     return _of(round).values(lowered=Lower("barcode"))
+
+
+def mistyped(round: Round) -> list[str]:
+    """The cohort's barcodes that look like a kit's, and are none of the study's."""
+    real = KitTube.objects.filter(tube__aliquot__round__study=round.study_id)
+    alike = Specimen.objects.filter(
+        visit__participant__cohort=round.cohort_id,
+        barcode__iregex=rf"^{PREFIX}\w{{9}}",
+        in_round=False,
+    ).annotate(lowered=Lower("barcode"))
+    strays = alike.exclude(lowered__in=real.values(lowered=Lower("barcode")))
+    return list(strays.order_by("barcode").values_list("barcode", flat=True))
 
 
 def unclaimed(round: Round) -> list[dict[str, Tube]]:

@@ -15,3 +15,7 @@ class Qualification(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "lab", name="qualification_once")]
+
+    def __str__(self) -> str:
+        outcome = "passed" if self.passed else "did not pass"
+        return f"{self.lab} {outcome}, with {self.concordant:,} of {self.samples:,} called rightly."

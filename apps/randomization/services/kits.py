@@ -98,6 +98,10 @@ def claim_kits(round: Round, *, by: Member | None = None, dry_run: bool = False)
                 problems.append(KitProblem(barcode=min(seen), problem=problem))
             else:
                 used.append(kit)
+        problems += [
+            KitProblem(barcode=barcode, problem="No kit has this barcode. Check it on the slip.")
+            for barcode in kits.mistyped(round)
+        ]
         if used and not dry_run:
             _include(round, used, recorded)
             if by:

@@ -65,6 +65,9 @@ def _without_a_verdict(round: Round, attempt: Analysis | None) -> str:
     if round.state == Round.State.OPEN:
         return "Open round: no verdict. Results and outcomes could be seen together throughout."
     if (plan := selectors.plan(round)) is None or plan.is_discovery:
+        if round.pass_mark is not None:
+            scores = " ".join(map(str, round.qualifications.order_by("lab__name")))
+            return f"Lab qualification, with a pass mark of {round.pass_mark:g}%. {scores}"
         return "Discovery: no verdict. What it finds has to be tested in a round with a plan."
     cause = attempt.job.error if attempt else "It has not been run."
     return f"No verdict: the registered analysis could not be computed. {cause}"
