@@ -11,7 +11,7 @@ import pyarrow as pa
 from biomarker_science.assay_kind import NEGATIVE_CONTROL, POSITIVE_CONTROL, STANDARD, RunFile
 from biomarker_science.design.codes import valid_codes
 from biomarker_science.formats import qpcr
-from biomarker_science.formats.qpcr.wells import DOUBTED, NO_AMPLIFICATION
+from biomarker_science.formats.qpcr.wells import DOUBTED
 from biomarker_science.formats.roles import roles
 from biomarker_science.formats.table import naming
 from biomarker_science.general.reader import sample_of
@@ -83,7 +83,9 @@ def _roles(wells: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _as_run(found: qpcr.Wells, settings: QpcrSettings | None) -> RunFile:
-    wells = found.frame.astype(dict.fromkeys(["plate", "well", "sample", "target", "task"], object))
+    wells = found.amplified.astype(
+        dict.fromkeys(["plate", "well", "sample", "target", "task"], object)
+    )
     named = wells["target"] != ""
     untargeted = int((~named & wells["cq"].notna()).sum())
     unused = (wells["sample"] == "") & (wells["task"] == SAMPLE) & wells["cq"].isna()
@@ -93,8 +95,6 @@ def _as_run(found: qpcr.Wells, settings: QpcrSettings | None) -> RunFile:
     wells["key"] = wells["target"].map({t: key(t) for t in wells["target"].unique()})
     sample = wells["name"].map({n: sample_of(n) for n in wells["name"].unique()})
     wells["reading"] = wells.groupby([sample, "role", "plate"], sort=False).ngroup()
-    # Noise can cross the threshold in a well whose curve the software found flat.
-    wells["cq"] = wells["cq"].mask(wells["verdict"] == NO_AMPLIFICATION)
     wells["doubted"] = (wells["verdict"] == DOUBTED) | (wells["cq"] < EARLIEST_CQ)
     wells = with_controls(wells)
     first = wells.drop_duplicates("reading", ignore_index=True)

@@ -4,7 +4,7 @@ from biomarker_science.assay_kind import AssayKind, Measure, Words
 from biomarker_science.seldi.calls import DETAILS, FAILED, SCORE, STATUSES, USABLE, call, regrade
 from biomarker_science.seldi.features import STEP
 from biomarker_science.seldi.figures import call_figure
-from biomarker_science.seldi.reader import read
+from biomarker_science.seldi.reader import read, remarks
 from biomarker_science.seldi.settings import Processing, SeldiSettings
 
 SELDI = AssayKind(
@@ -23,6 +23,7 @@ SELDI = AssayKind(
     overrides=[FAILED, USABLE],
     regrade=regrade,
     figure=call_figure,
+    remarks=remarks,
     features=STEP,
     layout="chip_8",
     signal=lambda arrays: arrays.groupby("reading")["intensity"].max(),

@@ -97,6 +97,12 @@ def read(data: bytes, name: str, settings: Any = None) -> RunFile:
         return RunFile(found.layout, readings, prepared(spectra, settings), summary)
 
 
+def remarks(summary: dict[str, Any]) -> list[str]:
+    """A mistyped mass at either end of a wide table would otherwise be lost unseen."""
+    unread = summary.get("ignored_columns")
+    return [f"Columns that are not read: {', '.join(unread[:20])}."] if unread else []
+
+
 def _sources(sources: list[str], names: list[str]) -> list[str]:
     """A sample sheet looks these up before the names, so spectrum 3 must not pass for sample 3."""
     taken = {name.casefold() for name in names}

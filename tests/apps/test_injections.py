@@ -87,6 +87,8 @@ def test_a_standard_far_from_the_labs_usual_area_fails_whichever_comes_first(ord
         send(code, standard)
     assert statuses() == ["failed", *["measured"] * 3, "failed"]
     assert StoredTrace.objects.count() == 3
+    [weak] = world.lab.rows("results", world.round, search=codes[0])
+    assert "is far from that of" in world.lab.page("aliquot", weak["aliquot"]).text
     send(codes[0], 1, other_reruns="last")
     send(codes[4], 9, other_reruns="last")
     assert statuses() == [*["measured"] * 4, "qns"]

@@ -43,7 +43,7 @@ def read(file: File, tubes: File | None, percent: str | None) -> Dataset:
         export = qpcr.read(*file)
     except Refusal as refusal:
         raise margin or Refusal(f"{refusal} {NO_PERCENTAGES}", field="file") from None
-    wells = export.frame
+    wells = export.amplified
     wells = wells[(wells["task"] != "ntc") & ~wells["omitted"]]
     wells = wells[(wells["sample"] != "") & (wells["target"] != "")]
     about = _listed(tubes, percent) if tubes else _named(wells["sample"])

@@ -35,8 +35,8 @@ _VERDICTS = {
 _MEANINGS = {
     NO_AMPLIFICATION: 'Wells with a Cq that did not amplify, by the column "{}" ({:,}), count as '
     "not detected",
-    DOUBTED: 'Wells with a Cq that the column "{}" casts doubt on ({:,}) are used, and flag their '
-    "target for review",
+    DOUBTED: 'Wells with a Cq that the column "{}" casts doubt on ({:,}) are used, and flag a '
+    "sample's target for review",
 }
 WELLS_SHOWN = 12
 

@@ -43,6 +43,12 @@ class Wells:
         return bool((self.frame["target"] == "").all() or (self.frame["sample"] == "").all())
 
     @property
+    def amplified(self) -> pd.DataFrame:
+        """The frame, without the Cq of a flat curve: noise can cross the threshold too."""
+        frame = self.frame
+        return frame.assign(cq=frame["cq"].mask(frame["verdict"] == NO_AMPLIFICATION))
+
+    @property
     def summary(self) -> dict[str, Any]:
         frame = self.frame
         return {

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from biomarker_portal.cli import main
 from biomarker_science.refusal import Refusal
+from biomarker_science.seldi.kind import SELDI
 from biomarker_science.seldi.reader import read, read_spectra
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -204,3 +205,8 @@ def test_a_table_of_spectra_is_held_to_the_limit_of_points(monkeypatch):
         read_spectra(table + b"4,5,6\n", "over.csv")
     with pytest.raises(Refusal, match="larger than 72 bytes"):
         read_spectra(table.replace(b"5", b"5." + b"0" * 20), "long.csv")
+
+
+def test_a_mistyped_last_mass_is_named_on_the_upload():
+    run = SELDI.read(b"Sample,5910.25,7773.5,#REF!\na,1,2,3\n", "peaks.csv")
+    assert SELDI.remarks(run.summary) == ["Columns that are not read: #REF!."]
