@@ -10,6 +10,7 @@ from biomarker_portal.services.interrupts import interrupt_on_stop_signals
 from biomarker_portal.services.private import PrivateServices, temporary_services
 
 SCIENCE = Path(__file__).parent / "science"
+SHARED = {"access": "study", "browser": "portal"}
 SERVICES = pytest.StashKey[PrivateServices]()
 DEVELOPER_SETTINGS = [
     *("PUBLIC_URL", "PROXY_COUNT", "EMAIL_URL", "EMAIL_FROM", "WEB_PROCESSES"),
@@ -48,9 +49,10 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests stay in one process, and so do all that share the crawled study."""
+    """A file's tests stay in one process, and so do all that share a costly fixture."""
     for item in items:
-        group = "access" if item.path.parent.name == "access" else item.path.stem
+        shared = SHARED.get(item.path.parent.name)
+        group = shared if shared in getattr(item, "fixturenames", ()) else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
     yield
     # The longest first, so that no process is left with one of them at the end.

@@ -1,7 +1,9 @@
 """Every value that the blind protects, and who may see it."""
 
 import re
+import sys
 from dataclasses import dataclass
+from functools import lru_cache
 
 from django.db.models import Q
 
@@ -200,11 +202,14 @@ def alike_in(marks, *more):
     return {value: mark for value, mark in marks.items() if mark.kind in many}
 
 
+@lru_cache(maxsize=20_000)
+def _words(text):
+    return frozenset(map(sys.intern, set(re.findall(r"[\w.-]{4,}", text))))
+
+
 def found_in(texts, values):
     """Those of `values` that stand in any text, in any letter case."""
-    words = set()
-    for text in texts:
-        words.update(re.findall(r"[\w.-]{4,}", text))
+    words = set().union(*map(_words, texts))
     together = " ".join(words).lower()
     return {
         value

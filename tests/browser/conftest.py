@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from tests.portal import ONE_OF_EACH, running_portal
+
 PROGRAMS = [
     "chromium-headless-shell",  # the same engine without the application around it, so quicker
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
@@ -56,3 +58,21 @@ def visitors(browser, request):
     everyone.leave()
     assert not everyone.faults
     assert not barriers, "\n".join(barriers)
+
+
+@pytest.fixture(scope="package")
+def portal():
+    """For tests that need no empty portal. Each makes a study of its own in it."""
+    with running_portal(SECOND_FACTOR="optional", **ONE_OF_EACH) as running:
+        running.has_administrator = False
+        yield running
+
+
+@pytest.fixture
+def administrator(visitors, portal):
+    from tests.browser.steps import ADMINISTRATOR
+
+    if portal.has_administrator:
+        return visitors.arrive("coordinator", portal.address).sign_in(ADMINISTRATOR)
+    portal.has_administrator = True
+    return visitors.arrive("coordinator", portal.first_administrator_link).become_administrator()

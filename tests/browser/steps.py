@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from tests import authenticator
 
 PASSWORD = "correct horse battery"
+ADMINISTRATOR = "coordinator@study.example"
 PATIENCE = 60_000
 BUSY = "[data-reload], [data-outcome][aria-busy], [aria-busy] [data-sending]"
 IDS = re.compile(r"[\w-]{30,}")
@@ -170,11 +171,12 @@ class Person:
         self.fill({"Authenticator code": authenticator.code(key)}).click("Turn it on")
         return self.sees("Keep your recovery codes").click("Continue")
 
+    def become_administrator(self):
+        self.fill({"E-mail": ADMINISTRATOR, "Your name": "Coordinator"})
+        return self.choose_password("Create the account")
+
     def found_study(self, name):
-        """From the first administrator's link to a new study's first page."""
-        self.fill({"E-mail": "coordinator@study.example", "Your name": "Coordinator"})
-        self.choose_password("Create the account").click("New study")
-        return self.fill({"Name": name}).click("Create the study")
+        return self.click("New study").fill({"Name": name}).click("Create the study")
 
     def sign_in(self, email, password=PASSWORD):
         """A code counts once, so one person can sign in once in 30 seconds."""

@@ -11,7 +11,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import csv_rows
-from tests.portal import ONE_OF_EACH, running_portal
 
 pytestmark = pytest.mark.browser
 
@@ -202,43 +201,42 @@ def funnels(coordinator):
     return {lab: list(map(int, counts[:4])) for lab, *counts in rows}
 
 
-def test_a_bank_goes_to_six_labs_on_balanced_chips(visitors):
-    with running_portal("serve", SECOND_FACTOR="optional", **ONE_OF_EACH) as portal:
-        coordinator = visitors.arrive("coordinator", portal.first_administrator_link)
-        set_up_the_study(coordinator)
-        import_the_bank(coordinator)
-        selected = select_the_set(coordinator)
-        randomize(coordinator)
+def test_a_bank_goes_to_six_labs_on_balanced_chips(administrator):
+    coordinator = administrator
+    set_up_the_study(coordinator)
+    import_the_bank(coordinator)
+    selected = select_the_set(coordinator)
+    randomize(coordinator)
 
-        repository = coordinator.invite("Repository", "Repository")
-        sheet = csv_rows(repository.click("Labelling sheet").download("CSV"))
-        check_the_design(sheet, selected)
-        printed = print_labels(repository)
-        aliquot(repository, TUBES * len(LABS))
-        repository.click("What is left")
-        assert {row[3] for row in repository.table()[1:]} == {"1.1"}  # 2 mL less 18 x 0.05
-        repository.click("Shipments")
-        for name in LABS:
-            ship(repository, name, TUBES)
+    repository = coordinator.invite("Repository", "Repository")
+    sheet = csv_rows(repository.click("Labelling sheet").download("CSV"))
+    check_the_design(sheet, selected)
+    printed = print_labels(repository)
+    aliquot(repository, TUBES * len(LABS))
+    repository.click("What is left")
+    assert {row[3] for row in repository.table()[1:]} == {"1.1"}  # 2 mL less 18 x 0.05
+    repository.click("Shipments")
+    for name in LABS:
+        ship(repository, name, TUBES)
 
-        labs, labels = [], []
-        for name in LABS:
-            labs.append(coordinator.invite(f"{name} technician", "Lab", **{"Which lab": name}))
-            planned = [tube for tube in sheet if tube["lab"] == name]
-            labels.append(read_the_manifest(labs[-1], planned))
-            check_the_maps(labs[-1], planned)
-        assert printed == labels[0]
+    labs, labels = [], []
+    for name in LABS:
+        labs.append(coordinator.invite(f"{name} technician", "Lab", **{"Which lab": name}))
+        planned = [tube for tube in sheet if tube["lab"] == name]
+        labels.append(read_the_manifest(labs[-1], planned))
+        check_the_maps(labs[-1], planned)
+    assert printed == labels[0]
 
-        sound, missing, thawed = labels[1][0], labels[1][3], labels[1][20]
-        receive_by_scanning(labs[0], labels[0], stranger=sound)
-        receive_by_ticking(labs[1], sound, missing, thawed)
-        for lab in labs[2:]:
-            receive_at_once(lab, TUBES)
-        all_there = {name: [CODES, CODES, CODES, 0] for name in LABS}
-        assert funnels(coordinator) == all_there | {LABS[1]: [CODES, CODES, CODES - 1, 0]}
+    sound, missing, thawed = labels[1][0], labels[1][3], labels[1][20]
+    receive_by_scanning(labs[0], labels[0], stranger=sound)
+    receive_by_ticking(labs[1], sound, missing, thawed)
+    for lab in labs[2:]:
+        receive_at_once(lab, TUBES)
+    all_there = {name: [CODES, CODES, CODES, 0] for name in LABS}
+    assert funnels(coordinator) == all_there | {LABS[1]: [CODES, CODES, CODES - 1, 0]}
 
-        replace(repository, sheet, LABS[1], missing, thawed)
-        receive_at_once(labs[1], 4)
-        assert funnels(coordinator) == all_there
-        coordinator.click("By batch").sees("Lab B, by batch (2 replaced codes left out)")
-        assert not re.search(r"\w{4}-\w{4}", coordinator.click("Shipments").main.inner_text())
+    replace(repository, sheet, LABS[1], missing, thawed)
+    receive_at_once(labs[1], 4)
+    assert funnels(coordinator) == all_there
+    coordinator.click("By batch").sees("Lab B, by batch (2 replaced codes left out)")
+    assert not re.search(r"\w{4}-\w{4}", coordinator.click("Shipments").main.inner_text())

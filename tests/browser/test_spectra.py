@@ -2,8 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.portal import ONE_OF_EACH, running_portal
-
 pytestmark = pytest.mark.browser
 
 # Other tests click through the set-up, so here a script takes a study as far as the lab's bench.
@@ -17,17 +15,16 @@ open({to!r}, "wb").write(zipped(files))
 """
 
 
-def test_a_lab_drops_a_zip_with_one_bad_file_and_sees_a_spectrum(visitors, tmp_path):
-    with running_portal(**ONE_OF_EACH) as portal:
-        project, chips = str(Path(__file__).parents[2]), tmp_path / "chips.zip"
-        done = portal.manage(
-            "shell", "--no-imports", "--command", SET_UP.format(project=project, to=str(chips))
-        )
-        assert done.returncode == 0, done.stderr
+def test_a_lab_drops_a_zip_with_one_bad_file_and_sees_a_spectrum(visitors, portal, tmp_path):
+    project, chips = str(Path(__file__).parents[2]), tmp_path / "chips.zip"
+    done = portal.manage(
+        "shell", "--no-imports", "--command", SET_UP.format(project=project, to=str(chips))
+    )
+    assert done.returncode == 0, done.stderr
 
-        lab = visitors.arrive("lab", portal.address).sign_in("lab@one.example")
-        lab.click(lab.main.get_by_role("link").first)
-        lab.open_round("First").upload(chips.name, chips.read_bytes())
-        lab.sees("1 of 12 files could not be read", "cut.xml")
-        lab.click("Confirm and make the calls").sees("Confirmed: 9 readings for 9 codes")
-        lab.click("Spectra", "All spectra", lab.main.locator("tbody a").first).sees("Baseline")
+    lab = visitors.arrive("lab", portal.address).sign_in("lab@one.example")
+    lab.click(lab.main.get_by_role("link").first)
+    lab.open_round("First").upload(chips.name, chips.read_bytes())
+    lab.sees("1 of 12 files could not be read", "cut.xml")
+    lab.click("Confirm and make the calls").sees("Confirmed: 9 readings for 9 codes")
+    lab.click("Spectra", "All spectra", lab.main.locator("tbody a").first).sees("Baseline")

@@ -53,7 +53,7 @@ def planted_pairs():
 
 
 def set_up_the_study(coordinator):
-    coordinator.found_study("Simulated bladder study").click("Add site")
+    coordinator.become_administrator().found_study("Simulated bladder study").click("Add site")
     coordinator.fill({"Name": "North"}).click("Save and add another")
     coordinator.fill({"Name": "South"}).click("Save", "Labs", "Add lab")
     coordinator.fill({"Name": "Main"}).click("Save and add another")

@@ -103,25 +103,25 @@ def test_every_crashed_process_is_replaced(portal):
     wait_for(lambda: health(portal) == (200, ALL_UP))
 
 
-def test_a_start_after_kill_9_clears_the_leftovers_and_keeps_the_data():
-    with data_directory() as data:
-        with running_portal(data=data) as first:
-            sql(first, "CREATE TABLE kept AS SELECT 'from the first start' AS note")
-            key = (data / "secret-key").read_text()
-            leftovers = processes(first)
-            first.stop(signal.SIGKILL)
-        assert living(leftovers)
+def test_a_start_after_kill_9_clears_the_leftovers_and_keeps_the_data(portal):
+    """The last to use this portal."""
+    first, data = portal, portal.data
+    sql(first, "CREATE TABLE kept AS SELECT 'from the first start' AS note")
+    key = (data / "secret-key").read_text()
+    leftovers = processes(first)
+    first.stop(signal.SIGKILL)
+    assert living(leftovers)
 
-        with running_portal("serve", f"--port={urlsplit(first.address).port}", data=data) as second:
-            assert not living(leftovers)
-            assert health(second) == (200, ALL_UP)
-            assert (data / "secret-key").read_text() == key
-            started, sockets = processes(second), (data / "sockets").resolve()
-            assert second.stop(signal.SIGINT) == 0
-        assert not living(started)
-        assert not sockets.exists()
-        # With the portal stopped, `manage` starts the database for itself.
-        assert sql(second, "SELECT note FROM kept") == "from the first start"
+    with running_portal("serve", f"--port={urlsplit(first.address).port}", data=data) as second:
+        assert not living(leftovers)
+        assert health(second) == (200, ALL_UP)
+        assert (data / "secret-key").read_text() == key
+        started, sockets = processes(second), (data / "sockets").resolve()
+        assert second.stop(signal.SIGINT) == 0
+    assert not living(started)
+    assert not sockets.exists()
+    # With the portal stopped, `manage` starts the database for itself.
+    assert sql(second, "SELECT note FROM kept") == "from the first start"
 
 
 def test_the_parts_run_apart_from_a_wheel_with_only_the_two_urls(tmp_path):
