@@ -43,7 +43,7 @@ def _sums_up(grid: Grid, row: int, label: int) -> bool:
 
 def _holds_units(grid: Grid, row: int, below: int) -> bool:
     """Over numbers, since a dash over a plus is a result."""
-    under = []
+    under: list[str] = []
     for column in grid.columns:
         if text := _cell(column, row):
             if not _UNIT.fullmatch(text):
