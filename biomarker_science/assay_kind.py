@@ -141,6 +141,7 @@ class AssayKind:
     reread_for: the settings that shape the arrays which `read` gives. A recall under other values
         reads the stored files again, and must find the same readings in them.
     unready(settings): what must be set before a round can use them, where no default is safe.
+    advice(settings): what a round can open without, but its report will miss.
     signal(arrays): how strong each reading is, by `reading`; shown when reruns are compared.
     values_recur: a true rerun can give the very same reading, as "negative" does.
     figure(arrays, uses, analyte, result, settings, lab_settings): a Plotly figure of one call.
@@ -190,6 +191,7 @@ class AssayKind:
     fixed_while_blind: Sequence[str] = ()
     reread_for: Sequence[str] = ()
     unready: Callable[[Any], str] = lambda settings: ""
+    advice: Callable[[Any], str] = lambda settings: ""
     signal: Callable[[pd.DataFrame], "pd.Series[float]"] = lambda arrays: (
         arrays.groupby("reading").size().astype(float)
     )

@@ -115,7 +115,10 @@ ANALYSIS_LIST = Listing(
     empty="The statistician runs analyses here.",
     buttons=[
         Button(
-            f"Analyse {a.title.lower()}", f"new-{name}", Permission.ANALYSE, partial(_suits, name)
+            f"Analyse {a.title[0].lower()}{a.title[1:]}",
+            f"new-{name}",
+            Permission.ANALYSE,
+            partial(_suits, name),
         )
         for name, a in ON_REQUEST.items()
     ]

@@ -71,6 +71,11 @@ class NewPlates(NewUpload):
         description="Files, or a zip of them. With a LightCycler export, drop its plate map too. "
         'For several plates, name each map after its export: "run7.txt" and "run7 map.csv".',
     )
+    sheet: File | None = Field(
+        None,
+        title="Sample sheet",
+        description="Only if the names hold no codes: a table with the columns sample and code.",
+    )
 
 
 class NewTables(NewUpload):

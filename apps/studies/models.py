@@ -128,6 +128,10 @@ class AssayVersion(Record):
         """What it needs before a round can use it, if anything."""
         return self.method.unready(self.rules)
 
+    @property
+    def advice(self) -> str:
+        return self.method.advice(self.rules)
+
 
 class Post(Record):
     """Roles in a study, with the site or lab that they are held at."""

@@ -14,13 +14,12 @@ import numpy as np
 
 from biomarker_science.qpcr import normalizing, step_words
 from biomarker_science.qpcr.names import key
+from biomarker_science.qpcr.settings import LEAST_IN_MEAN
 from biomarker_science.qpcr.step_settings import Normalization
 from biomarker_science.refusal import Refusal
 from biomarker_science.report.measures import listed
 from biomarker_science.traces import Levels, Made, State, TableStep
 
-# A mean of fewer miRNAs follows their biology, and not the amount of RNA.
-LEAST_IN_MEAN = 20
 # The share of a fixed global mean's miRNAs that a sample must have.
 MOST_MEMBERS = 0.9
 LEAST_SAMPLES = 3

@@ -46,6 +46,7 @@ QPCR = AssayKind(
     ],
     reread_for=["targets", "spike_ins", "detection_limit"],
     unready=QpcrSettings.unready,
+    advice=QpcrSettings.advice,
     signal=_wells_with_cq,
     figure=wells_figure,
     remarks=remarks,

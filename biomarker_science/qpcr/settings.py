@@ -16,6 +16,8 @@ ENTERED = {name.lower(): f"Absorbance at {name[1:]} nm" for name in ABSORBANCES}
 EXTRAS = ENTERED | LABELS | {CONTAMINATION: "Red cells (%)"}
 EXTRAS |= {f"{CONTAMINATION}_{end}": f"Red cells (%), {end} limit" for end in ("low", "high")}
 MOST_TARGETS = 5000
+# A mean of fewer miRNAs follows their biology, and not the amount of RNA.
+LEAST_IN_MEAN = 20
 _RESERVED = by_key([SCORE, *EXTRAS])
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
@@ -163,3 +165,11 @@ class QpcrSettings(HaemolysisLimits, _Panel):
         if self.min_detected > len(self.targets):
             return "It asks for more detected targets than its panel has."
         return ""
+
+    def advice(self) -> str:
+        if self.references or not 0 < len(self.targets) < LEAST_IN_MEAN:
+            return ""
+        return (
+            f"A panel of under {LEAST_IN_MEAN} targets is too small for a global mean. Name its "
+            "reference targets before you open a round, or the round's report will be empty."
+        )

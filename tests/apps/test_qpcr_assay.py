@@ -97,6 +97,8 @@ def test_a_panel_from_exports_and_a_plate_map_that_comes_late():
     assert "cel-miR-39-3p" in page(by, "assay", world.assay)
     world.enrol().open_round().randomize()
     lab, code = world.lab, world.sheet()[0]["code"]
+    assert "Name its reference targets" in page(by, "study")
+    assert "Declare discovery" in page(world.statistician, "study")
 
     def export(cp):
         rows = [f"True\t255\tA{n}\tSample {n}\t{c}\t\t0\t" for n, c in ((1, cp), (2, cp + 0.5))]

@@ -43,7 +43,8 @@ RECALL = Action(
     then="recall",
     to_result=True,
     intro="Every code is called again from its stored readings. There is no preview and no way "
-    "back, and the recall stays listed with your reason.",
+    "back, and the recall stays listed with your reason. Where a call changes, a lab's "
+    "decision on it lapses, and the call returns to the review queue.",
     button="Call the round again",
     reply=schemas.RecallReply,
     choices=lambda round, by: {

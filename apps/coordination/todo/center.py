@@ -17,6 +17,7 @@ from apps.studies import selectors as design
 from apps.studies.models import Lab, Member
 from apps.studies.roles import Permission
 from apps.validation import selectors as validation
+from apps.validation.plan.services import lacks_a_model
 
 OVERDUE = timedelta(days=7)
 
@@ -53,6 +54,16 @@ def _hold_ups(round: Round, by: Member) -> Iterator[Task]:
             yield _qualifying(round, lab, by)
     if kits.issued(round) and by.can(Permission.RANDOMIZE):
         yield task(by, "Used kits join the round when taken in.", "Take in", "claim-kits", round.pk)
+
+
+def _planning(round: Round, by: Member) -> Task:
+    if lacks_a_model(round, by):
+        text = "No model is frozen yet for a plan to test, so this round can only train one."
+        step = "Declare discovery", "declare-discovery", round.pk
+    else:
+        text = "The statistician has to register a plan before the lock, or there is no verdict."
+        step = "Register", "register-plan", round.pk
+    return task_of(by, Permission.REGISTER_PLAN, text, *step)
 
 
 def _unblinding(round: Round, by: Member) -> Task:
@@ -99,10 +110,7 @@ def for_round(round: Round, by: Member) -> Iterator[Task]:
         yield from _hold_ups(round, by)
     if round.state == Round.State.BLINDED:
         if round.pass_mark is None and not validation.plan(round):
-            text = (
-                "The statistician has to register a plan before the lock, or there is no verdict."
-            )
-            yield task_of(by, Permission.REGISTER_PLAN, text, "Register", "register-plan", round.pk)
+            yield _planning(round, by)
         if left := sum(lab.codes - lab.reported for lab in totals(round, by)):
             text = f"The labs have no result yet for {left:,} codes."
             yield task(by, text, "Lab performance", "performance", round.pk)

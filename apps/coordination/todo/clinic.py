@@ -47,8 +47,9 @@ def set_up(by: Member) -> Iterator[Task]:
         if not rows.exists():
             yield task_of(by, Permission.SET_UP, text, button, route)
     for assay in design.assays(by).order_by("name"):
-        if lack := assay.latest.lack:
-            text = f"{assay} is not ready for a round. {lack}"
+        lack, advice = assay.latest.lack, assay.latest.advice
+        if lack or advice:
+            text = f"{assay} is not ready for a round. {lack}" if lack else f"{assay}: {advice}"
             yield task_of(by, Permission.SET_UP, text, "Finish the assay", "assay", assay.pk)
 
 

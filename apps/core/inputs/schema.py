@@ -138,6 +138,8 @@ def _problem(error: ErrorDetails, row: int | None, data: Any) -> Problem:
     message = {
         "missing": "This is required.",
         "string_too_short": "This is required.",
+        "float_parsing": "This should be a number, with a point for decimals.",
+        "int_parsing": "This should be a whole number.",
         "extra_forbidden": "There is no such field.",
         "model_type": "This should be an object with named fields.",
         "is_instance_of": "This should be a file, sent as multipart form data.",

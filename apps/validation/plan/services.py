@@ -36,9 +36,13 @@ def require_plannable(round: Round, by: Member) -> None:
     require_unlocked(round)
 
 
+def lacks_a_model(round: Round, by: Member) -> bool:
+    return bool(round.method.step) and not frozen.finished(by).exists()
+
+
 def require_something_to_try(round: Round, by: Member) -> None:
     require_plannable(round, by)
-    if round.method.step and not frozen.finished(by).exists():
+    if lacks_a_model(round, by):
         raise Refusal(NEEDS_MODEL)
 
 

@@ -1,5 +1,6 @@
 """Figures of the audit: where the findings are, and what each looks like."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -158,7 +159,7 @@ def effect(found: Findings, field: Field, cuts: Sequence[float], section: str) -
     if points["group"].value_counts().max() > MOST_POINTS:
         caption += f" Of a larger group, {MOST_POINTS:,} are drawn at random."
     return Figure(
-        title=f"{label} against {field.in_a_sentence}",
+        title=re.sub("^the ", "The ", f"{label} against {field.in_a_sentence}"),
         section=section,
         caption=f"{caption} The outcome is the same within a group, so its medians should be level."
         + (" Dashes mark where the repeat cuts." if cuts else ""),

@@ -74,9 +74,11 @@ def answer(found: Findings) -> str:
 def alone(auc: Estimate, confidence: float) -> str:
     if auc.value is None:
         return f"How well the fields alone predict outcome is not known. {auc.why}"
+    # Where a field is even overall, what a training part has too much of, its test part lacks.
+    below = ", and less is usual when they are well balanced" if auc.value < 0.5 else ""
     return (
         "With no measurement at all, the fields tell cases from controls with a cross-validated "
-        f"AUC of {with_interval(auc, confidence, display.decimal)}; 0.5 is chance."
+        f"AUC of {with_interval(auc, confidence, display.decimal)}; 0.5 is chance{below}."
     )
 
 

@@ -65,7 +65,7 @@ def _about(model: Frozen, facts: Facts) -> Table:
     x = facts.features.values
     unscored = int((scoring.unscored(model, cohort.data, x, model.needs) != "").sum())
     read = compress(facts.features.labels, model.used)
-    rule = f"{scoring.blank_rule(model)} So is one that the assay gave no result."
+    rule = f"{scoring.blank_rule(model)} A sample with no result is indeterminate too."
     return _pairs(
         "Data and use",
         {
