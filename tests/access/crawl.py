@@ -13,8 +13,10 @@ from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 
 from django.db import connection, transaction
 from django.urls import Resolver404, resolve
+from django.utils import timezone
 from plotly.offline import get_plotlyjs
 
+from apps.core.models import AuditEntry
 from tests.access.routes import ROUTES
 
 API = "/api/v1"
@@ -46,12 +48,19 @@ def readable(content):
 
 
 def ask(person, method, url):
-    """The same request for everyone, with an empty body. Whatever it changes is undone."""
+    """The same request for everyone, with an empty body. Whatever it changes is undone.
+
+    A file must come with its entry in the audit trail.
+    """
     client, cookies = person.client, deepcopy(person.client.cookies)
     body = ("{}", "application/json") if url.startswith(API) and method != "get" else ()
+    began = timezone.now()
     with transaction.atomic():
         response = client.generic(method.upper(), url, *body)
         content = response.getvalue()
+        if "Content-Disposition" in response and _is_study_route(url):
+            audited = AuditEntry.objects.filter(action="downloaded", at__gte=began)
+            assert [entry.actor_id for entry in audited] == [person.user.pk], url
         transaction.set_rollback(True)
     client.cookies = cookies
     text = f"{response.get('Content-Disposition', '')}\n{readable(content)}"
