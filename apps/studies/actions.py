@@ -30,7 +30,8 @@ def _role_choices(member: Member, by: Member) -> dict[str, dict[str, str]]:
 
 def settings_on_page(version: AssayVersion) -> dict[str, Any]:
     """An assay version's single rules, and its tables (a marker panel)."""
-    specs, values = describe(version.assay.method.settings), version.settings
+    # Not as stored, since a version lacks the settings that a later release added.
+    specs, values = describe(version.assay.method.settings), version.rules.model_dump(mode="json")
     return {
         "rules": [(spec, values[spec.name]) for spec in specs if spec.type != "rows"],
         "tables": [

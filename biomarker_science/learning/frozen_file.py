@@ -51,7 +51,7 @@ def load(text: str) -> Frozen:
         scores = model.predict(model.check_rows)
         is_same = np.allclose(scores, model.check_scores, rtol=TOLERANCE, atol=TOLERANCE)
         is_same = is_same and all(step.holds(TOLERANCE) for step in model.steps)
-    except (KeyError, IndexError, TypeError, ValueError, RecursionError):
+    except (LookupError, TypeError, ValueError, OverflowError, RecursionError):
         raise refusal("This release cannot read the model. Use the one that froze it.") from None
     if not is_same:
         raise refusal(

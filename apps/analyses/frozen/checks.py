@@ -81,9 +81,7 @@ def require_same_assay(model: FrozenModel, round: Round) -> list[str]:
     if then.assay != now.assay:
         message = f"{model} was trained on results of {then.assay}, and {round} runs {now.assay}."
         raise Refusal(f"{message} Choose a model of that assay.", field="frozen")
-    names = [
-        n for n in {*then.settings, *now.settings} if then.settings.get(n) != now.settings.get(n)
-    ]
+    names = [name for name, value in now.rules if getattr(then.rules, name) != value]
     differing = listed(sorted(name.replace("_", " ") for name in names)) or "none"
     if now.method.features:
         return _require_same_traces(model, now, names, differing)

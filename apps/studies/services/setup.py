@@ -68,13 +68,14 @@ def revise_assay(assay: Assay, data: BaseModel, *, by: Member) -> Assay:
     # What no form shows stays as it was, unless it is given.
     unseen = set(new) - {spec.name for spec in describe(type(data))} - data.model_fields_set
     new |= {name: old.settings[name] for name in unseen if name in old.settings}
-    if changed := [name for name in new if new[name] != old.settings.get(name)]:
+    before = old.rules.model_dump(mode="json")
+    if changed := [name for name in new if new[name] != before.get(name)]:
         version = AssayVersion.objects.create(assay=assay, number=old.number + 1, settings=new)
         audit.record(
             "assay.revised",
             version,
             by=by,
-            old={name: old.settings.get(name) for name in changed},
+            old={name: before.get(name) for name in changed},
             new={name: new[name] for name in changed},
         )
     return assay
