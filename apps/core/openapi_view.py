@@ -5,7 +5,6 @@ from django.http import HttpResponse
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularAPIView
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 
@@ -15,8 +14,9 @@ def _description() -> dict[str, Any]:
 
 
 @cache
-def _document(renderer: type[BaseRenderer]) -> bytes:
-    return renderer().render(_description(), renderer_context={})
+def _document(media_type: str) -> str | bytes:
+    [renderer] = [r for r in SpectacularAPIView().get_renderers() if r.media_type == media_type]
+    return renderer.render(_description(), renderer_context={})
 
 
 class SchemaView(SpectacularAPIView):
@@ -24,5 +24,5 @@ class SchemaView(SpectacularAPIView):
 
     @extend_schema(exclude=True)
     def get(self, request: Request, *args: Any, **kwargs: Any) -> HttpResponse:
-        renderer = request.accepted_renderer
-        return HttpResponse(_document(type(renderer)), content_type=renderer.media_type)
+        media_type = request.accepted_renderer.media_type
+        return HttpResponse(_document(media_type), content_type=media_type)
