@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
@@ -208,7 +209,8 @@ class AcceptanceReply(Reply):
 
 class ReviewReply(Reply):
     counts: dict[str, int]
-    matched: list[NotedReading] = Field(description="The note is the tube's label.")
+    # An Iterable is converted a row at a time, and a wide table has tens of thousands.
+    matched: Iterable[NotedReading] = Field(description="The note is the tube's label.")
     set_aside: list[NotedReading] = Field(description="The note is the role.")
     unmatched: list[NotedReading] = Field(description="The note is the cause.")
     renamed: list[NotedReading] = Field(description="The sheet overrules the code in the name.")

@@ -19,10 +19,11 @@ TRIES_A_FILE = 3
 def read_upload(attempt: Attempt, upload: str) -> None:
     """A file that cannot be read is named with its cause, and does not sink the others."""
     found = Upload.objects.select_related("round__assay_version__assay").get(pk=upload)
-    unread = found.runs.filter(state=Run.State.PENDING, arrays=None)
+    # Not narrowed to the upload, by whose index Postgres might search every run for each one.
+    unread = Run.objects.filter(state=Run.State.PENDING, arrays=None)
     method, runs, total = (
         found.round.method,
-        list(unread.select_related("file")),
+        list(unread.filter(upload=found).select_related("file")),
         found.runs.count(),
     )
     # After a lost worker the turn is one file, so that further losses count against that file.
