@@ -66,6 +66,11 @@ def inspect(meter: Meter, kind: str, files: Mapping[str, bytes]) -> None:
             _command("inspect", kind, path, "--json")
 
 
+def on_table(meter: Meter, feature: str, name: str, table: bytes, *settings: str) -> None:
+    with _on_disk({"table.csv": table}) as [path], meter(feature, "command"):
+        _command("analyze", name, path, "--json", *(f"--set={one}" for one in settings))
+
+
 def randomize(meter: Meter, world: Any, **how: Any) -> None:
     by = world.repository
     by.rows = lambda *route, **query: every_row(by, *route, **query)

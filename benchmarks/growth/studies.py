@@ -1,6 +1,7 @@
 """A simulated study of each kind, from its records to its downloads."""
 
 from collections.abc import Callable
+from typing import get_args
 from uuid import uuid4
 
 import numpy as np
@@ -9,6 +10,7 @@ from django.urls import reverse
 
 from benchmarks.growth import steps
 from benchmarks.growth.meter import Meter
+from biomarker_science.analyses.settings.classifier import ModelName
 from biomarker_science.simulate import seldi as spectra
 from biomarker_science.simulate.gcms import library
 from biomarker_science.simulate.haemolysis import series_csv
@@ -20,7 +22,7 @@ from tests.world import CASE, CONTROL, Person, World, file
 
 GROUPS = {"case": [CASE], "control": [CONTROL]}
 FEW = {**GROUPS, "splits": 2, "permutations": 0}
-MARKERS, MIRNAS = 16, 184
+MARKERS, MIRNAS, WIDE = 16, 184, 200
 
 
 def _enrolled(world: World, meter: Meter, first: int = 0, **more: object) -> World:
@@ -138,6 +140,15 @@ def table(meter: Meter) -> None:
         steps.fetch(by, "report", made["round"])
 
 
+def models(meter: Meter) -> None:
+    """Two splits of each, on a table that is wider than long at the smaller size."""
+    is_case = np.arange(meter.people) % 2 == 0
+    rows = _markers(meter, is_case, WIDE).assign(outcome=np.where(is_case, CASE, CONTROL))
+    asked = ["outcome=outcome", f"case={CASE}", "splits=2", "permutations=0"]
+    for model in get_args(ModelName):
+        steps.on_table(meter, model, "classifier", _csv(rows), *asked, f"model={model}")
+
+
 def _haemolysis(meter: Meter, world: QpcrWorld) -> None:
     """A series of the whole panel, with a replicate of each dilution for 20 people."""
     steady = [name for name in world.panel if name not in AFFECTED]
@@ -220,6 +231,7 @@ STUDIES: dict[str, tuple[Callable[[Meter], None], int, str]] = {
     "kits": (kits, 500, "kits"),
     "general": (general, 317, f"people in each of two cohorts, {MARKERS} markers"),
     "table": (table, 2000, "rows of 5 markers"),
+    "models": (models, 143, f"people, {WIDE} markers"),
     "qpcr": (qpcr, 61, f"people, {MIRNAS} miRNAs"),
     "seldi": (seldi, 84, f"spectra of {spectra.POINTS:,} points"),
     "gcms": (gcms, 143, "runs, each a twentieth of a real one's scans"),
