@@ -5,12 +5,13 @@ from math import inf
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Subquery
+from django.db.models import Count, Exists, Max, OuterRef, Q
 from django.db.models.functions import Coalesce
 from pydantic import Field
 
 from apps.assays.models import Assignment, Run
 from apps.assays.selectors import progress
+from apps.core.bulk import text
 from apps.core.inputs.schema import Reply
 from apps.core.totals import remembered
 from apps.randomization.models import Round, Tube
@@ -91,16 +92,16 @@ def _by_batch(round: Round) -> list[dict[str, Any]]:
 
 @remembered
 def _turnarounds(round: Round) -> dict[Any, float]:
-    arrival = Tube.objects.filter(aliquot=OuterRef("pk")).exclude(shipment=None)
-    arrived = arrival.annotate(at=Coalesce("received_at", "shipment__shipped_at")).order_by("-at")
-    ran = Assignment.objects.filter(aliquot=OuterRef("pk"), run__state__in=RAN).order_by("pk")
-    spans = round.aliquots.filter(Exists(arrival), Exists(ran)).values_list(
-        "lab",
-        Subquery(arrived.values("at")[:1]),
-        Subquery(ran.values("run__upload__confirmed_at")[:1]),
-    )
+    """Two flat queries: just after a shipment, Postgres would search its tubes for each code."""
+    ran = Assignment.objects.filter(run__round=round, run__state__in=RAN).order_by("-pk")
+    confirmed = ran.values_list(text("aliquot"), "run__lab", "run__upload__confirmed_at")
+    first_runs = {aliquot: (lab, end) for aliquot, lab, end in confirmed}
+    last = Max(Coalesce("received_at", "shipment__shipped_at"), filter=~Q(shipment=None))
+    tubes = Tube.objects.filter(aliquot__round=round).values_list(text("aliquot"))
+    arrivals = dict(tubes.annotate(at=last)) if first_runs else {}
     days: dict[Any, list[float]] = {}
-    for lab, start, end in spans:
+    for aliquot, (lab, end) in first_runs.items():
+        start = arrivals.get(aliquot)
         # A receipt recorded after the run says nothing about how long the run took.
         if start and end and end >= start:
             days.setdefault(lab, []).append((end - start).total_seconds() / DAY)

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from apps.core import audit
-from apps.core.bulk import among
+from apps.core.bulk import LONG, among, refresh_statistics
 from apps.randomization.custody import selectors
 from apps.randomization.custody.schemas import NewShipment, Receipt, Received, Shipped
 from apps.randomization.key import custody as key
@@ -89,6 +89,8 @@ def ship(round: Round, data: NewShipment, *, by: Member, dry_run: bool = False) 
         if not dry_run:
             shipment.save()
             Tube.objects.filter(pk__in=ids).update(state=State.SHIPPED, shipment=shipment)
+            if len(going) >= LONG:
+                refresh_statistics(Tube)
             key.log(((tube, "shipped", f"{shipment} to {lab}") for tube in going), by=by)
             new = {"lab": lab.name, "carrier": data.carrier, "tubes": [t.label for t in going]}
             audit.record("shipment.sent", shipment, by=by, new=new, sealed_by=round.pk)
