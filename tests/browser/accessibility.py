@@ -8,7 +8,7 @@ from tests.browser.steps import IDS
 
 TABLET = {"width": 768, "height": 1024}
 GRAVE = {"serious", "critical"}
-MOST_TABS = 200
+MOST_TABS, MOST_PAUSES = 200, 50
 OVERHANG = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 REDRAWN = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 # A file's input is unseen, so its ring is on the zone around it.
@@ -19,9 +19,13 @@ RINGED = """control => {
 
 
 def _overhang(page):
-    page.evaluate(REDRAWN)
-    extra, width = page.evaluate(OVERHANG), page.viewport_size["width"]
-    return [f"scrolls sideways by {extra} px at {width} px"] if extra > 0 else []
+    """Plotly fits a figure to a new width only after a pause."""
+    for _ in range(MOST_PAUSES):
+        page.evaluate(REDRAWN)
+        if (extra := page.evaluate(OVERHANG)) <= 0:
+            return []
+        page.wait_for_timeout(100)
+    return [f"scrolls sideways by {extra} px at {page.viewport_size['width']} px"]
 
 
 def barriers(page):

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.browser.accessibility import barriers
 from tests.browser.steps import Person
 
 
@@ -27,9 +28,23 @@ def the_policy_allows_the_api_reference_and_no_inline_script(person, address):
     page.goto(f"{address}/api/docs/")
     expect(page.get_by_role("button", name="Authorize").first).to_be_visible()
     assert faults == []
+    assert barriers(page) == []
     with page.expect_console_message(lambda said: "Content Security Policy" in said.text):
         page.evaluate("""() => document.body.append(
             Object.assign(document.createElement("script"), { text: "window.ran = true" }))""")
     assert page.evaluate("window.ran") is None
     # So a violation fails any browser test.
     assert "Content Security Policy" in faults.pop()
+
+
+def a_waiting_page_outlasts_an_outage(person, address):
+    person.go(f"{address}/").page.evaluate("""() => {
+        const answers = [[503, "Not available"], [200, "The job is done"]];
+        window.fetch = async () => {
+            const [status, text] = answers.shift();
+            return new Response(`<main><div data-messages></div>${text}</main>`, { status });
+        };
+        document.querySelector("main").dataset.reload = "";
+        refreshWhileWaiting();
+    }""")
+    expect(person.main).to_have_text("The job is done")

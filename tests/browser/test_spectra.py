@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.browser.accessibility import barriers
+
 pytestmark = pytest.mark.browser
 
 # Other tests click through the set-up, so here a script takes a study as far as the lab's bench.
@@ -28,3 +30,4 @@ def test_a_lab_drops_a_zip_with_one_bad_file_and_sees_a_spectrum(visitors, porta
     lab.sees("1 of 12 files could not be read", "cut.xml")
     lab.click("Confirm and make the calls").sees("Confirmed: 9 readings for 9 codes")
     lab.click("Spectra", "All spectra", lab.main.locator("tbody a").first).sees("Baseline")
+    assert barriers(lab.page) == []

@@ -28,5 +28,6 @@ def test_a_dropped_table_ends_in_a_plot(administrator, portal):
     person.main.locator(".main-svg").first.wait_for()
 
     # Here, because they need a running portal and someone signed in.
+    safeguards.a_waiting_page_outlasts_an_outage(person, portal.address)
     safeguards.a_form_outlasts_its_session(person, portal.address, ADMINISTRATOR)
     safeguards.the_policy_allows_the_api_reference_and_no_inline_script(person, portal.address)
