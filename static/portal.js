@@ -11,6 +11,8 @@ document.addEventListener("figure-drawn", ({ target }) => {
 
 async function fetchPage(options) {
   const response = await fetch(location.href, options);
+  // A page that waits for a job must outlast an outage.
+  if (response.status >= 500 && !options.method) throw new Error(response.statusText);
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 

@@ -10,7 +10,7 @@ from apps.core.models import AuditEntry, StoredFile
 from apps.core.snapshot import snapshot
 from apps.randomization.models import Round
 from apps.validation import hashes
-from apps.validation.models import Plan
+from apps.validation.models import Plan, Unblinding
 from biomarker_science.learning import frozen_file
 from biomarker_science.refusal import Refusal
 
@@ -84,6 +84,12 @@ def _check_round(round: Round, found: Findings) -> None:
     if round.is_frozen != bool(previous):
         has = "has a" if previous else "has no"
         found.faults.append(f"{round.study}: {round} is {round.state}, but {has} lock.")
+    approved = Unblinding.objects.filter(round=round).exclude(approved_at=None).exists()
+    if (round.state == Round.State.UNBLINDED) != approved:
+        has = "has an" if approved else "has no"
+        found.faults.append(
+            f"{round.study}: {round} is {round.state}, but {has} approved unblinding."
+        )
 
 
 def _model_faults(model: FrozenModel) -> Iterator[str]:

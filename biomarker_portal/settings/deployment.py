@@ -118,6 +118,8 @@ SESSION_COOKIE_AGE = 60 * _count("IDLE_MINUTES", 30, least=5)
 _email_url = _url("EMAIL_URL", ["smtp+tls", "smtp+ssl", "smtp"])
 EMAIL_CONFIGURED = bool(_email_url)
 if EMAIL_CONFIGURED:
+    if not PUBLIC_URL:
+        raise Refusal("set PUBLIC_URL too, for the links in the mail.", field="EMAIL_URL")
     _email = environ.Env.email_url_config(_email_url)
     EMAIL_HOST = _email["EMAIL_HOST"]
     EMAIL_USE_TLS = _email.get("EMAIL_USE_TLS", False)

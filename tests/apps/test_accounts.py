@@ -2,15 +2,19 @@ import io
 import re
 
 import pytest
-from django.core.management import call_command
+from allauth.account.views import password_reset
+from django.core.management import CommandError, call_command
 from django.db import DatabaseError, connection, transaction
 from django.test import Client
-from django.urls import reverse
+from django.urls import path, reverse
 
 from apps.core.models import User
+from biomarker_portal import urls
 from tests.world import PASSWORD, Person
 
 CHOSEN = {"name": "New", "password": PASSWORD, "password_again": PASSWORD}
+# As in a portal that sends e-mail.
+urlpatterns = [path("account/reset/", password_reset), *urls.urlpatterns]
 
 
 def command(*arguments):
@@ -76,6 +80,49 @@ def test_with_e_mail_the_coordinator_never_sees_the_link(world, settings, mailou
     )
     assert made["path"] is None
     assert "https://portal.example/invitations/" in mailoutbox[0].body
+
+
+@pytest.mark.urls(__name__)
+def test_password_links_lead_to_the_public_address(db, client, settings, mailoutbox):
+    public = settings.PUBLIC_URL = "https://portal.example:8443"
+    admin = Person("admin@portal.example", is_administrator=True).client
+    made = admin.post(reverse("accounts"), {"email": "new@portal.example", "name": "New"})
+    assert shown_secret(made).startswith(f"{public}/accounts/")
+    assert command("password_link", "new@portal.example").startswith(f"{public}/accounts/")
+    client.post("/account/reset/", {"email": "admin@portal.example"})
+    form = client.get(re.search(rf"{public}(/\S+)", mailoutbox[0].body)[1]).url
+    done = client.post(form, {"password1": PASSWORD, "password2": PASSWORD}, follow=True)
+    assert f'href="{reverse("account_login")}"' in done.text
+
+
+@pytest.mark.urls(__name__)
+def test_mail_that_fails_is_logged_and_stops_nothing(world, client, settings, monkeypatch, caplog):
+    def refuse(*_):
+        raise ConnectionRefusedError("nobody listens")
+
+    settings.EMAIL_CONFIGURED = True
+    monkeypatch.setattr("django.core.mail.EmailMessage.send", refuse)
+    body = {"email": "n@one.example", "roles": ["repository"]}
+    assert world.coordinator.post("invitations", body=body)["path"]
+    assert client.post("/account/reset/", {"email": world.lab.user.email}).status_code == 302
+    assert caplog.text.count("nobody listens") == 2
+
+
+def test_an_account_command_says_when_it_has_not_found_the_portal(db, monkeypatch):
+    monkeypatch.setattr(connection.introspection, "table_names", list)
+    with pytest.raises(CommandError, match="database was not found"):
+        command("reset_second_factor", "a@portal.example")
+    monkeypatch.delenv("SECRET_KEY")
+    with pytest.raises(CommandError, match="secret key was not found"):
+        command("password_link", "a@portal.example")
+
+
+def test_a_reset_under_another_secret_key_still_ends_the_sessions(db, settings):
+    person, key = Person("a@portal.example"), settings.SECRET_KEY
+    settings.SECRET_KEY = "another directory's"
+    command("reset_second_factor", person.user.email)
+    settings.SECRET_KEY = key
+    assert person.client.get(reverse("api:studies")).status_code == 401
 
 
 def test_a_study_keeps_a_coordinator(world):

@@ -173,6 +173,9 @@ TAMPERING = {
     "WHERE analyte <> 'spectrum')": "simulated-gcms: First, lock: there is a change to its results",
     "UPDATE validation_plan SET reason = 'x'": "simulated-msa: First, plan 1 does not match",
     "DELETE FROM analyses_revision WHERE number = 2": "has for amendment.approved is gone",
+    "UPDATE randomization_round SET state = 'unblinded' WHERE name = 'Second'": (
+        "simulated-general: Second is unblinded, but has no approved unblinding"
+    ),
     "UPDATE analyses_frozenmodel SET threshold = 7": "Model 1: its threshold or features",
     "UPDATE core_filechunk SET data = substr(data, 2) WHERE file_id IN "
     "(SELECT file_id FROM assays_run)": "does not match its hash",

@@ -1,6 +1,9 @@
+import errno
+
 import pytest
 from django.db import OperationalError, connection
 from django.test import Client
+from psycopg2.errors import DiskFull
 
 from tests.world import World
 
@@ -24,3 +27,20 @@ def test_a_database_out_of_reach_is_told_apart_from_a_fault(error, status, words
     assert words in page.text
     assert words in api.json()["detail"]
     assert "secret" not in page.text + api.text
+
+
+@pytest.mark.parametrize("in_postgres", [True, False])
+def test_a_full_disk_is_named_to_the_person_and_in_the_log(client, caplog, in_postgres):
+    def fail(*query):
+        if in_postgres:
+            with connection.wrap_database_errors:
+                raise DiskFull("No space left on device\nCONTEXT: a row")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    client.raise_request_exception = False
+    with connection.execute_wrapper(fail):
+        answer = client.get("/api/v1/studies/", headers={"Authorization": "Token abc"})
+    assert answer.status_code == 503
+    assert "disk is full" in answer.json()["detail"]
+    assert "No space left" in caplog.text
+    assert "a row" not in caplog.text

@@ -84,7 +84,10 @@ def test_celery_checks_the_certificate_of_redis():
 
 
 def test_email():
-    found = read(EMAIL_URL="smtp+tls://portal:p%40ss@mail.example.org")
+    found = read(
+        EMAIL_URL="smtp+tls://portal:p%40ss@mail.example.org",
+        PUBLIC_URL="https://portal.example.org",
+    )
     assert found["EMAIL_CONFIGURED"]
     assert found["EMAIL_USE_TLS"]
     assert (found["EMAIL_PORT"], found["EMAIL_HOST_PASSWORD"]) == (587, "p@ss")
@@ -101,6 +104,7 @@ def test_email():
         ("UPLOAD_WORKERS", "0"),
         ("SECOND_FACTOR", "no"),
         ("IDLE_MINUTES", "0"),
+        ("EMAIL_URL", "smtp://mail.example.org"),  # Without PUBLIC_URL.
     ],
 )
 def test_a_bad_variable_is_refused_by_name(name, value):

@@ -38,5 +38,9 @@ def idle_limit(request: HttpRequest) -> dict[str, Any]:
 
 def end_all(user: User, *, but: str | None = None) -> None:
     alive = Session.objects.filter(expire_date__gt=timezone.now()).exclude(pk=but)
-    theirs = [one.pk for one in alive if one.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    held = {one.pk: one.get_decoded() for one in alive}
+    # One that this secret key cannot read may be theirs too.
+    theirs = [
+        key for key, data in held.items() if not data or data.get(SESSION_KEY) == str(user.pk)
+    ]
     Session.objects.filter(pk__in=theirs).delete()

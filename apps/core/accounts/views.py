@@ -2,6 +2,7 @@ from typing import Any
 
 from allauth.mfa.recovery_codes import views as recovery_codes
 from allauth.mfa.totp.views import ActivateTOTPView
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
@@ -92,7 +93,7 @@ class AdministratorPage(FormPage):
         context = {
             "title": f"Send this link to {user.email}",
             "intro": "It lets them choose a password. It works once, for three days.",
-            "secret": self.request.build_absolute_uri(path),
+            "secret": self.request.build_absolute_uri(settings.PUBLIC_URL + path),
             "back": "accounts",
         }
         return render(self.request, "accounts/secret.html", context)

@@ -1,6 +1,8 @@
+import os
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import connection
 
 from apps.core.models import User
 from biomarker_science.refusal import Refusal
@@ -18,6 +20,14 @@ class AccountCommand(BaseCommand):
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> str:
+        # Without the portal's key, a link would not work and its sessions could not be read.
+        has_key = bool(os.environ.get("SECRET_KEY"))
+        if not has_key or User._meta.db_table not in connection.introspection.table_names():
+            raise CommandError(
+                f"The portal's {'database' if has_key else 'secret key'} was not found. Give this "
+                "the variables that `serve` has, and its directory: `manage --data DIR COMMAND`.",
+                returncode=2,
+            )
         user = User.objects.filter(email=options["email"].lower()).first()
         if user is None:
             raise CommandError(f"No account has the address {options['email']}.", returncode=2)

@@ -14,7 +14,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.core import audit
+from apps.core import audit, mail
 from apps.core.models import User
 from apps.studies import selectors
 from apps.studies.access import hold, service
@@ -74,9 +74,9 @@ def _send(email: str, path: str) -> bool:
         return False
     days = INVITATION_LIFE.days
     text = f"You are invited to a study. Accept within {days} days:\n\n{settings.PUBLIC_URL}{path}"
-    return bool(
-        send_mail("An invitation to Biomarker Portal", text, None, [email], fail_silently=True)
-    )
+    with mail.failure_logged():
+        return bool(send_mail("An invitation to Biomarker Portal", text, None, [email]))
+    return False
 
 
 @service(Permission.SET_UP)
