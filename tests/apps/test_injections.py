@@ -92,3 +92,19 @@ def test_a_standard_far_from_the_labs_usual_area_fails_whichever_comes_first(ord
     send(codes[0], 1, other_reruns="last")
     send(codes[4], 9, other_reruns="last")
     assert statuses() == [*["measured"] * 4, "qns"]
+
+
+def test_a_run_that_a_person_failed_stays_out_as_the_labs_median_swings():
+    world = GcmsWorld().enrol(5, 5).open_round().randomize()
+    codes, rng = [tube["code"] for tube in world.sheet()], np.random.default_rng(0)
+
+    def send(some, standard):
+        runs = {f"{c}.cdf": gcms.run(gcms.levels("", rng), rng, standard=standard) for c in some}
+        world.confirm(world.send(runs))
+        return world.lab.rows("results", world.round, search=codes[0])[0]
+
+    body = {"analyte": "chromatogram", "status": "failed", "reason": "The vial leaked"}
+    world.lab.post("settle-call", send(codes[:1], 1)["aliquot"], body=body)
+    send(codes[1:3], 0.1)
+    row = send(codes[3:6], 1)
+    assert (row["status"], row["review"]) == ("failed", "overridden")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from apps.assays import measurements, selectors
-from apps.assays.models import Result, Run
+from apps.assays.models import Result, Run, Settlement
 from apps.core.bulk import text
 from apps.randomization.models import Round
 from apps.studies.models import Lab
@@ -25,12 +25,23 @@ def _areas(round: Round, lab: Lab) -> tuple["pd.Series[float]", float, float]:
     return areas, *usual_areas(areas, round.method.rules.most_area_fold)
 
 
+def _overridden(round: Round, lab: Lab, called: pd.DataFrame) -> np.ndarray:
+    """A run that a person has failed keeps its call. Else the decision would lapse as the median
+    moved, and the run be back in use once it moved again."""
+    standing = Settlement.objects.filter(
+        aliquot__round=round, aliquot__lab=lab, state=Settlement.State.OVERRIDDEN
+    )
+    areas = dict(standing.values_list(text("aliquot"), "decision__automatic_value"))
+    return np.isclose(called["sample"].map(areas).astype(float), called["value"], 1e-6, 0)
+
+
 def apply(round: Round, lab: Lab, called: pd.DataFrame) -> pd.DataFrame:
     """`called`, with these failures. The caller holds the round."""
     if round.method.name != GCMS.name or called.empty:
         return called
     _, least, most = _areas(round, lab)
-    far, called = (called["value"] < least) | (called["value"] > most), called.copy()
+    far = (called["value"] < least) | (called["value"] > most)
+    far, called = far & ~_overridden(round, lab, called), called.copy()
     called.loc[far, ["status", "reason"]] = Result.FAILED, FAR_OFF
     called.loc[far, "value"] = np.nan
     return called

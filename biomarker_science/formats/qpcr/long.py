@@ -28,7 +28,7 @@ _VERDICTS = {
     DOUBTED: {
         "flag": f"^flagged$|{_YES}",
         "ampstatus": "^inconclusive$",
-        **dict.fromkeys(["cqconf", "expfail", "badrox"], _YES),
+        **dict.fromkeys(["cqconf", "noamp", "expfail", "badrox"], _YES),
         "status": "uncertain|late cp",
     },
 }
@@ -76,7 +76,7 @@ def read_long(grid: Grid) -> Wells:
         frames.append(new_frame(shared | {"cq": cq, "raw": raw.to_pandas(), "omitted": omitted}))
     # A replicate's column with nothing in it was not run.
     frames = [frame for frame in frames if (frame["raw"] != "").any()] or frames[:1]
-    verdicts, said = _verdicts(grid, frames[0], layout)
+    verdicts, said = _verdicts(grid, frames, layout)
     frames, notes = [frame.assign(verdict=verdicts) for frame in frames], notes + said
     if len(cq_places) == 1:
         frame = _told_apart(frames[0], parts)
@@ -126,16 +126,26 @@ def _targets(grid: Grid) -> tuple[pd.Series, list[str]]:
     return apart, [note]
 
 
-def _verdicts(grid: Grid, frame: pd.DataFrame, layout: str) -> tuple[pd.Series, list[str]]:
+def _says(grid: Grid, place: int, pattern: str) -> np.ndarray:
+    cells = strip(grid.columns[place]).fill_null("")
+    return values.mask(pc.match_substring_regex(cells, pattern, ignore_case=True))
+
+
+def _verdicts(grid: Grid, frames: list[pd.DataFrame], layout: str) -> tuple[pd.Series, list[str]]:
     """What the software says of each row's Cq, and notes that name the wells."""
+    frame = frames[0]
     verdicts, notes = pd.Series("", frame.index, "str"), []
-    counted = frame["cq"].notna() & ~frame["omitted"]
+    counted = np.any([own["cq"].notna() for own in frames], axis=0) & ~frame["omitted"]
+    # Where the software contradicts itself, a person decides.
+    rose = np.zeros(len(frame), bool)
+    for place, header in enumerate(grid.header):
+        if columns.key(header) == "ampstatus":
+            rose |= _says(grid, place, "^amp$")
     for (verdict, words), (place, header) in product(_VERDICTS.items(), enumerate(grid.header)):
         name = columns.key(header)
         if name not in words or (name == "status" and layout != "LightCycler"):
             continue
-        cells = strip(grid.columns[place]).fill_null("")
-        said = values.mask(pc.match_substring_regex(cells, words[name], ignore_case=True))
+        said = _says(grid, place, words[name]) & ~(rose & (verdict == NO_AMPLIFICATION))
         if len(rows := frame[counted & said & (verdicts == "")]):
             verdicts[rows.index] = verdict
             wells = rows["well"].where(rows["well"] != "", "line " + rows["line"].astype(str))

@@ -73,6 +73,39 @@ def test_real_rows_that_look_like_totals_or_units_stay(text):
     assert len(read_table(text.encode(), "t")) == 2
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,risk,fit\n1001,high,250\n1002,average,12\n1003,average,140",
+        "id,resection,date\n1001,None,2024-01-05\n1002,None,2024-02-01\n1003,Total,2024-02-02",
+        "risk,outcome,fit\nhigh,1,250\naverage,0,\naverage,1,140",
+    ],
+)
+def test_a_category_beside_numbers_is_no_total(text):
+    assert len(read_table(text.encode(), "t")) == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",id,x\n1,P1,2\n2,P2,3\n3,Total,5",
+        "group,x\ncase,1\ncase,3\nMean,2",
+        "site,id,x\nA,1,2\nA,2,3\nSubtotal,,5\nB,3,2\nSubtotal,,2",
+        "site,id,x\nA,1,2\nA,2,3\n,Subtotal,5\nB,3,2\n,Subtotal,2",
+    ],
+)
+def test_a_total_does_not_pass_for_a_category(text):
+    with pytest.raises(Refusal, match=r"row 4.*sums up"):
+        read_table(text.encode(), "t")
+
+
+def test_no_amp_covers_a_rows_replicates_and_yields_to_a_status_of_amp():
+    rows = "S,a,Undetermined,12,No Amp,N\nS,b,22,23,Amp,Y\nS,c,9,8,,Y\n"
+    found = qpcr.read(f"Sample,Target,Cq 1,Cq 2,Amp Status,NOAMP\n{rows}".encode(), "t").amplified
+    assert found["cq"].fillna(0).tolist() == [0, 0, 22, 23, 0, 0]
+    assert found["verdict"].tolist()[2:4] == ["doubted"] * 2
+
+
 def test_a_markdown_fence_is_no_row():
     table = read_table(b"```csv\r\ncode\r\nA\r\nB\r\n```", "t")
     assert table.frame["code"].to_dict() == {3: "A", 4: "B"}
