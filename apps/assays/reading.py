@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 from celery.exceptions import SoftTimeLimitExceeded
@@ -84,9 +85,11 @@ def read_ahead(round: Round, method: Method) -> list[Run]:
 
 def bring_up_to_date(round: Round, method: Method, ahead: Sequence[Run] = ()) -> None:
     """Read again whatever was read under other settings. The caller holds the round."""
-    ready = {(run.pk, run.plate_map_id): run for run in ahead if run.read_with == _shaping(method)}
-    stale = [ready.get((run.pk, run.plate_map_id), run) for run in _stale(round, method)]
+    # A run that has been confirmed since was read without its sample sheet's controls.
+    as_read = attrgetter("pk", "plate_map_id", "state")
+    ready = {as_read(run): run for run in ahead if run.read_with == _shaping(method)}
+    stale = [ready.get(as_read(run), run) for run in _stale(round, method)]
     for run in stale:
-        if (run.pk, run.plate_map_id) not in ready:
+        if as_read(run) not in ready:
             read(run, method)
     Run.objects.bulk_update(stale, FIELDS, 200)

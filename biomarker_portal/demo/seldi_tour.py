@@ -25,8 +25,8 @@ def tour(study: Study) -> list[Stop]:
         ),
         Stop(
             "The bias audit says why",
-            "Most cases were frozen years before the first control, and its score follows the "
-            "time in the freezer.",
+            "Most cases were frozen years before the first control, and several peaks follow "
+            "the time in the freezer.",
             "Read the audit",
             pages.analysis("bias"),
         ),

@@ -57,7 +57,7 @@ def accrual_figure(series: Mapping[str, tuple[Counter[date], int | None, str]]) 
     return figure(
         traces,
         height=320,
-        margin=MARGIN,
+        margin=MARGIN | {"b": 80},
         showlegend=True,
         xaxis=axis("", type="date"),
         yaxis=axis("Participants", rangemode="tozero"),

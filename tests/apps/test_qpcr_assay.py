@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from apps.assays import reading
+from apps.randomization.models import Round
 from biomarker_science.simulate import qpcr as sim
 from tests.core.drain import drain
 from tests.qpcr_world import QpcrWorld
@@ -146,16 +148,23 @@ def test_a_control_on_both_cards_comes_from_the_first_card_in_either_order():
     assert sorted(len(rerun["analytes"]) for rerun in again["reruns"]) == [2, 3]
 
 
-def test_a_control_that_only_the_sheet_names_costs_its_target_also_after_a_recall():
+@pytest.mark.parametrize("confirmed_meanwhile", [False, True])
+def test_a_control_that_only_the_sheet_names_costs_its_target_also_after_a_recall(
+    confirmed_meanwhile, monkeypatch
+):
     world = QpcrWorld(targets=["miR-1", "miR-2"], spike_ins=[], spike_in_limits=[])
     code = world.enrol(3, 3).open_round(open=True).randomize().sheet()[0]["code"]
     table = f"Sample,Target,Cq\n{code},miR-1,28\n{code},miR-2,24\ntube 9,miR-1,30\n"
     sheet = file("sheet.csv", "Sample,Role\ntube 9,negative_control\n")
-    world.confirm(world.send({"plate.csv": table}, sheet=sheet))
+    upload, by = world.send({"plate.csv": table}, sheet=sheet), world.coordinator
+    by.patch("assay", world.assay, body={"detection_limit": 34})
+    round = Round.objects.get(pk=world.round)
+    unconfirmed = reading.read_ahead(round, round.assay_version.assay.latest.method)
+    world.confirm(upload)
     expected = {SCORE: 1, "miR-1": None, "miR-2": 24}
     assert {name: row["value"] for name, row in results(world, code).items()} == expected
-    by = world.coordinator
-    by.patch("assay", world.assay, body={"detection_limit": 34})
+    if confirmed_meanwhile:
+        monkeypatch.setattr(reading, "read_ahead", lambda *_: unconfirmed)
     by.post("recalls", world.round, body={"version": 3, "reason": "Stricter"})
     drain()
     assert by.rows("recalls", world.round)[0]["state"] == "done"
