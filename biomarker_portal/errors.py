@@ -7,13 +7,13 @@ import sys
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
-from psycopg2.errors import DiskFull
 from redis import RedisError
 
 from apps.core.api import Errors
 
 logger = logging.getLogger(__name__)
 
+POSTGRES_DISK_FULL = "53100"
 UNAVAILABLE = (
     "The portal cannot reach its data just now. Try again in a minute. "
     "If you were saving something, look first whether it was saved."
@@ -28,7 +28,7 @@ FAILED = (
 def _is_disk_full(error: BaseException | None) -> bool:
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT)
-    return isinstance(error and error.__cause__, DiskFull)
+    return getattr(error and error.__cause__, "pgcode", None) == POSTGRES_DISK_FULL
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

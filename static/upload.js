@@ -83,7 +83,7 @@ window.addEventListener("submit", (event) => {
   request.onload = () => {
     const page = request.response;
     // The files stay chosen, to be sent again. A proxy's error page has no such text.
-    if (request.status >= 500) return stop(page?.querySelector(".lead-text")?.textContent
+    if (request.status >= 500) return stop(page?.querySelector("[data-failure]")?.textContent
       ?? `The server did not answer (${request.status}). Upload again in a minute; no file is counted twice.`);
     if (!page?.querySelector("main")) return stop(`The server turned the upload down (${request.status}). Try fewer files at a time.`);
     // Shown as it came: fetching it again would lose its message.

@@ -83,3 +83,13 @@ def test_e_mail_says_only_that_something_waits(world, settings, mailoutbox):
     assert {letter.body for letter in mailoutbox} == {
         "Something is waiting for you.\n\nhttps://portal.example/"
     }
+
+
+def test_a_worker_that_cannot_send_e_mail_says_so(world, settings, caplog):
+    settings.EMAIL_CONFIGURED = True
+    world.enrol(1, 1).coordinator.post(
+        "ask-about-record", body={"participant": "zzP001", "text": "Age?"}
+    )
+    settings.EMAIL_CONFIGURED = False
+    drain()
+    assert "this worker lacks" in caplog.text

@@ -3,7 +3,6 @@ import errno
 import pytest
 from django.db import OperationalError, connection
 from django.test import Client
-from psycopg2.errors import DiskFull
 
 from tests.world import World
 
@@ -33,8 +32,11 @@ def test_a_database_out_of_reach_is_told_apart_from_a_fault(error, status, words
 def test_a_full_disk_is_named_to_the_person_and_in_the_log(client, caplog, in_postgres):
     def fail(*query):
         if in_postgres:
-            with connection.wrap_database_errors:
-                raise DiskFull("No space left on device\nCONTEXT: a row")
+            with connection.wrap_database_errors, connection.connection.cursor() as cursor:
+                cursor.execute(
+                    "DO $$ BEGIN RAISE disk_full USING MESSAGE = 'No space left', "
+                    "DETAIL = 'a row'; END $$"
+                )
         raise OSError(errno.ENOSPC, "No space left on device")
 
     client.raise_request_exception = False
