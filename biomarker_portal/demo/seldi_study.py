@@ -18,11 +18,12 @@ from apps.randomization.services.rounds import open_round
 from apps.randomization.services.waves import randomize
 from apps.studies.models import Study
 from apps.studies.schemas import NewAssay
-from apps.studies.services.setup import create_assay
+from apps.studies.services.setup import create_assay, revise_assay
 from apps.validation.plan.schemas import NewPlan
 from apps.validation.plan.services import register
 from biomarker_portal.demo import cast, seldi_labs, steps
 from biomarker_portal.demo.seldi_labs import LABS
+from biomarker_science.seldi.settings import SeldiSettings
 from biomarker_science.simulate import prostate
 from biomarker_science.simulate.prostate import CANCER, HEALTHY
 
@@ -64,7 +65,11 @@ def _set_up() -> Study:
     cast.join(by, cast.user("lab"), roles=["lab"], lab=LABS[0])
     for lab in LABS:
         cast.join(by, cast.simulator(lab), roles=["lab"], lab=lab)
-    create_assay(study, NewAssay(name=ASSAY, kind="seldi"), by=by)
+    assay = create_assay(study, NewAssay(name=ASSAY, kind="seldi"), by=by)
+    # The simulated instruments are noisier than the default limits allow.
+    least = {5910: 25, 7773: 50, 9297: 45}
+    peaks = [{"mz": mz, "least_signal_to_noise": ratio} for mz, ratio in least.items()]
+    revise_assay(assay, SeldiSettings.model_validate({"reference_peaks": peaks}), by=by)
     steps.enrol(study, cohort)
     _open(study, TRAINING, prostate.TRAINING, LABS[:1], replicates=2)
     return study

@@ -48,6 +48,12 @@ def test_the_bench_sees_each_injection_and_the_blind_center_only_totals():
     assert world.coordinator.get("injections", world.round)["labs"] == [own]
 
 
+def test_split_chromatograms_are_not_said_to_agree():
+    world = GcmsWorld().enrol(2, 2).open_round(open=True).randomize(100).run_labs()
+    assert world.coordinator.get("discordant-pairs", world.round)["compared"] == 0
+    assert "are not compared" in world.coordinator.page("discordant-pairs", world.round).text
+
+
 def test_the_audit_sees_that_cases_were_injected_before_controls():
     world = GcmsWorld().enrol(10, 10).open_round().randomize().deliver()
     rng, files = np.random.default_rng(0), {}

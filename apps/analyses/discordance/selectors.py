@@ -64,6 +64,8 @@ def _side(method: Method, row: dict[Any, Any], end: str) -> Side:
 
 def _discordant(round: Round, pairs: list[tuple[Any, Any]]) -> DiscordantPairs:
     method = round.method
+    if method.step:  # Such results have no call, and their numbers mean little before the step.
+        return DiscordantPairs(compared=0, tolerance=TOLERANCE, pairs=[])
     table = _side_by_side(round, pairs, [a for a in method.reported if a not in method.extras])
     rows = table[table["kind"] != ""].to_dict("records")
     found = []
