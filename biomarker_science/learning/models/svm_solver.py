@@ -19,6 +19,9 @@ ROUNDS, MOST_STEPS, STIFFEST = 20, 200, 1e11
 NEAR_PER_COLUMN = 12
 # A start near the answer can bear a stiff first round, in units of the cost.
 WARM = 100
+# Binary markers put many rows exactly on the plane. Moved by this much, it calls them controls,
+# where rounding would otherwise choose.
+OFF_THE_PLANE = 100 * TOLERANCE
 
 
 class Solution(NamedTuple):
@@ -134,7 +137,9 @@ class Problem:
             too_heavy = (shortfall < -2 * TOLERANCE) & (whole.dual > 0)
             if not (too_light | too_heavy).any():
                 return whole
-        return _solve(self.signed, costs, whole, WARM * whole.cost, self.no_pull)
+        # Without a whole fold, the answer is no longer near.
+        stiffness = whole.cost * (WARM if len(out) == 1 else 1)
+        return _solve(self.signed, costs, whole, stiffness, self.no_pull)
 
     def _nearby(self, costs: np.ndarray, whole: Solution) -> Solution:
         """The solution with only the rows nearest their margin free to change, which is a guess."""
@@ -168,7 +173,7 @@ class Problem:
         if out is not None:
             breaks[out], cases = np.inf, cases - np.count_nonzero(self.y[out])
         breaks.partition((cases - 1, cases))
-        return weights, (breaks[cases - 1] + breaks[cases]) / 2
+        return weights, (breaks[cases - 1] + breaks[cases]) / 2 - OFF_THE_PLANE * weights.any()
 
     def is_wrong(self, solution: Solution, out: np.ndarray | None = None) -> np.ndarray:
         """Of the rows that the solution left `out`, or else of all rows."""

@@ -143,6 +143,17 @@ def test_the_svm_is_scikit_learns_grid_search(shape, options):
     assert linear.score(fit.state, new) == pytest.approx(scores, abs=1e-3)
 
 
+def test_a_row_on_the_plane_is_a_control_whatever_the_rounding():
+    """Two markers that a case has both of and a control neither: one alone is exactly between."""
+    y = np.arange(14) < 5
+    for seed in range(20):
+        offsets = np.random.default_rng(seed).normal(size=2)
+        state = svm.fit(np.column_stack([y, y]) + offsets, y, KFOLD, rng()).state
+        between = linear.score(state, np.eye(2) + offsets)
+        assert between == pytest.approx([0, 0], abs=1e-4)
+        assert (between < 0).all()
+
+
 def test_on_a_tall_table_refitting_near_the_margin_is_refitting_everyone():
     x, y = table(300, 3, 3)
     x -= x.mean(axis=0)
