@@ -4,6 +4,7 @@ Every value that the blind protects is marked, so that a test can look for it wh
 """
 
 import json
+from copy import copy, deepcopy
 
 import numpy as np
 from allauth.mfa.models import Authenticator
@@ -16,6 +17,7 @@ from apps.core.models import User
 from biomarker_science.simulate.msa import genemapper_export, simulate_pairs
 from tests.authenticator import KEY
 from tests.core.drain import drain
+from tests.replay import replayed
 
 PASSWORD = "correct horse battery"
 CASE, CONTROL = "zzcancer", "zzhealthy"
@@ -47,6 +49,12 @@ class Person:
         self.client = Client()
         self.client.force_login(self.user)
         self.study = study
+
+    def __deepcopy__(self, memo):
+        twin = copy(self)
+        twin.user, twin.client = deepcopy(self.user, memo), Client()
+        twin.client.cookies = deepcopy(self.client.cookies)
+        return twin
 
     def url(self, route, *ids):
         return reverse(route, args=[self.study, *ids])
@@ -96,6 +104,9 @@ class World:
     """Each step returns the world, so that a test goes only as far as it needs."""
 
     def __init__(self, name="one"):
+        vars(self).update(replayed(name, lambda: vars(World.__new__(World)._set_up(name))))
+
+    def _set_up(self, name):
         self.name = name
         self.coordinator = by = Person(f"coordinator@{name}.example", can_create_studies=True)
         made = by.client.post(reverse("api:studies"), {"name": name}, "application/json")
@@ -111,6 +122,7 @@ class World:
         by.patch("member", founder["id"], body={"roles": ["coordinator"]})
         for key, post in POSTS.items():
             setattr(self, key, self.join(key, **post))
+        return self
 
     def join(self, key, **post):
         person = Person(f"{key}@{self.name}.example", self.study)
