@@ -5,6 +5,7 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from _pytest import runner
 
 from biomarker_portal.services.interrupts import interrupt_on_stop_signals
 from biomarker_portal.services.private import PrivateServices, temporary_services
@@ -59,6 +60,16 @@ def pytest_collection_modifyitems(items):
     yield
     # The longest first, so that no process is left with one of them at the end.
     items.sort(key=lambda item: item.path.parent.name not in ("access", "browser", "startup"))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item, nextitem):
+    return runner.pytest_runtest_protocol(item, nextitem)
+
+
+# CPython keeps call frames in 16 kB chunks, and maps and unmaps one whenever a call crosses a
+# chunk's end: a sixth of the time of a test of pages. One wide frame brings a chunk that holds all.
+pytest_runtest_protocol.__code__ = pytest_runtest_protocol.__code__.replace(co_stacksize=2**15)
 
 
 @pytest.fixture(scope="session")
