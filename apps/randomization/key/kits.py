@@ -48,9 +48,11 @@ def mistyped(round: Round) -> list[str]:
         visit__participant__cohort=round.cohort_id,
         barcode__iregex=rf"^{PREFIX}\w{{9}}",
         in_round=False,
-    ).annotate(lowered=Lower("barcode"))
-    strays = alike.exclude(lowered__in=real.values(lowered=Lower("barcode")))
-    return list(strays.order_by("barcode").values_list("barcode", flat=True))
+    )
+    # Not by NOT IN, which turns quadratic once its list outgrows Postgres's working memory.
+    known = set(real.values_list(Lower("barcode"), flat=True))
+    typed = alike.values_list("barcode", flat=True)
+    return sorted(barcode for barcode in typed if barcode.lower() not in known)
 
 
 def unclaimed(round: Round) -> list[dict[str, Tube]]:
