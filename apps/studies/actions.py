@@ -30,8 +30,7 @@ def _role_choices(member: Member, by: Member) -> dict[str, dict[str, str]]:
 
 def settings_on_page(version: AssayVersion) -> dict[str, Any]:
     """An assay version's single rules, and its tables (a marker panel)."""
-    # Not as stored, since a version lacks the settings that a later release added.
-    specs, values = describe(version.assay.method.settings), version.rules.model_dump(mode="json")
+    specs, values = describe(version.assay.method.settings), version.all_settings
     return {
         "rules": [(spec, values[spec.name]) for spec in specs if spec.type != "rows"],
         "tables": [
@@ -87,7 +86,7 @@ REVISE_ASSAY = Action(
     done=lambda assay: f"{assay.latest} is saved.",
     reply=schemas.AssayReply,
     schema_for=lambda assay, by: assay.method.settings,
-    current=lambda assay, by: assay.latest.settings,
+    current=lambda assay, by: assay.latest.all_settings,
     context=lambda assay, by: {"wide": True},
 )
 PANEL = Download("The assay's panel, to edit and import", Permission.VIEW_STUDY, _panel, ["export"])

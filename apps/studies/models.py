@@ -119,6 +119,11 @@ class AssayVersion(Record):
     def rules(self) -> Any:
         return self.assay.method.settings.model_validate(self.settings)
 
+    @property
+    def all_settings(self) -> dict[str, Any]:
+        """Those stored, with the default of any that a later release has added."""
+        return self.rules.model_dump(mode="json")
+
     @cached_property
     def method(self) -> Method:
         return self.assay.method.using(self.rules)

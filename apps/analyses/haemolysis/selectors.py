@@ -23,7 +23,7 @@ def proposal(found: DilutionSeries) -> tuple[dict[str, Any], list[str]]:
     """
     if found.assay.kind != KIND:
         return {}, []
-    now, made = found.assay.latest.rules.model_dump(mode="json"), found.report["artifacts"]
+    now, made = found.assay.latest.all_settings, found.report["artifacts"]
     listed_now, cleared = by_key(now["haemolysis_affected"]), by_key(made["unaffected"])
     added = [name for name in made["affected"] if key(name) not in listed_now]
     dropped = [name for name in listed_now.values() if key(name) in cleared]

@@ -67,7 +67,7 @@ def require_fit(round: Round, version: AssayVersion) -> None:
 
 def _settings(version: AssayVersion) -> dict[str, Any]:
     """By title. A table's rows go by their first cell: `FGA: Lower limit`."""
-    values, flat = version.rules.model_dump(mode="json"), {}
+    values, flat = version.all_settings, {}
     for spec in describe(version.assay.method.settings):
         if spec.type != "rows":
             value = values[spec.name]

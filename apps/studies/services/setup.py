@@ -67,8 +67,8 @@ def revise_assay(assay: Assay, data: BaseModel, *, by: Member) -> Assay:
     old, new = assay.latest, data.model_dump(mode="json")
     # What no form shows stays as it was, unless it is given.
     unseen = set(new) - {spec.name for spec in describe(type(data))} - data.model_fields_set
-    new |= {name: old.settings[name] for name in unseen if name in old.settings}
-    before = old.rules.model_dump(mode="json")
+    before = old.all_settings
+    new |= {name: before[name] for name in unseen if name in before}
     if changed := [name for name in new if new[name] != before.get(name)]:
         version = AssayVersion.objects.create(assay=assay, number=old.number + 1, settings=new)
         audit.record(
